@@ -9,10 +9,10 @@ import numpy as np
 
 from quadc import Vehicle
 from quadc.binding._native import State
-from quadc.simulation.flight import Flight
+from quadc.simulation.flight import Flight, flight_recording
 from quadc.simulation.scenario import Member, Scenario, load_scenario
 
-from .flights import STATE, Flown, finish, ready
+from .flights import STATE, Flown, finish
 from .formats import FORMATS, PROBE, probing
 from .variants import PLAIN, Variant
 
@@ -116,7 +116,7 @@ class Course:
 
     def ready(self, scenario: Scenario, every: int | None = None) -> Flight:
         names = STATE + STACK_SIGNALS * self.has_stack
-        return ready(scenario, names, every or self.every)
+        return flight_recording(scenario, names, every or self.every, "the study")
 
     def fly(self, scalar: str = "float64", variant: Variant = PLAIN, start: int = 0) -> Flown:
         """By default the reference."""

@@ -1,14 +1,12 @@
 """Flies a scenario for the study, which needs a few signals on one time base for all flights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from quadc.arguments import Floats
 from quadc.binding.fields import STATE_FIELDS
-from quadc.files.document import Document
-from quadc.simulation.flight import Flight
-from quadc.simulation.plugins import read_component
+from quadc.simulation.flight import Flight, flight_recording
 from quadc.simulation.scenario import Scenario
 
 STUDY = ("hover", "free_fall", "take_off", "tumble", "full_throttle_roll", "battery_sag")
@@ -25,13 +23,6 @@ class Flown:
     signals: Signals
     diverged_at: float | None
     flight: Flight
-
-
-def ready(scenario: Scenario, names: tuple[str, ...] = STATE, every: int = 1) -> Flight:
-    """A flight that will record these signals at every so many steps."""
-    recorder = {"use": "recorder/signals", "signals": names, "rate": 1 / (every * scenario.dt)}
-    component = read_component(Document({"components": [recorder]}, "the study"), 0)
-    return Flight(replace(scenario, recorder=component))
 
 
 def finish(flight: Flight) -> Flown:
@@ -52,4 +43,4 @@ def finish(flight: Flight) -> Flown:
 
 def fly(scenario: Scenario, names: tuple[str, ...] = STATE) -> Signals:
     """`time` and these signals, at every step."""
-    return finish(ready(scenario, names)).signals
+    return finish(flight_recording(scenario, names, 1, "the study")).signals

@@ -81,6 +81,9 @@ class _Trim:
         """Thrust over mass."""
         return float(self.rate("velocity", self.state(level, energy))[2]) + self.vehicle.gravity
 
+    def can_hover(self, thrust_to_weight: float) -> bool:
+        return thrust_to_weight > 1 and self.top_level >= 1 and bool(self.vehicle.hover_speed.any())
+
     def hover_throttle(self, voltage: float | None = None) -> float | None:
         """The mean over the lifting rotors, or None if they idle faster than a hover."""
         hover, lifting = self.state(1.0), self.pattern > 0
@@ -136,15 +139,14 @@ def lifting_power(vehicle: Vehicle, voltage: float | None = None) -> tuple[float
     """
     trim = _Trim(vehicle)
     ratio = trim.lift(trim.top_level) / vehicle.gravity
-    can_hover = ratio > 1 and trim.top_level >= 1 and vehicle.hover_speed.any()
-    return ratio, trim.hover_throttle(voltage) if can_hover else None
+    return ratio, trim.hover_throttle(voltage) if trim.can_hover(ratio) else None
 
 
 def performance_of(vehicle: Vehicle) -> Performance:
     """Thrust and speed are on a full battery, with its dip under load."""
     trim, gravity = _Trim(vehicle), vehicle.gravity
     ratio = trim.lift(trim.top_level) / gravity if gravity else None
-    if ratio is None or ratio <= 1 or trim.top_level < 1 or not vehicle.hover_speed.any():
+    if ratio is None or not trim.can_hover(ratio):
         return Performance(ratio, None, None, None, None, None, None)
 
     top_speed: float | None = trim.level_flight(trim.top_level)

@@ -124,8 +124,8 @@ class Setting:
         world, turbulence = self.world, self.world.turbulence
         numbers = [world.restitution, world.friction]
         numbers += [*turbulence.intensity, *turbulence.length_scale] if turbulence else [0] * 6
-        for box in (*world.boxes, *world.water):
-            numbers += scenery.box_numbers(box.center, box.size, box.yaw)
+        for box in scenery.world_boxes(world):
+            numbers += box
         times = np.array([(gust.start, gust.start + gust.duration) for gust in world.gusts])
         velocities = np.array([gust.velocity for gust in world.gusts]).reshape(-1, 3)
         gusts = scenery.gust_records(times.reshape(-1, 2), self.round("a gust", velocities))

@@ -61,8 +61,7 @@ class Memory:
     def records(self, name: str, rows: Iterable[Fields]) -> int:
         listed = list(rows)
         place = self.zeros(len(listed) * record_type(name).itemsize // 8)
-        if any(listed) or len(listed) == 1:  # a lone record's fields may be added later
-            self._records.append((place, name, listed))
+        self._records.append((place, name, listed))
         return place
 
     def seal(self) -> None:
@@ -70,8 +69,9 @@ class Memory:
         for place, array in self._contents:
             self.view(array.dtype, place, array.size)[:] = array.ravel()
         for place, name, rows in self._records:
-            for record, fields in zip(self.view(name, place, len(rows)), rows, strict=True):
-                _fill(record, fields)
+            if any(rows):  # a long table of blank records is zero already
+                for record, fields in zip(self.view(name, place, len(rows)), rows, strict=True):
+                    _fill(record, fields)
 
     def view(self, kind: str | np.dtype[Any], place: int, count: int = 1) -> Any:
         """Records of this name, or values of this type, where they lie in `words`."""

@@ -1,15 +1,20 @@
 """Write a vehicle's model, Jacobians and flight stack as stand-alone C99."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from quadc.errors import InputError
 from quadc.files.output import write_files
 from quadc.model import Model
-from quadc.simulation.plant import Plant
 from quadc.vehicle import Vehicle, load_vehicle
+
+if TYPE_CHECKING:
+    from quadc.simulation.plant import Plant
 
 _OPTIONAL = {f"quadc_{part}.{end}" for part in ("stack", "lqr", "jacobians") for end in "ch"}
 

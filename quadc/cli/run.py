@@ -99,6 +99,15 @@ def _users_errors() -> Iterator[None]:
         raise InputError(f"{where}: in {frame.name}, {type(error).__name__}: {error}") from None
 
 
+def first_events(simulation: Simulation) -> list[str]:
+    """A line each, and one that counts the rest."""
+    events = simulation.events
+    lines = [f"  {event}" for event in events[:_EVENTS_SHOWN]]
+    if len(events) > _EVENTS_SHOWN:
+        lines.append(f"  and {len(events) - _EVENTS_SHOWN} more events")
+    return lines
+
+
 def _report(simulation: Simulation, options: argparse.Namespace, seconds: float) -> None:
     about = simulation._flight.about()
     if options.json:
@@ -106,11 +115,8 @@ def _report(simulation: Simulation, options: argparse.Namespace, seconds: float)
         more = {"time": simulation.time, "signals": list(about["signals"]), "out": str(options.out)}
         print(json.dumps(summary | more, indent=2))
         return
-    events = simulation.events
-    for event in events[:_EVENTS_SHOWN]:
-        print(f"  {event}")
-    if len(events) > _EVENTS_SHOWN:
-        print(f"  and {len(events) - _EVENTS_SHOWN} more events")
+    for line in first_events(simulation):
+        print(line)
     print(
         f"Flew {simulation.time:g} s of {about['name']} in {seconds:.2g} s, and wrote "
         f"{len(about['signals'])} signals to {options.out}"

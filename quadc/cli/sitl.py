@@ -7,9 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from quadc.cli.run import DIVERGED, _users_errors
-
-_EVENTS_SHOWN = 10
+from quadc.cli.run import DIVERGED, _users_errors, first_events
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
             bridge.serve()
 
     closing = session.closing(bridge)
-    events = [f"  {event}" for event in bridge.plant.simulation.events]
+    events = first_events(bridge.plant.simulation)
     print(json.dumps(closing) if options.json else _closing(closing, events))
     return DIVERGED if closing["outcome"] == "diverged" else 0
 
@@ -69,9 +67,7 @@ def _opening(about: dict[str, Any]) -> str:
 
 
 def _closing(about: dict[str, Any], events: list[str]) -> str:
-    lines = events[:_EVENTS_SHOWN]
-    if len(events) > _EVENTS_SHOWN:
-        lines.append(f"  and {len(events) - _EVENTS_SHOWN} more events")
+    lines = list(events)
     which = f" in the last of {about['flights']} flights" if about["flights"] > 1 else ""
     lines.append(
         f"Flew {about['time']:g} s{which}. Took {about['accepted']:,} packets, "

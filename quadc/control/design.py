@@ -9,6 +9,7 @@ import numpy as np
 from quadc import arguments
 from quadc.arguments import Floats
 from quadc.binding import _native
+from quadc.control.authority import check_controllable
 from quadc.control.tables import SETTINGS, TABLES, slices_of
 from quadc.errors import InputError, shown
 from quadc.model import Model
@@ -81,11 +82,7 @@ class Design:
 
     def __init__(self, model: Model, given: Mapping[str, Any]) -> None:
         vehicle, engine = model.vehicle, model._setting.engine
-        if axes := vehicle.uncontrollable_axes:
-            raise InputError(
-                f"{vehicle.name}'s rotors cannot control {' or '.join(axes)}, so no flight stack "
-                "can fly it"
-            )
+        check_controllable(model, "flight stack")
         parameters = model._setting.parameters([vehicle])
         self.given = settings_array(given)
         complete, gains, times = tuned(parameters, len(vehicle.rotors), self.given)

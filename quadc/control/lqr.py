@@ -7,6 +7,7 @@ import numpy as np
 
 from quadc import frames
 from quadc.arguments import Floats
+from quadc.control.authority import check_controllable
 from quadc.errors import InputError
 from quadc.model import Model
 from quadc.world import World
@@ -36,14 +37,6 @@ class Regulator:
     speeds: Floats
     rate: float
     reach: float
-
-
-def check_controllable(model: Model, by: str) -> None:
-    if axes := model.vehicle.uncontrollable_axes:
-        name = model.vehicle.name
-        raise InputError(
-            f"{name}'s rotors cannot control {' or '.join(axes)}, so no {by} can fly it"
-        )
 
 
 def design_regulator(

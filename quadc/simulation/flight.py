@@ -2,7 +2,8 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from quadc.errors import InputError
 from quadc.files.document import Document
 from quadc.simulation.assembly import Assembly
 from quadc.simulation.plant import Plant
+from quadc.simulation.plugins import read_component
 from quadc.simulation.scenario import Scenario, keys_to_repeat
 from quadc.simulation.vehicles import Change, changed_model
 from quadc.trace.about import About, about_flight, vehicle_entry
@@ -167,3 +169,10 @@ class Flight:
             scenario=keys_to_repeat(scenario, flown, changes),
             not_repeatable=self.not_repeatable,
         )
+
+
+def flight_recording(scenario: Scenario, signals: Sequence[str], every: int, asker: str) -> Flight:
+    """Records these signals at every so many steps, in place of the scenario's own choice."""
+    recorder = {"use": "recorder/signals", "signals": signals, "rate": 1 / (every * scenario.dt)}
+    component = read_component(Document({"components": [recorder]}, asker), 0)
+    return Flight(replace(scenario, recorder=component))

@@ -14,7 +14,7 @@ from quadc.simulation.plugins import Component, read_component
 from quadc.simulation.schema import ScenarioFile, VehicleEntry, VehicleKeys, WorldEntry
 from quadc.simulation.sources import scenario_document
 from quadc.simulation.vehicles import Change, changes_in, start_state, vehicle_in
-from quadc.vehicle import Vehicle, load_vehicle
+from quadc.vehicle import load_vehicle
 from quadc.world import Box, Gust, Turbulence, World
 
 MAX_VEHICLES = 1000
@@ -166,7 +166,7 @@ def keys_to_repeat(
         own = member.keys.model_dump(
             include={"id", "scalar", "scaled", "compensated", "start", "fixed"}, exclude_none=True
         )
-        own["vehicle"] = _whole(member.model.vehicle)
+        own["vehicle"] = member.model.vehicle._file_keys()
         own["changes"] = [{"time": change.time, **change.keys} for change in made]
         own["components"] = [component.keys(scenario.folder) for component in member.components]
         entries.append(own)
@@ -174,7 +174,3 @@ def keys_to_repeat(
     keys |= {"vehicles": entries, "components": []} if scenario.file.vehicles else entries[0]
     keys["components"] = [*keys["components"], scenario.recorder.keys(scenario.folder)]
     return keys
-
-
-def _whole(vehicle: Vehicle) -> dict[str, Any]:
-    return {"format": vehicle.format} | vehicle._keys

@@ -9,8 +9,7 @@ import numpy as np
 from quadc.arguments import Floats
 from quadc.errors import InputError
 from quadc.files.document import Document
-from quadc.simulation.flight import Flight
-from quadc.simulation.plugins import read_component
+from quadc.simulation.flight import Flight, flight_recording
 from quadc.simulation.scenario import Scenario, load_scenario
 from quadc.simulation.vehicles import overridden
 from quadc.sweeps.plan import Keys, Run
@@ -71,9 +70,7 @@ def _flown(scenario: Scenario) -> tuple[Flight, dict[str, Floats]]:
     steps = scenario.steps_in(scenario.file.duration)
     every = max(1, math.ceil(steps / _MOST_ROWS))
     signals = ["*position", "velocity", "attitude", "energy_used"]
-    recorder = {"use": "recorder/signals", "signals": signals, "rate": 1 / (every * scenario.dt)}
-    component = read_component(Document({"components": [recorder]}, "the sweep"), 0)
-    flight = Flight(replace(scenario, recorder=component))
+    flight = flight_recording(scenario, signals, every, "the sweep")
     flight.fly_to(steps)
     flight.parts.drain()
     return flight, flight.parts.recording.arrays()

@@ -144,8 +144,7 @@ class Plan:
 
 
 def _keys_of(vehicle: str) -> Keys:
-    loaded = load_vehicle(vehicle)
-    return {"format": loaded.format} | loaded._keys
+    return load_vehicle(vehicle)._file_keys()
 
 
 def _spelled_out(vehicle: Keys, key: str) -> Any:

@@ -47,13 +47,13 @@ def fly_sweep(
     _refuse_unknown_keys(plan)
     make_folder(folder)
 
-    with_drift = bool(plan.grid.keys() & {"scalar", "controller"})
-    salt = plan.salt + " ".join(sorted(plan.grid.keys() & {"scalar", "controller"}))
+    swept_types = sorted(plan.grid.keys() & {"scalar", "controller"})
+    salt = plan.salt + " ".join(swept_types)
     journal = Journal(folder / "journal.jsonl")
     values, digests = zip(*((run.values, run.digest(salt)) for run in plan.runs()), strict=True)
     known = (journal.known.get(digest) for digest in digests)
     results = {n: each for n, each in enumerate(known) if each and each["outcome"] != "failed"}
-    resumed, fly = len(results), partial(flying.fly, with_drift=with_drift)
+    resumed, fly = len(results), partial(flying.fly, with_drift=bool(swept_types))
     if resumed < plan.size:
         runs = ((number, run) for number, run in enumerate(plan.runs()) if number not in results)
         flown = (

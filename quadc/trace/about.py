@@ -49,7 +49,7 @@ def vehicle_entry(
     vehicle: Vehicle, scalar: str, scaled: bool, compensated: bool, id: str = ""
 ) -> About:
     """With several vehicles, each one's signals begin with its id and a slash."""
-    keys = {"format": vehicle.format} | vehicle._keys
+    keys = vehicle._file_keys()
     return {"id": id, "scalar": scalar, "scaled": scaled, "compensated": compensated, "keys": keys}
 
 

@@ -140,8 +140,12 @@ class Vehicle(RotorKeys):
     def __hash__(self) -> int:
         return hash((self.name, self.mass, len(self.rotors)))
 
+    def _file_keys(self) -> dict[str, Any]:
+        """All that a file of this vehicle holds, with its format's version."""
+        return {"format": self.format} | self._keys
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, ({"format": self.format} | self._keys,)
+        return _restore, (self._file_keys(),)
 
     def __repr__(self) -> str:
         return f"Vehicle({self.name!r}, {self.mass:g} kg, {len(self.rotors)} rotors)"

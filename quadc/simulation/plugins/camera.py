@@ -11,7 +11,7 @@ from quadc import frames
 from quadc.arguments import Bits
 from quadc.binding import _native
 from quadc.binding.records import Memory
-from quadc.binding.scenery import box_numbers
+from quadc.binding.scenery import world_boxes
 from quadc.files.schema import ABSENT, Positive, Vector, whole_from
 from quadc.simulation.plant import XYZ
 from quadc.simulation.plugins.plugin import built_in
@@ -64,7 +64,7 @@ def camera(wiring: Wiring, settings: CameraKeys) -> None:
     intrinsics = wiring.write_own("intrinsics", "pixels", ("fx", "fy", "cx", "cy"))
     memory.put(intrinsics, [focal, focal, (settings.width - 1) / 2, (settings.height - 1) / 2])
 
-    boxes = [box_numbers(box.center, box.size, box.yaw) for box in (*world.boxes, *world.water)]
+    boxes = world_boxes(world)
     turn = frames.from_euler_state(np.pad(settings.euler, (3, 6)))["attitude"]
     fields = settings.model_dump(include={"width", "height", "reach", "mount"}, exclude_none=True)
     fields |= {name: plant.places[name] for name in ("state", "center")}

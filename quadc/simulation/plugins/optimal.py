@@ -10,6 +10,7 @@ from pydantic import Field
 from quadc import frames
 from quadc.arguments import Floats
 from quadc.control import lqr, mpc
+from quadc.control.authority import check_controllable
 from quadc.control.design import Design, SettingError
 from quadc.control.preview import Preview
 from quadc.control.route import Route
@@ -110,7 +111,7 @@ class _Predictive:
                     f"to 20 s; got {settings.horizon:g}"
                 )
         with wiring.blaming():
-            lqr.check_controllable(model, "MPC")
+            check_controllable(model, "MPC")
             try:
                 limits = settings.model_dump(include={"acceleration", "max_speed"})
                 self._preview = Preview(Design(model, limits), _legs(wiring))

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from quadc import frames
-from quadc.binding.scenery import box_numbers
+from quadc.binding.scenery import world_boxes
 from quadc.errors import InputError
 from quadc.files.schema import ABSENT, Direction, Flag, Number, Positive, Vector, whole_from
 from quadc.simulation.plant import XYZ
@@ -71,7 +71,7 @@ class RangefinderKeys(MountedKeys):
 def rangefinder(wiring: Wiring, settings: RangefinderKeys) -> None:
     """The distance along a body axis to the ground, a box or water, and its rate."""
     made, world = Conditioners(wiring, settings), wiring.assembly.scenario.world
-    boxes = [box_numbers(box.center, box.size, box.yaw) for box in (*world.boxes, *world.water)]
+    boxes = world_boxes(world)
     timing, rate_timing = (
         Output(**keys.model_dump(include={"delay", "average"}, exclude_none=True))
         for keys in (settings.range, settings.range_rate)
