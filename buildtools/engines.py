@@ -13,6 +13,7 @@ class Scalar:
     lane_bytes: int | None = None  # None: done in software, compiled as C++, and without SIMD
     is_instrument: bool = False
     unrolls: bool = False  # in software that builds slowly, and pays only for short operations
+    is_unpacked: bool = False  # its steps are taken in quadc/binding/unpacked_NAME.cpp
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class InstructionSet:
 SCALARS = (
     Scalar("float64", lane_bytes=8),
     Scalar("float32", lane_bytes=4),
-    Scalar("posit16"),
-    Scalar("bfloat16"),
+    Scalar("posit16", is_unpacked=True),
+    Scalar("bfloat16", unrolls=True),
     Scalar("float16"),
     Scalar("posit32"),
 )
@@ -82,6 +83,8 @@ class Engine:
             "SCALAR_NAME": f'"{self.scalar.name}"',
             "INSTRUCTION_SET": f'"{self.instruction_set.name}"',
         }
+        if self.scalar.is_unpacked:
+            macros["PACKED_STEPS"] = f"qc_{self.scalar.name}_steps"
         header = self.scalar.name
         if self.instruction_set.vector_bytes:
             header = "lanes"

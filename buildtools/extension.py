@@ -41,6 +41,7 @@ def generate(directory: Path, engines: list[Engine]) -> dict[Path, tuple[str, ..
         sources[directory / engine.file_name] = engine.flags
     sources.update(dict.fromkeys(sorted(BINDING.glob("*.c")), ("-std=c11",)))
     sources[BINDING / "tape.cpp"] = (*CPP_FLAGS, "-O1", "-DQC_SMALL")
+    sources[BINDING / "unpacked_posit16.cpp"] = (*CPP_FLAGS, "-O2", "-DQC_SMALL")
     sources[BINDING / "linearize.cpp"] = (*CPP_FLAGS, "-O2")
     return sources
 

@@ -14,6 +14,8 @@ EVERY_ENGINE = [(scalar, unit) for scalar, units in ENGINES.items() for unit in 
 QUADS = {
     "bare": {},
     "drag": {"drag_linear": 0.1},
+    "drag along z": {"drag_linear": (0.1, 0.1, 0.2)},
+    "sideways drag": {"drag_linear": (0.2, 0.1, 0.1)},
     "air": {"drag_quadratic": 0.02},
     "rotor air": {"rotor_drag": (4e-5, 2e-5), "flapping": 1e-6, "rotor_inertia": 5e-6},
     "battery": {"battery_sag": 0.3, "battery_capacity": 20, "power_coefficient": 8e-9},
@@ -24,12 +26,12 @@ def assert_flies_like_models(rng, batch, models, steps=30):
     """Some start on or near the ground, so that lanes of one block take different branches."""
     states = [random_state(rng, model, rng.choice([0, 0.02, 5])) for model in models]
     batch.reset(np.array([state.vector for state in states]))
-    for command_type in (np.float64, np.float32):
+    for command_type, held in ((np.float64, steps), (np.float32, steps), (np.float32, 2)):
         limits = np.array([model.vehicle.max_speed for model in models])
         commands = (limits * rng.uniform(-0.1, 1.1, limits.shape)).astype(command_type)
-        batch.step(commands, 0.002, steps)
+        batch.step(commands, 0.002, held)
         states = [
-            m.step(s, c, 0.002, steps) for m, s, c in zip(models, states, commands, strict=True)
+            m.step(s, c, 0.002, held) for m, s, c in zip(models, states, commands, strict=True)
         ]
     assert [batch.state(i) for i in range(len(batch))] == states
     expected = np.array([state.vector for state in states]).astype(batch.vector.dtype)
@@ -54,7 +56,8 @@ def test_different_vehicles_and_winds(monkeypatch, rng, scalar, unit, rotors, co
     monkeypatch.setenv("QUADC_SIMD", unit)
     vehicles, winds = [random_vehicle(rng, rotors) for _ in range(19)], rng.normal(size=(19, 3))
     if rotors == 4:  # whose own models take the lean shapes
-        vehicles[:5], winds[:2] = [quadc.load_vehicle("rp1", **keys) for keys in QUADS.values()], 0
+        vehicles[: len(QUADS)] = [quadc.load_vehicle("rp1", **keys) for keys in QUADS.values()]
+        winds[:3] = 0
     batch = quadc.Batch(vehicles, scalar=scalar, compensated=compensated, wind=winds)
     models = [
         quadc.Model(vehicle, scalar, compensated=compensated, world=quadc.World(wind=wind))

@@ -40,6 +40,7 @@ cdef inline bint read_plain_vector(given, int count, double *values) noexcept:
     """Copy a float64 array or a list of floats. False for all else, and for what is not finite."""
     cdef int i
     cdef bint finite = True
+    cdef const double *numbers
     if cnp.PyArray_CheckExact(given):
         if not (
             cnp.PyArray_NDIM(given) == 1
@@ -48,8 +49,9 @@ cdef inline bint read_plain_vector(given, int count, double *values) noexcept:
             and cnp.PyArray_ISCARRAY_RO(given)
         ):
             return False
+        numbers = <const double *>cnp.PyArray_DATA(given)
         for i in range(count):
-            values[i] = (<double *>cnp.PyArray_DATA(given))[i]
+            values[i] = numbers[i]
     elif (type(given) is list or type(given) is tuple) and len(given) == count:
         for i in range(count):
             item = given[i]

@@ -6,12 +6,14 @@
 #include "shapes.h"
 #include "views.h"
 
+enum { STEPS_WORTH_A_LOOP = 8 };
+
 // With rotor speeds for commands and no extras, nothing surrounds the step.
 QC_INLINE void step_bare_blocks(const qc_fleet *fleet, const qc_order *order, size_t first,
                                 size_t end) {
   const qc_shape shape = shape_of(fleet);
   const qc_timestep h = timestep_of(shape, order->dt);
-  qc_step *const take_step = fastest_step(shape);
+  const qc_compiled compiled = fastest_step(shape);
   const int64_t steps = order->steps;
   for (size_t block = first; block < end; block++) {
     const qc_model *m = block_constants(fleet, block);
@@ -19,7 +21,11 @@ QC_INLINE void step_bare_blocks(const qc_fleet *fleet, const qc_order *order, si
     real *x = block_state(fleet, block), room[QC_MAX_ROTORS + 1];
     const real *speeds = block_command(fleet, order, block, room).values;
     ASSERT_READY(shape, m, x, speeds, &h);
-    for (int64_t i = 0; i < steps; i++) take_step(shape, m, NULL, wind, x, speeds, &h);
+    if (steps >= STEPS_WORTH_A_LOOP && compiled.many) {
+      compiled.many(shape, m, NULL, wind, x, speeds, &h, steps);
+    } else {
+      for (int64_t i = 0; i < steps; i++) compiled.one(shape, m, NULL, wind, x, speeds, &h);
+    }
   }
 }
 
@@ -29,7 +35,7 @@ QC_OUT_OF_LINE void fly_blocks(const qc_fleet *fleet, const qc_order *order, siz
   const qc_timestep h = timestep_of(shape, order->dt);
   const qc_u64 nanoseconds = nanoseconds_in(order->dt);
   const qc_world world = world_of(fleet);
-  qc_step *const take_step = fastest_step(shape);
+  qc_step *const take_step = fastest_step(shape).one;
   for (size_t block = first; block < end; block++) {
     const qc_setting setting = block_setting(fleet, block, &world);
     real *x = block_state(fleet, block), room[QC_MAX_ROTORS + 1];

@@ -45,6 +45,14 @@ typedef struct {
   int64_t steps;
 } qc_order;
 
+// A software type may take its steps in a file of its own, where `real` is a quicker form of it.
+typedef struct {
+  const void *constants, *extras, *air, *command, *timestep;
+} qc_packed_inputs;
+
+typedef void qc_packed_steps(int rotors, unsigned effects, const qc_packed_inputs *, void *state,
+                             int64_t steps);
+
 // A flight stack. `memory` starts as zeros. `route` may be null.
 typedef struct {
   int rotors;

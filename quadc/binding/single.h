@@ -50,10 +50,10 @@ static void advance_one(const qc_fleet *one, const qc_order *order, double *appl
   const qc_command command = block_command(one, order, 0, room);
   if (command.kind == QC_SPEED && is_bare(s.shape)) {
     target_speeds(s.shape, s.m, command.values, speeds);
-    fastest_step(s.shape)(s.shape, s.m, NULL, s.wind, x, speeds, &h);
+    fastest_step(s.shape).one(s.shape, s.m, NULL, s.wind, x, speeds, &h);
   } else {
     applied_speeds(&s, x, block_queue(one, 0), command, speeds);
-    fly_at(&s, fastest_step(s.shape), x, block_clocks(one, 0), speeds, &h,
+    fly_at(&s, fastest_step(s.shape).one, x, block_clocks(one, 0), speeds, &h,
            nanoseconds_in(order->dt));
   }
   widen(speeds, applied, (size_t)s.shape.rotors);

@@ -129,7 +129,8 @@ cdef class State:
     """
 
     cdef readonly Format _format
-    cdef void *data
+    cdef void *data  # `room`, if that is large enough
+    cdef double room[18]
     cdef uint64_t clock[2]  # nanoseconds, and the stream of turbulence
     cdef object queue  # delayed speeds, newest first, or None; never changed once it is here
     cdef double queue_dt
@@ -141,12 +142,14 @@ cdef class State:
         if form is None:
             raise TypeError("a State comes from model.hover(), model.rest() or model.state()")
         self._format = form
-        self.data = PyMem_Malloc(self._format.nbytes)
+        cdef bint fits = <size_t>form.nbytes <= sizeof(self.room)
+        self.data = <void *>self.room if fits else PyMem_Malloc(form.nbytes)
         if self.data == NULL:
             raise MemoryError
 
     def __dealloc__(self):
-        PyMem_Free(self.data)
+        if self.data != <void *>self.room:
+            PyMem_Free(self.data)
 
     cdef field(self, str name):
         cdef double values[MAX_VECTOR]

@@ -107,8 +107,9 @@ cdef class Stepper:
         if not is_fine:
             checked = self._limits.checked("command", command, kind, (), strict)
             memcpy(call.command, doubles_of(checked, count), count * sizeof(double))
-        for i in range(count):
-            call.command[i] *= self.per_unit[code]
+        if self.per_unit[code] != 1:
+            for i in range(count):
+                call.command[i] *= self.per_unit[code]
         if voltage is not None:
             call.voltage = self._limits.checked_voltage(voltage, kind, ())
             call.order.voltages = &call.voltage

@@ -4,6 +4,7 @@
 
 #include "../core/flight.h"
 #include "engine.h"
+#include "gathering.h"
 
 QC_INLINE qc_shape shape_of(const qc_fleet *fleet) {
   const qc_shape shape = {fleet->rotors, fleet->effects};
@@ -82,20 +83,6 @@ QC_INLINE qc_setting block_setting(const qc_fleet *fleet, size_t block, const qc
   return setting;
 }
 
-// Turn rows into lanes. Lanes past the last of `rows` repeat it.
-QC_INLINE void gather_rows(const void *values, int are_float, size_t first, size_t rows,
-                           size_t width, real *gathered) {
-  for (size_t column = 0; column < width; column++) {
-    real one = REAL(0);
-    for (size_t index = 0; index < LANES; index++) {
-      const size_t at = (first + (index < rows ? index : rows - 1)) * width + column;
-      LANE_OF(one, index) =
-          are_float ? LANE(((const float *)values)[at]) : LANE(((const double *)values)[at]);
-    }
-    gathered[column] = one;
-  }
-}
-
 /* A block's command. It points into `room`, which holds QC_MAX_ROTORS + 1 values. */
 QC_INLINE qc_command block_command(const qc_fleet *fleet, const qc_order *order, size_t block,
                                    real *room) {
@@ -103,11 +90,8 @@ QC_INLINE qc_command block_command(const qc_fleet *fleet, const qc_order *order,
   const size_t width =
       order->kind >= QC_WRENCH ? (size_t)WRENCH_SIZE : (size_t)shape_of(fleet).rotors;
   qc_command command = {(qc_command_kind)order->kind, room, NULL};
-  if (LANES > 1 && rows >= LANES && width == 4 && order->commands_are_float) {
-    gather_rows(order->commands, 1, first, LANES, 4,
-                room);  // the common cases, with constant strides
-  } else if (rows >= LANES && width == 4 && !order->commands_are_float) {
-    gather_rows(order->commands, 0, first, LANES, 4, room);
+  if (rows >= LANES && width == 4) {
+    gather_fours(order->commands, order->commands_are_float, first, room);
   } else {
     gather_rows(order->commands, order->commands_are_float, first, rows, width, room);
   }

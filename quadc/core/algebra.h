@@ -29,6 +29,7 @@ QC_INLINE vec3 v3(real x, real y, real z) {
 }
 
 QC_INLINE vec3 v3_zero(void) { return v3(REAL(0), REAL(0), REAL(0)); }
+QC_INLINE vec3 v3_upright(real z) { return v3(REAL(0), REAL(0), z); }
 QC_INLINE vec3 v3_load(const real *from) { return v3(from[0], from[1], from[2]); }
 
 QC_INLINE void v3_store(real *to, vec3 v) {

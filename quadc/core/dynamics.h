@@ -5,26 +5,38 @@
 #include "quaternion.h"
 #include "rotors.h"
 
-// a = R^T (v - wind)
-QC_INLINE vec3 body_airspeed(qc_shape shape, mat3 rotation, vec3 velocity, const real *air) {
-  const vec3 through_air = has(shape, QC_WIND) ? v3_sub(velocity, v3_load(air + WIND)) : velocity;
-  return m3_apply_transposed(rotation, through_air);
+// R. These three leave out its first two columns where nothing acts along body x or y.
+QC_INLINE mat3 body_rotation(qc_shape shape, quat attitude) {
+  if (has(shape, QC_SIDEWAYS)) return quat_matrix(attitude);
+  const vec3 z = quat_z_axis(attitude);
+  const mat3 rotation = {v3_upright(z.x), v3_upright(z.y), v3_upright(z.z)};
+  return rotation;
 }
 
-// (drag_linear + drag_quadratic |a|) a, by component
-QC_INLINE vec3 body_drag(qc_shape shape, const qc_model *m, vec3 airspeed) {
+QC_INLINE vec3 to_body(qc_shape shape, mat3 rotation, vec3 v) {
+  return has(shape, QC_SIDEWAYS) ? m3_apply_transposed(rotation, v)
+                                 : v3_upright(v3_dot(m3_column_z(rotation), v));
+}
+
+QC_INLINE vec3 to_world(qc_shape shape, mat3 rotation, vec3 v) {
+  return has(shape, QC_SIDEWAYS) ? m3_apply(rotation, v) : v3_scale(m3_column_z(rotation), v.z);
+}
+
+// force - (drag_excess + drag_quadratic |a|) a, by component
+QC_INLINE vec3 less_body_drag(qc_shape shape, const qc_model *m, vec3 force, vec3 airspeed) {
+  if (!has(shape, QC_SIDEWAYS)) return v3_upright(force.z - m->drag_excess.z * airspeed.z);
   const vec3 coefficient = has(shape, QC_QUADRATIC_DRAG)
-                               ? v3_add(m->drag_linear, v3_mul(m->drag_quadratic, v3_abs(airspeed)))
-                               : m->drag_linear;
-  return v3_mul(coefficient, airspeed);
+                               ? v3_add(m->drag_excess, v3_mul(m->drag_quadratic, v3_abs(airspeed)))
+                               : m->drag_excess;
+  return v3_sub(force, v3_mul(coefficient, airspeed));
 }
 
-// v' = R F / m - g z
-QC_INLINE vec3 linear_acceleration(qc_shape shape, const qc_model *m, mat3 rotation, vec3 force) {
-  const vec3 world = has(shape, QC_TILTED_ROTORS | QC_DRAG | QC_HUB_AIR | QC_PUSHED)
-                         ? m3_apply(rotation, force)
-                         : v3_scale(m3_column_z(rotation), force.z);
-  return v3(world.x, world.y, world.z - m->gravity);
+// v' = R F / m - drag_least (v - wind) - g z. Drag that is alike on all axes needs no rotation.
+QC_INLINE vec3 linear_acceleration(qc_shape shape, const qc_model *m, mat3 rotation, vec3 force,
+                                   vec3 through_air) {
+  vec3 world = to_world(shape, rotation, force);
+  world.z = world.z - m->gravity;
+  return has(shape, QC_DRAG) ? v3_sub(world, v3_scale(through_air, m->drag_least)) : world;
 }
 
 // Euler's equation, J W' = moment - W x J W, with the last term multiplied out.
@@ -47,33 +59,32 @@ QC_INLINE qc_wrench external_wrench(mat3 rotation, const real *air) {
   return wrench;
 }
 
-/* Write the rate of change of the state vector `x`. */
+/* Write the rate of change of the state vector `x`, but for the rotors' speeds. */
 QC_INLINE void dynamics(qc_shape shape, const qc_model *m, const qc_extras *e, const real *air,
                         const real *x, const qc_drive *drive, real *QC_RESTRICT rate) {
   const vec3 velocity = v3_load(x + VELOCITY);
   const quat attitude = quat_load(x + ATTITUDE);
   const vec3 body_rates = v3_load(x + BODY_RATES);
-  const mat3 rotation = quat_matrix(attitude);
+  const mat3 rotation = body_rotation(shape, attitude);
+  const int feels_wind = has(shape, QC_WIND) && has(shape, QC_DRAG | QC_HUB_AIR);
+  const vec3 through_air = feels_wind ? v3_sub(velocity, v3_load(air + WIND)) : velocity;
 
-  for (int i = 0; i < shape.rotors; i++) {
-    rate[ROTOR_SPEEDS + i] = rotor_acceleration(shape, m, drive, i, x[ROTOR_SPEEDS + i]);
-  }
   rate[energy_index(shape)] = has(shape, QC_BATTERY) ? energy_rate(shape, m, e, x) : REAL(0);
 
   qc_wrench wrench = total_thrust_wrench(shape, m, e, air, x, rotation.z);
   if (has(shape, QC_DRAG | QC_HUB_AIR)) {
-    const vec3 airspeed = body_airspeed(shape, rotation, velocity, air);
-    if (has(shape, QC_DRAG)) wrench.force = v3_sub(wrench.force, body_drag(shape, m, airspeed));
+    const vec3 airspeed = to_body(shape, rotation, through_air);
+    if (has(shape, QC_DRAG)) wrench.force = less_body_drag(shape, m, wrench.force, airspeed);
     if (has(shape, QC_HUB_AIR)) add_wrench(&wrench, total_hub_air(shape, m, e, x, airspeed));
   }
   if (has(shape, QC_ROTOR_INERTIA)) {
-    wrench.moment = v3_sub(wrench.moment, rotor_momentum_rate(shape, m, e, x, rate + ROTOR_SPEEDS));
+    wrench.moment = v3_sub(wrench.moment, rotor_momentum_rate(shape, m, e, x, drive));
   }
   if (has(shape, QC_PUSHED)) add_wrench(&wrench, external_wrench(rotation, air));
 
   v3_store(rate + BODY_RATES, angular_acceleration(shape, m, body_rates, wrench.moment));
   quat_store(rate + ATTITUDE, quat_rate(attitude, body_rates));
-  v3_store(rate + VELOCITY, linear_acceleration(shape, m, rotation, wrench.force));
+  v3_store(rate + VELOCITY, linear_acceleration(shape, m, rotation, wrench.force, through_air));
   v3_store(rate + POSITION, velocity);
 }
 
@@ -100,6 +111,9 @@ QC_INLINE void derivative(qc_shape shape, const qc_model *m, const qc_extras *e,
   assume_possible(shape);
   set_drive(shape, m, e, x, command, &drive);
   any_dynamics(shape, m, e, air, x, &drive, rate);
+  for (int i = 0; i < shape.rotors; i++) {
+    rate[ROTOR_SPEEDS + i] = rotor_acceleration(shape, m, &drive, i, x);
+  }
 }
 
 #endif

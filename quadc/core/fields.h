@@ -33,7 +33,8 @@
 #define QC_BODY_CONSTANTS(X)                                                             \
   X(NUMBER, gravity,          "g")                                                       \
   X(NUMBER, ground_z,         "height of the ground")                                    \
-  X(VECTOR, drag_linear,      "drag_linear / m")                                         \
+  X(NUMBER, drag_least,       "the least of drag_linear / m")                            \
+  X(VECTOR, drag_excess,      "drag_linear / m, less its least")                         \
   X(VECTOR, drag_quadratic,   "drag_quadratic / m")                                      \
   X(NUMBER, sag,              "battery_sag")                                             \
   X(NUMBER, inverse_capacity, "1 / battery_capacity")                                    \

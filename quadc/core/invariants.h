@@ -20,11 +20,17 @@ QC_INLINE mask rotors_are_in_range(qc_shape shape, const qc_model *m, const real
   return in_range;
 }
 
-// I4
+// I4. In hardware a product is quicker than a test, and 0 stays 0 until it meets infinity or NaN.
 QC_INLINE mask all_finite(const real *values, int count) {
+#ifdef REAL_IS_NATIVE
+  real product = REAL(0);
+  for (int i = 0; i < count; i++) product = product * values[i];
+  return real_is_finite(product);
+#else
   mask finite = real_is_finite(values[0]);
   for (int i = 1; i < count; i++) finite = finite & real_is_finite(values[i]);
   return finite;
+#endif
 }
 
 // I5

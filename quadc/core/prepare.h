@@ -73,12 +73,17 @@ QC_SETUP void prepare_rotors(const qc_parameters *p, int rotors, qc_units units,
   }
 }
 
+QC_SETUP wide least_drag(const qc_parameters *p) {
+  return wide_min(wide_min(p->drag_linear[0], p->drag_linear[1]), p->drag_linear[2]);
+}
+
 /* Derive every constant. Requires parameters that obey I1. */
 QC_SETUP void prepare(const qc_parameters *p, int rotors, qc_units units, qc_constants *c) {
   c->gravity = p->gravity;
   c->ground_z = p->ground_z;
+  c->drag_least = least_drag(p) / p->mass;
   for (int k = 0; k < 3; k++) {
-    c->drag_linear[k] = p->drag_linear[k] / p->mass;
+    c->drag_excess[k] = (p->drag_linear[k] - least_drag(p)) / p->mass;
     c->drag_quadratic[k] = p->drag_quadratic[k] / p->mass;
   }
   c->sag = p->battery_sag;
@@ -94,12 +99,15 @@ QC_SETUP unsigned effects_in_use(const qc_parameters *p, int rotors) {
     if (!wide_is_zero(p->inertia[k][next_axis(k)])) effects |= QC_FULL_INERTIA;
     if (!wide_is_zero(p->inertia[next_axis(k)][k])) effects |= QC_FULL_INERTIA;
     if (p->drag_linear[k] > 0) effects |= QC_DRAG;
+    if (k < 2 && p->drag_linear[k] > least_drag(p)) effects |= QC_SIDEWAYS_DRAG;
     if (p->drag_quadratic[k] > 0) effects |= QC_DRAG | QC_QUADRATIC_DRAG;
   }
   for (int i = 0; i < rotors; i++) {
     const wide *axis = p->rotors[i].axis;
     if (!wide_is_zero(axis[0]) || !wide_is_zero(axis[1]) || axis[2] < 0)
       effects |= QC_TILTED_ROTORS;
+    if (!wide_is_zero(p->rotors[i].motor_time_constant - p->rotors[0].motor_time_constant))
+      effects |= QC_UNEQUAL_LAGS;
     if (p->rotors[i].power_coefficient > 0) effects |= QC_BATTERY;
   }
   return effects;

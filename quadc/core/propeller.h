@@ -16,8 +16,7 @@ QC_INLINE void add_wrench(qc_wrench *total, qc_wrench more) {
 
 // These three know the axis n to be body z where no rotor is tilted.
 QC_INLINE vec3 along_axis(qc_shape shape, const qc_rotor *rotor, real length) {
-  return has(shape, QC_TILTED_ROTORS) ? v3_scale(rotor->axis, length)
-                                      : v3(REAL(0), REAL(0), length);
+  return has(shape, QC_TILTED_ROTORS) ? v3_scale(rotor->axis, length) : v3_upright(length);
 }
 
 QC_INLINE real dot_axis(qc_shape shape, const qc_rotor *rotor, vec3 v) {

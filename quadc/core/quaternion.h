@@ -96,12 +96,18 @@ QC_INLINE quat quat_rate(quat q, vec3 body_rates) {
 QC_INLINE mat3 quat_matrix(quat q) {
   const real x2 = q.x + q.x, y2 = q.y + q.y, z2 = q.z + q.z;
   const real xx = q.x * x2, yy = q.y * y2, zz = q.z * z2;
-  const real xy = q.x * y2, xz = q.x * z2, yz = q.y * z2;
+  const real xy = q.x * y2, xz = q.z * x2, yz = q.z * y2;
   const real wx = q.w * x2, wy = q.w * y2, wz = q.w * z2;
   const mat3 rotation = {{REAL(1) - (yy + zz), xy - wz, xz + wy},
                          {xy + wz, REAL(1) - (xx + zz), yz - wx},
                          {xz - wy, yz + wx, REAL(1) - (xx + yy)}};
   return rotation;
+}
+
+// The last column of `quat_matrix`, bit for bit: where body z points.
+QC_INLINE vec3 quat_z_axis(quat q) {
+  const real x2 = q.x + q.x, y2 = q.y + q.y;
+  return v3(q.z * x2 + q.w * y2, q.z * y2 - q.w * x2, REAL(1) - (q.x * x2 + q.y * y2));
 }
 
 #endif

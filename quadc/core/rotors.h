@@ -1,36 +1,9 @@
-/* The rotors together: their lag, and the force and moment that they put on the body. */
+/* The rotors together: the force and moment that they put on the body. */
 #ifndef QC_ROTORS_H
 #define QC_ROTORS_H
 
 #include "battery.h"
-
-QC_INLINE void target_speeds(qc_shape shape, const qc_model *m, const real *command, real *target) {
-  for (int i = 0; i < shape.rotors; i++) {
-    target[i] = clamp(command[i], REAL(0), m->rotors[i].max_speed);
-  }
-}
-
-// What the motors are told for a step. A rotor never passes its target, so its lag stays the same.
-typedef struct {
-  real target[QC_MAX_ROTORS];
-  real inverse_lag[QC_MAX_ROTORS];  // only with two lags
-} qc_drive;
-
-QC_INLINE void set_drive(qc_shape shape, const qc_model *m, const qc_extras *e, const real *x,
-                         const real *command, qc_drive *drive) {
-  target_speeds(shape, m, command, drive->target);
-  for (int i = 0; has(shape, QC_TWO_LAGS) && i < shape.rotors; i++) {
-    const mask slows = drive->target[i] < x[ROTOR_SPEEDS + i];
-    drive->inverse_lag[i] = choose(slows, e->rotors[i].inverse_lag_down, m->rotors[i].inverse_lag);
-  }
-}
-
-// w' = (target - w) / tau
-QC_INLINE real rotor_acceleration(qc_shape shape, const qc_model *m, const qc_drive *drive, int i,
-                                  real speed) {
-  return (drive->target[i] - speed) *
-         (has(shape, QC_TWO_LAGS) ? drive->inverse_lag[i] : m->rotors[i].inverse_lag);
-}
+#include "lag.h"
 
 // force = T n;  moment = T (r x n - s k_m n).  A torque curve Q takes the place of k_m T.
 QC_INLINE qc_wrench thrust_wrench(qc_shape shape, const qc_model *m, const qc_extras *e, int i,
@@ -75,12 +48,13 @@ QC_INLINE qc_wrench total_hub_air(qc_shape shape, const qc_model *m, const qc_ex
 
 // h' + W x h, with the rotors' angular momentum h = sum s J_r w n
 QC_INLINE vec3 rotor_momentum_rate(qc_shape shape, const qc_model *m, const qc_extras *e,
-                                   const real *x, const real *accelerations) {
+                                   const real *x, const qc_drive *drive) {
   vec3 momentum = v3_zero(), change = v3_zero();
   for (int i = 0; i < shape.rotors; i++) {
     const real inertia = e->rotors[i].spin_inertia;
     momentum = add_along_axis(shape, &m->rotors[i], momentum, inertia * x[ROTOR_SPEEDS + i]);
-    change = add_along_axis(shape, &m->rotors[i], change, inertia * accelerations[i]);
+    const real acceleration = rotor_acceleration(shape, m, drive, i, x);
+    change = add_along_axis(shape, &m->rotors[i], change, inertia * acceleration);
   }
   const vec3 rates = v3_load(x + BODY_RATES);
   if (has(shape, QC_TILTED_ROTORS)) return v3_add(change, v3_cross(rates, momentum));

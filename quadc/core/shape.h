@@ -18,30 +18,37 @@
 enum {
   QC_TILTED_ROTORS = 1 << 0,  // some axis is not body z
   QC_FULL_INERTIA = 1 << 1,   // the body axes are not the principal axes
-  QC_DRAG = 1 << 2,
-  QC_QUADRATIC_DRAG = 1 << 3,
-  QC_WIND = 1 << 4,
-  QC_BATTERY = 1 << 5,      // energy is used
-  QC_COMPENSATED = 1 << 6,  // the state vector is followed by its rounding remainders
-  QC_BASE_EFFECTS = (1 << 7) - 1,
+  QC_UNEQUAL_LAGS = 1 << 2,   // the motors' time constants differ
+  QC_DRAG = 1 << 3,
+  QC_SIDEWAYS_DRAG = 1 << 4,  // drag along body x or y has more than the part alike on all axes
+  QC_QUADRATIC_DRAG = 1 << 5,
+  QC_WIND = 1 << 6,
+  QC_BATTERY = 1 << 7,      // energy is used
+  QC_COMPENSATED = 1 << 8,  // the state vector is followed by its rounding remainders
+  QC_BASE_EFFECTS = (1 << 9) - 1,
 
   // These read the extras.
-  QC_HUB_AIR = 1 << 7,  // rotor drag, translational lift and flapping
-  QC_ROTOR_INERTIA = 1 << 8,
-  QC_GROUND_EFFECT = 1 << 9,
-  QC_TWO_LAGS = 1 << 10,
-  QC_CURVES = 1 << 11,  // thrust and torque are full quadratics in speed
-  QC_DC_MOTOR = 1 << 12,
-  QC_AVIONICS = 1 << 13,
-  QC_PACK = 1 << 14,  // the one effect that no choice of constants switches off
+  QC_HUB_AIR = 1 << 9,  // rotor drag, translational lift and flapping
+  QC_ROTOR_INERTIA = 1 << 10,
+  QC_GROUND_EFFECT = 1 << 11,
+  QC_TWO_LAGS = 1 << 12,
+  QC_CURVES = 1 << 13,  // thrust and torque are full quadratics in speed
+  QC_DC_MOTOR = 1 << 14,
+  QC_AVIONICS = 1 << 15,
+  QC_PACK = 1 << 16,  // the one effect that no choice of constants switches off
+  QC_WITH_EXTRAS = (1 << 17) - 1 - QC_BASE_EFFECTS,
 
   // These act around the step, and not in the equations of motion.
-  QC_DELAY = 1 << 15,
-  QC_WORLD = 1 << 16,  // boxes, water, gusts, turbulence or impulses; the state ends in a memory
-  QC_IMPULSE = 1 << 17,
+  QC_DELAY = 1 << 17,
+  QC_WORLD = 1 << 18,  // boxes, water, gusts, turbulence or impulses; the state ends in a memory
+  QC_IMPULSE = 1 << 19,
   QC_AROUND_THE_STEP = QC_DELAY | QC_WORLD | QC_IMPULSE,
 
-  QC_PUSHED = 1 << 18  // by an external wrench
+  QC_PUSHED = 1 << 20,  // by an external wrench
+
+  // Without these, the attitude matters only through the direction of body z.
+  QC_SIDEWAYS = QC_TILTED_ROTORS | QC_SIDEWAYS_DRAG | QC_QUADRATIC_DRAG | QC_HUB_AIR |
+      QC_GROUND_EFFECT | QC_PUSHED
 };
 
 // A build may rule effects out, and so leave out their code.

@@ -34,9 +34,13 @@ QC_INLINE void slope(qc_shape shape, qc_dynamics *copy, qc_inputs in, const real
   }
 }
 
-// probe = x + h rate
-QC_INLINE void look_ahead(qc_shape shape, const real *x, real h, const real *rate, real *probe) {
-  for (int i = 0; i < moving_size(shape); i++) probe[i] = x[i] + h * rate[i];
+// probe = x + h rate, with the rotors at `speeds`. Only ground effect reads any of the position.
+QC_INLINE void look_ahead(qc_shape shape, const real *x, real h, const real *rate,
+                          const real *speeds, real *probe) {
+  const int first = has(shape, QC_GROUND_EFFECT) ? HEIGHT : VELOCITY, energy = energy_index(shape);
+  for (int i = first; i < RIGID_BODY_SIZE; i++) probe[i] = x[i] + h * rate[i];
+  for (int i = 0; i < shape.rotors; i++) probe[ROTOR_SPEEDS + i] = speeds[i];
+  if (has(shape, QC_BATTERY)) probe[energy] = x[energy] + h * rate[energy];
 }
 
 // change = dt (k1 + 2 k2 + 2 k3 + k4) / 6, grouped so that four equal slopes round only once. With
@@ -55,14 +59,21 @@ QC_INLINE void runge_kutta(qc_shape shape, qc_dynamics *copy, qc_inputs in, cons
                            const qc_timestep *h, real *change) {
   real k1[QC_MAX_STATE], k2[QC_MAX_STATE], k3[QC_MAX_STATE], k4[QC_MAX_STATE];
   real probe[QC_MAX_STATE];
+  qc_lag_stages lag;
+  find_lag_stages(shape, in.m, in.drive, x, h, &lag);
   slope(shape, copy, in, x, k1);
-  look_ahead(shape, x, h->half, k1, probe);
+  look_ahead(shape, x, h->half, k1, lag.speeds[0], probe);
   slope(shape, copy, in, probe, k2);
-  look_ahead(shape, x, h->half, k2, probe);
+  look_ahead(shape, x, h->half, k2, lag.speeds[1], probe);
   slope(shape, copy, in, probe, k3);
-  look_ahead(shape, x, h->whole, k3, probe);
+  look_ahead(shape, x, h->whole, k3, lag.speeds[2], probe);
   slope(shape, copy, in, probe, k4);
-  for (int i = 0; i < moving_size(shape); i++) {
+  for (int i = 0; i < RIGID_BODY_SIZE; i++) {
+    change[i] = runge_kutta_change(shape, h, k1[i], k2[i], k3[i], k4[i]);
+  }
+  for (int i = 0; i < shape.rotors; i++) change[ROTOR_SPEEDS + i] = lag.change[i];
+  if (has(shape, QC_BATTERY)) {
+    const int i = energy_index(shape);
     change[i] = runge_kutta_change(shape, h, k1[i], k2[i], k3[i], k4[i]);
   }
 }

@@ -29,6 +29,7 @@ enum { QC_COUNT_NUMBER = 1, QC_COUNT_VECTOR = 3, QC_COUNT_MATRIX = 9 };
 
 QC_FUNCTION int next_axis(int axis) { return axis == 2 ? 0 : axis + 1; }
 QC_FUNCTION wide wide_abs(wide x) { return x < 0 ? -x : x; }
+QC_FUNCTION wide wide_min(wide a, wide b) { return b < a ? b : a; }
 QC_FUNCTION wide wide_max(wide a, wide b) { return a < b ? b : a; }
 QC_FUNCTION int wide_is_zero(wide x) { return x >= 0 && x <= 0; }
 QC_SETUP wide wide_sqrt(wide x) { return WIDE_SQRT(x); }

@@ -17,12 +17,19 @@ from quadc.model import Model
 from quadc.tape.graph import Node, Tape
 
 
-def record(model: Model, function: str, scalar: str | None = None, delays: bool = True) -> Tape:
+def record(
+    model: Model,
+    function: str,
+    scalar: str | None = None,
+    *,
+    delays: bool = True,
+    with_wind: bool = True,
+) -> Tape:
     """A function's tape, for the model's number type unless `scalar` names another.
 
     It suits every steady wind, and every vehicle of the same shape.
     """
-    return record_verbatim(model, function, scalar, delays=delays).simplified()
+    return record_verbatim(model, function, scalar, delays=delays, with_wind=with_wind).simplified()
 
 
 def timestep_weights(model: Model, dt: float) -> list[float]:
@@ -32,10 +39,16 @@ def timestep_weights(model: Model, dt: float) -> list[float]:
 
 
 def record_verbatim(
-    model: Model, function: str, scalar: str | None = None, dt: float = 0, delays: bool = True
+    model: Model,
+    function: str,
+    scalar: str | None = None,
+    *,
+    dt: float = 0,
+    delays: bool = True,
+    with_wind: bool = True,
 ) -> Tape:
     """Every operation that the kernels make, needed or not."""
-    effects = int(model._prepared.effects[0]) | fields.WIND
+    effects = int(model._prepared.effects[0]) | fields.WIND * with_wind
     effects &= ~0 if delays else ~fields.DELAY
     if effects & fields.WORLD:
         raise InputError(

@@ -20,8 +20,8 @@ FLOATS = {"float16": np.float16, "bfloat16": ml_dtypes.bfloat16}
 @pytest.fixture(scope="module")
 def ours(tmp_path_factory):
     path = tmp_path_factory.mktemp("arithmetic") / "arithmetic.so"
-    source = Path(__file__).with_name("arithmetic_over_arrays.c")
-    run("cc", "-O2", "-shared", "-fPIC", "-I", ROOT / "quadc/core", source, "-o", path, "-lm")
+    sources = Path(__file__).parent.glob("*_over_arrays.c*")
+    run("cc", "-O2", "-shared", "-fPIC", "-I", ROOT / "quadc/core", *sources, "-o", path, "-lm")
     library = ctypes.CDLL(str(path))
 
     def apply(name, a, b=None):
@@ -96,6 +96,16 @@ def test_posit_one_operand(ours, posits):
     np.testing.assert_array_equal(ours("posit16_negate", EVERY), negated)
     np.testing.assert_array_equal(ours("posit16_abs", EVERY), np.where(EVERY > NAR, negated, EVERY))
     np.testing.assert_array_equal(np.flatnonzero(ours("posit16_is_finite", EVERY) == 0), [NAR])
+
+
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "divide", "sqrt", "less", "equal"])
+def test_the_extensions_unpacked_posit_is_the_cores(ours, pairs, name):
+    np.testing.assert_array_equal(ours(f"unpacked_{name}", *pairs), ours(f"posit16_{name}", *pairs))
+
+
+def test_an_unpacked_quotient_is_finite_unless_it_is_nar(ours, pairs):
+    expected = ours("posit16_divide", *pairs) != NAR
+    np.testing.assert_array_equal(ours("unpacked_is_finite", *pairs), expected)
 
 
 def test_posit_conversions(posits):

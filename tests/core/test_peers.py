@@ -43,8 +43,16 @@ def test_mujoco_flies_the_same_flight(rp1, rng, rotors):
     assert_allclose(end.vector[:-1], fly_in_mujoco(vehicle, start, commands), rtol=1e-7, atol=2e-6)
 
 
-def test_casadi_flies_the_same_flight_with_drag(rng):
-    vehicle = quadc.load_vehicle("rp1", mass=1.3, drag_linear=[0.1, 0.15, 0.2])
+@pytest.mark.parametrize("drag", [[0.1, 0.15, 0.2], [0.1, 0.1, 0.2], [0.3, 0.3, 0], [0.2, 0, 0.1]])
+@pytest.mark.parametrize("lags", [[0.02] * 4, [0.02, 0.001, 0.05, 0.02]])
+def test_casadi_flies_the_same_flight_with_drag(rng, drag, lags):
+    """CasADi takes the motors through all four stages, and turns all of the drag."""
+    rotors = quadc.load_vehicle("rp1").rotors
+    own = [
+        {"position": rotor.position, "spin": rotor.spin, "motor_time_constant": lag}
+        for rotor, lag in zip(rotors, lags, strict=True)
+    ]
+    vehicle = quadc.load_vehicle("rp1", mass=1.3, drag_linear=drag, rotors=own)
     model, step = quadc.Model(vehicle), yardstick.step_function(vehicle, 0.001)
     state = random_state(rng, model)
     theirs = state.vector[:-1]

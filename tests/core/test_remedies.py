@@ -105,10 +105,10 @@ def test_every_effect_is_right_in_scaled_units(rng, scalar, tolerance):
 
 
 BASE_BITS = {
-    "float64": 3783738371,
-    "float32": 1259183132,
-    "posit16": 1213825972,
-    "bfloat16": 2063277301,
+    "float64": 2810350162,
+    "float32": 734256630,
+    "posit16": 1738985398,
+    "bfloat16": 4235761335,
 }
 
 

@@ -64,7 +64,7 @@ def test_the_derivatives_counts_are_those_of_the_equations(model):
         "moments": (9, 12),
         "Euler's equation": (3, 9),
         "quaternion": (8, 15),
-        "body z in the world": (7, 6),
+        "body z in the world": (6, 6),
         "thrust in the world, less gravity": (1, 3),
     }
     counts = record(model, "derivative").counts()

@@ -15,6 +15,7 @@ typedef uint16_t posit16;
 #define POSIT16_NAR 0x8000u  // "not a real"
 #define POSIT16_LARGEST 0x7FFFu
 #define POSIT16_MAX_SCALE 28
+#define POSIT16_EPSILON (1.0 / 4096)
 
 // A magnitude, 2^scale * significand / 2^31. The top bit is set; the lowest may mean "and more".
 typedef struct {

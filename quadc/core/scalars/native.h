@@ -2,6 +2,8 @@
 #ifndef QC_SCALARS_NATIVE_H
 #define QC_SCALARS_NATIVE_H
 
+#define REAL_IS_NATIVE 1
+
 typedef int mask;
 
 #define REAL(literal) ((real)(literal))

@@ -7,7 +7,7 @@
 typedef posit16 real_bits;
 
 #define SOFTWARE(name) posit16_##name
-#define REAL_EPSILON (1.0 / 4096)
+#define REAL_EPSILON POSIT16_EPSILON
 #define REAL_IS_TAPERED 1  // precise only near 1, and saturates where a float overflows
 
 #include "software.h"
