@@ -1,8 +1,11 @@
-"""Prints every figure beside its target. Exits with 1 if one is missed."""
+"""Prints every figure beside its target. Exits with 1 if one is missed.
 
-import shutil
+Arguments name the parts to run; by default all.
+"""
+
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import (
@@ -14,29 +17,39 @@ from benchmarks import (
     microcontroller,
     precision_study,
     prediction,
+    scale,
+    simulators,
+    start_up,
 )
-from quadc import load_vehicle
+from benchmarks.results import Result
+from quadc import Vehicle, load_vehicle
 from quadc.cli.terminal import print_table
 
+PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
+    "host": host.measure,
+    "scale": lambda vehicle, _: scale.measure(vehicle),
+    "start_up": lambda *_: start_up.measure(),
+    "simulators": lambda vehicle, _: simulators.measure(vehicle),
+    "prediction": prediction.measure,
+    "learning": lambda vehicle, _: learning.measure(vehicle),
+    "precision": lambda _, folder: precision_study.measure(folder),
+    "identification": lambda _, folder: identification.measure(folder),
+    "autopilots": lambda *_: autopilots.measure(),
+    "browser": lambda _, folder: browser.measure(folder),
+    "microcontroller": microcontroller.measure,
+}
 
-def main() -> int:
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - set(PARTS):
+        sys.exit(f"There is no part {', '.join(unknown)}. The parts are {', '.join(PARTS)}.")
     vehicle = load_vehicle("rp1", drag_linear=[0.1, 0.1, 0.2])
     with tempfile.TemporaryDirectory() as folder:
-        results = host.measure(vehicle, Path(folder))
-        results += prediction.measure(vehicle, Path(folder))
-        results += learning.measure(vehicle)
-        results += precision_study.measure(Path(folder))
-        results += identification.measure(Path(folder))
-        results += autopilots.measure()
-        results += browser.measure(Path(folder))
-        if shutil.which("arm-none-eabi-gcc") and shutil.which("qemu-system-arm"):
-            results += microcontroller.measure(vehicle, Path(folder))
-        else:
-            print("The Cortex-M4F was not measured: it needs the Arm toolchain and QEMU.")
+        results = [row for name in names or PARTS for row in PARTS[name](vehicle, Path(folder))]
     headings = ("measure", "result", "target", "", "from")
     print_table("RP-1 with linear drag, dt = 1 ms", headings, [result.row() for result in results])
     return 0 if all(result.is_met for result in results) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

@@ -5,58 +5,20 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from benchmarks import mujoco_twin, yardstick
+from benchmarks import mujoco_twin, peak, yardstick
+from benchmarks.contenders import (
+    BATCH_SIZE,
+    DT,
+    flying_command,
+    flying_start,
+    from_python,
+    in_batch,
+    in_c,
+)
 from benchmarks.results import Contender, Result, best_times
-from quadc import Batch, Gust, Model, Simulation, State, Turbulence, Vehicle, World, load_vehicle
-from quadc.arguments import Floats
+from quadc import Batch, Gust, Model, Simulation, Turbulence, Vehicle, World, load_vehicle
 
-DT = 0.001
-BATCH_SIZE = 4096
 SECONDS = 20
-
-
-def flying_start(model: Model) -> State:
-    """High up, moving and turning, so that no term is zero and the ground is never reached."""
-    return model.hover((0, 0, 1000)).replace(velocity=(1, -2, 0.5), body_rates=(0.1, 0.2, 0.3))
-
-
-def flying_command(vehicle: Vehicle) -> Floats:
-    return vehicle.hover_speed * np.linspace(1.05, 1.051, len(vehicle.rotors))
-
-
-def _in_c(model: Model, steps: int) -> Contender:
-    start, command = flying_start(model), flying_command(model.vehicle)
-
-    def run() -> int:
-        model.step(start, command, DT, steps)
-        return steps
-
-    return Contender(run)
-
-
-def _from_python(model: Model) -> Contender:
-    start, command = flying_start(model), flying_command(model.vehicle)
-
-    def run() -> int:
-        state = start
-        for _ in range(1000):
-            state = model.step(state, command, DT)
-        return 1000
-
-    return Contender(run)
-
-
-def _batch(batch: Batch, vehicle: Vehicle, calls: int, steps: int) -> Contender:
-    start = flying_start(Model(vehicle, "float32"))
-    commands = np.tile(flying_command(vehicle), (len(batch), 1)).astype(np.float32)
-    batch.reset(start)
-
-    def run() -> int:
-        for _ in range(calls):
-            batch.step(commands, DT, steps)
-        return calls * steps * len(batch)
-
-    return Contender(run)
 
 
 def _yardstick(loop: yardstick.Loop, model: Model) -> Contender:
@@ -126,52 +88,55 @@ def _in_real_air(vehicle: Vehicle, is_steady: bool = False) -> Model:
 
 def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
     """Time everything in one interleaved run."""
-    model, batch = Model(vehicle), Batch(vehicle, BATCH_SIZE)
+    model, lanes = Model(vehicle), Batch(vehicle, 1).lanes
+    steady_air = _in_real_air(vehicle, is_steady=True)
     loops = yardstick.compiled_loops(yardstick.step_function(vehicle, DT), folder / "step")
     contenders = {f"yardstick {i}": _yardstick(loop, model) for i, loop in enumerate(loops)}
     contenders |= {
-        "float64": _in_c(model, 5000),
-        "steady air": _in_c(_in_real_air(vehicle, is_steady=True), 2000),
-        "real air": _in_c(_in_real_air(vehicle), 2000),
+        "float64": in_c(model, 5000),
+        "steady air": in_c(steady_air, 2000),
+        "real air": in_c(_in_real_air(vehicle), 2000),
         "scenario": _scenario(model),
-        "posit16": _in_c(Model(vehicle, "posit16"), 100),
-        "bfloat16": _in_c(Model(vehicle, "bfloat16"), 500),
-        "python": _from_python(model),
+        "posit16": in_c(Model(vehicle, "posit16"), 500),
+        "bfloat16": in_c(Model(vehicle, "bfloat16"), 500),
+        "python": from_python(model),
         "mujoco": _mujoco(vehicle),
-        "batch": _batch(batch, vehicle, calls=10, steps=1),
-        "one thread": _batch(Batch(vehicle, BATCH_SIZE), vehicle, calls=1, steps=10),
-        "two threads": _batch(Batch(vehicle, BATCH_SIZE, threads=2), vehicle, calls=1, steps=10),
+        "batch": in_batch(vehicle, calls=20),
+        "peak": peak.operations_alone("double", 1, folder),
+        "batch peak": peak.operations_alone("float", lanes, folder),
     }
     times = best_times(contenders, SECONDS)
     times["yardstick"] = min(times[f"yardstick {i}"] for i in range(len(loops)))
+    operations = peak.operation_count(model)
 
     def ratio(name: str, top: str, bottom: str, **limit: float) -> Result:
         detail = f"{times[top] * 1e9:,.1f} ns / {times[bottom] * 1e9:,.1f} ns"
         return Result(name, times[top] / times[bottom], detail, **limit)
 
+    def share_of_peak(name: str, step: str, alone: str) -> Result:
+        rate, most = operations / times[step], 1 / times[alone]
+        detail = f"{operations} operations; {rate / 1e9:,.1f} / {most / 1e9:,.1f} Gflop/s"
+        return Result(f"{name}: share of the processor's peak", rate / most, detail)
+
     return [
-        ratio("float64 step in C: time over the yardstick's", "float64", "yardstick", at_most=1.1),
+        ratio("float64 step in C: time over the yardstick's", "float64", "yardstick", at_most=0.75),
+        share_of_peak("the same", "float64", "peak"),
         Result(
-            f"float32 batch of {BATCH_SIZE:,}: rate over {batch.lanes} lanes x the yardstick's",
-            times["yardstick"] / times["batch"] / batch.lanes,
+            f"float32 batch of {BATCH_SIZE:,}: rate over {lanes} lanes x the yardstick's",
+            times["yardstick"] / times["batch"] / lanes,
             f"{1e-6 / times['batch']:.0f} million steps/s",
-            at_least=0.5,
+            at_least=0.9,
         ),
-        ratio("Model.step from Python: rate over mj_step's", "mujoco", "python", at_least=5),
-        ratio(
-            "every further effect, steady wind: time over the base",
-            "steady air",
-            "float64",
-            at_most=3,
+        share_of_peak("the same", "batch", "batch peak"),
+        ratio("Model.step from Python: rate over mj_step's", "mujoco", "python", at_least=10),
+        ratio("posit16 step: time over float64's", "posit16", "float64", at_most=60),
+        ratio("bfloat16 step: time over float64's", "bfloat16", "float64", at_most=20),
+        Result(
+            "every air effect: operations over the base step's",
+            peak.operation_count(steady_air) / operations,
+            f"{peak.operation_count(steady_air):,} / {operations}",
         ),
+        ratio("the same: time, in a steady wind", "steady air", "float64", at_most=3),
         ratio("the same with a gust and turbulence", "real air", "float64", at_most=3),
-        ratio(
-            "scenario with an IMU and a recorder: time over the step",
-            "scenario",
-            "float64",
-            at_most=6,
-        ),
-        ratio("Batch, ten steps a call: two threads over one", "one thread", "two threads"),
-        ratio("posit16 step: time over float64's", "posit16", "float64"),
-        ratio("bfloat16 step: time over float64's", "bfloat16", "float64"),
+        ratio("an IMU and a recorder: time over the step's", "scenario", "float64", at_most=6),
     ]

@@ -1,5 +1,6 @@
 """Instructions and flash on the Cortex-M4F."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,9 @@ from quadc.control.design import Design
 
 def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
     """Build the library as `make firmware` does, and count in QEMU."""
+    if not (shutil.which("arm-none-eabi-gcc") and shutil.which("qemu-system-arm")):
+        print("The Cortex-M4F was not measured: it needs the Arm toolchain and QEMU.")
+        return []
     target = TARGETS["cortex-m4"]
     flags = (*target.cpu_flags, *building.LIBRARY_FLAGS)
     library = building.build_library(vehicle, target.scalar, flags, folder)
@@ -24,7 +28,7 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
             "Cortex-M4F: instructions a step, at worst",
             max(flying, grounded),
             f"{flying:,} in flight",
-            at_most=1500,
+            at_most=1100,
         ),
         Result(
             "Cortex-M4F: bytes of flash, whole library",

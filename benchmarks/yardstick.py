@@ -70,13 +70,18 @@ def with_jacobian(vehicle: Vehicle, dt: float) -> Any:
     return ca.Function("yardstick", [start, target], ca.cse([end, jacobian]))
 
 
-def compiled_loop(sources: Sequence[Path], library: Path, *flags: str) -> Loop:
-    """The function `loop` of these sources, built for this processor."""
+def compiled(sources: Sequence[Path], library: Path, *flags: str) -> ctypes.CDLL:
+    """These sources, built for this processor."""
     # Without the last flag, a shared library would not inline its helpers.
     common = ["-O3", "-march=native", "-shared", "-fPIC", "-fno-semantic-interposition"]
     command = ["cc", *common, *flags, *map(str, sources), "-o", str(library), "-lm"]
     subprocess.run(command, check=True)
-    loop = ctypes.CDLL(str(library)).loop
+    return ctypes.CDLL(str(library))
+
+
+def compiled_loop(sources: Sequence[Path], library: Path, *flags: str) -> Loop:
+    """Their function `loop`."""
+    loop = compiled(sources, library, *flags).loop
     vector = np.ctypeslib.ndpointer(np.float64, flags="C")
     loop.argtypes, loop.restype = [vector, vector, vector, ctypes.c_int], None
     return loop
