@@ -3,21 +3,12 @@
 The names in `__all__` are the public interface. The other submodules are private.
 """
 
-from quadc import frames
-from quadc.batch import Batch
-from quadc.binding._native import State
-from quadc.control import FlightStack, Route
+import importlib
+import threading
+from typing import TYPE_CHECKING
+
 from quadc.errors import InputError
-from quadc.identification import identify, validate
-from quadc.mixer import Mixer
-from quadc.model import Model
-from quadc.precision_study import study_precision
-from quadc.simulation import RealTime, Simulation
-from quadc.trace import Trace, compare_traces, load_trace
-from quadc.vehicle import Vehicle, load_vehicle
 from quadc.version import __version__
-from quadc.viewer import write_replay
-from quadc.world import Box, Gust, Turbulence, World
 
 __all__ = [
     "Batch",
@@ -45,3 +36,49 @@ __all__ = [
     "validate",
     "write_replay",
 ]
+
+# Type checkers and editors read the first branch. At run time, each name loads on first use.
+if TYPE_CHECKING:
+    from quadc import frames
+    from quadc.batch import Batch
+    from quadc.binding._native import State
+    from quadc.control import FlightStack, Route
+    from quadc.identification import identify, validate
+    from quadc.mixer import Mixer
+    from quadc.model import Model
+    from quadc.precision_study import study_precision
+    from quadc.simulation import RealTime, Simulation
+    from quadc.trace import Trace, compare_traces, load_trace
+    from quadc.vehicle import Vehicle, load_vehicle
+    from quadc.viewer import write_replay
+    from quadc.world import Box, Gust, Turbulence, World
+else:
+    _NAMES_BY_MODULE = {
+        "frames": ("frames",),
+        "batch": ("Batch",),
+        "binding._native": ("State",),
+        "control": ("FlightStack", "Route"),
+        "identification": ("identify", "validate"),
+        "mixer": ("Mixer",),
+        "model": ("Model",),
+        "precision_study": ("study_precision",),
+        "simulation": ("RealTime", "Simulation"),
+        "trace": ("Trace", "compare_traces", "load_trace"),
+        "vehicle": ("Vehicle", "load_vehicle"),
+        "viewer": ("write_replay",),
+        "world": ("Box", "Gust", "Turbulence", "World"),
+    }
+    # Threads that enter one subpackage by different modules can deadlock Python's import locks.
+    _LOADING = threading.RLock()
+
+    def __getattr__(name: str) -> object:
+        for home, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                with _LOADING:
+                    module = importlib.import_module(f"quadc.{home}")
+                globals()[name] = module if name == home else getattr(module, name)
+                return globals()[name]
+        raise AttributeError(f"module 'quadc' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

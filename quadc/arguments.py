@@ -85,7 +85,8 @@ def numbers_of_any_shape(name: str, value: Any) -> Floats:
         given = np.asarray(value)
     except (ValueError, TypeError):
         raise InputError(f"{name} must be an array of numbers, got {shown(value)}") from None
-    if given.dtype.kind not in "fiu" or np.ma.is_masked(value):
+    may_be_masked = isinstance(value, np.ndarray) and given is not value  # np.ma is slow to import
+    if given.dtype.kind not in "fiu" or (may_be_masked and np.ma.is_masked(value)):
         raise InputError(f"{name} must hold only real numbers, got {shown(value)}")
     with np.errstate(over="ignore", invalid="ignore"):
         return np.require(given, np.float64, ("C", "A"))
