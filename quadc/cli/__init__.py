@@ -1,6 +1,10 @@
-"""The `quadc` command. Each subcommand is a module with `add_arguments` and `run`."""
+"""The `quadc` command. Each subcommand is a module with `add_arguments` and `run`.
+
+Only the chosen one is imported. Its docstring is the head of its `--help`.
+"""
 
 import argparse
+import importlib
 import io
 import os
 import sys
@@ -9,31 +13,36 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NoReturn
 
-from quadc.cli import (
-    diff,
-    export,
-    fly,
-    identify,
-    plugins,
-    precision,
-    run,
-    scenarios,
-    sitl,
-    sweep,
-    validate,
-    vehicles,
-    view,
-)
-from quadc.errors import InputError
+from quadc.errors import InputError, shown, suggestion
 from quadc.version import __version__
 
-_COMMANDS = {
-    module.__name__.rpartition(".")[2]: module
-    for module in (
-        *(fly, run, view, diff, precision, export, sweep, sitl, identify, validate),
-        *(vehicles, scenarios, plugins),
-    )
+COMMANDS = {
+    "fly": "fly it yourself, in a browser",
+    "run": "fly a scenario, and write its trace",
+    "view": "replay traces as a web page, a film or a still",
+    "diff": "compare two traces",
+    "precision": "say which number type a vehicle can fly with, and why",
+    "export": "write a vehicle's model and flight stack as C99",
+    "sweep": "fly many variations of a scenario",
+    "sitl": "be the plant of PX4, ArduPilot or Betaflight",
+    "identify": "fit a vehicle to flight logs",
+    "validate": "score a vehicle against flight logs",
+    "vehicles": "list the bundled vehicles, or show what one can do",
+    "scenarios": "list the bundled scenarios, or print one's file",
+    "plugins": "list the components that a scenario can use",
 }
+_OVERVIEW = """\
+usage: quadc COMMAND [OPTIONS]
+
+One multirotor flight model, with the same bits on every target.
+
+{commands}
+
+'quadc COMMAND --help' gives a command's options, and 'quadc --version' the release.
+A first flight:
+  quadc run mission --out mission.npz
+  quadc view mission.npz --out mission.html
+"""
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -42,28 +51,44 @@ BROKEN_PIPE = 141
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(BAD_INPUT, f"{self.prog}: {message}. See '{self.prog} --help'.\n")
+        raise InputError(f"{message}. See '{self.prog} --help'.")
 
 
-def _parse(words: Sequence[str]) -> argparse.Namespace:
+def _without_a_command(words: Sequence[str]) -> int:
+    lines = (f"  {name:<11}{summary}" for name, summary in COMMANDS.items())
+    overview = _OVERVIEW.format(commands="\n".join(lines))
+    if not words:
+        print(overview, end="", file=sys.stderr)
+        return BAD_INPUT
+    if words[0] in ("-h", "--help", "help"):
+        print(overview, end="")
+    elif words[0] == "--version":
+        print(f"quadc {__version__}")
+    elif words[0].startswith("-"):
+        raise InputError(f"give a command before {shown(words[0])}. See 'quadc --help'.")
+    else:
+        raise InputError(f"unknown command {shown(words[0])}. {suggestion(words[0], COMMANDS)}")
+    return 0
+
+
+def _run(command: str, words: Sequence[str]) -> int:
+    module = importlib.import_module(f"quadc.cli.{command}")
     parser = _Parser(
-        prog="quadc",
-        description="One multirotor flight model, with the same bits on every target.",
+        prog=f"quadc {command}",
+        description=module.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"quadc {__version__}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, module in _COMMANDS.items():
-        summary = module.__doc__
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        module.add_arguments(command)
-        command.add_argument("--json", action="store_true", help="print the result as JSON")
+    module.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
-    # Only a command's own parser can take names on both sides of an option.
-    if words and words[0] in _COMMANDS:
-        options = argparse.Namespace(command=words[0])
-        return commands.choices[words[0]].parse_intermixed_args(words[1:], options)
-    return parser.parse_args(words)
+    # The first takes names on both sides of an option. The second lists all that is missing.
+    parse = parser.parse_intermixed_args if words else parser.parse_args
+    options = parse(words, argparse.Namespace(command=command))
+    with warnings.catch_warnings():
+        warnings.showwarning = partial(_warn, command, set())
+        status: int = module.run(options)
+    return status
 
 
 def _warn(command: str, said: set[str], message: Warning | str, *_: object, **__: object) -> None:
@@ -75,19 +100,21 @@ def _warn(command: str, said: set[str], message: Warning | str, *_: object, **__
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit status."""
-    options = _parse(sys.argv[1:] if argv is None else argv)
+    words = list(sys.argv[1:] if argv is None else argv)
+    if len(words) > 1 and words[0] == "help":
+        words = [words[1], "--help"]
+    command = words[0] if words and words[0] in COMMANDS else None
+    speaker = f"quadc {command}" if command else "quadc"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack a name's letters
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = partial(_warn, options.command, set())
-            status: int = _COMMANDS[options.command].run(options)
+        status = _run(command, words[1:]) if command else _without_a_command(words)
         sys.stdout.flush()
     except InputError as error:
-        print(f"quadc {options.command}: {error}", file=sys.stderr)
+        print(f"{speaker}: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        print(f"quadc {options.command}: interrupted", file=sys.stderr)
+        print(f"{speaker}: interrupted", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit

@@ -1,4 +1,8 @@
-"""Compare two traces, and name the first time and signal that differ."""
+"""Compare two traces, and name the first time and signal that differ.
+
+For example:
+  quadc diff a.npz b.csv --atol 1e-6 --signals position
+"""
 
 import argparse
 import json
@@ -6,6 +10,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from quadc.cli.terminal import print_table
 from quadc.trace import Trace, compare_traces, load_trace
 from quadc.trace.compare import TOLERANCE, Comparison, Difference
 
@@ -49,11 +54,13 @@ def _as_json(difference: Difference) -> dict[str, Any]:
     return asdict(difference) | ({"worst": "inf"} if difference.worst == math.inf else {})
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _print_basis(result: Comparison, options: argparse.Namespace) -> None:
-    print(
-        f"Compared {len(result.signals)} signal(s) at {result.samples} time(s), "
-        f"with atol {options.atol:g} and rtol {options.rtol:g}."
-    )
+    signals, times = _counted(len(result.signals), "signal"), _counted(result.samples, "time")
+    print(f"Compared {signals} at {times}, with atol {options.atol:g} and rtol {options.rtol:g}.")
     if result.interpolated:
         print(
             f"The traces share too few times, so {result.interpolated.upper()} was interpolated, "
@@ -65,8 +72,6 @@ def _print_basis(result: Comparison, options: argparse.Namespace) -> None:
 
 
 def _print_differences(result: Comparison, trace: Trace) -> None:
-    from quadc.cli.terminal import print_table
-
     rows, units = [], trace.units
     for found in result.differences:
         if found.worst is not None:

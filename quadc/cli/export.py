@@ -1,63 +1,57 @@
-"""Write a vehicle's model, Jacobians and flight stack as stand-alone C99."""
+"""Write a vehicle's model, Jacobians and flight stack as stand-alone C99.
 
-from __future__ import annotations
+For example:
+  quadc export rp1 --out model
+  quadc export my_quad.yaml --scalar posit16 --compensated --out model
+"""
 
 import argparse
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from quadc.control.design import Design
+from quadc.control.lqr import design_regulator
 from quadc.errors import InputError
+from quadc.export import (
+    EXPORT_SCALARS,
+    export_sources,
+    is_taped,
+    jacobian_sources,
+    lqr_sources,
+    stack_sources,
+    vector_sources,
+)
+from quadc.export.assembling import described
+from quadc.export.project import project_sources
 from quadc.files.output import write_files
 from quadc.model import Model
+from quadc.simulation.flight import Flight
+from quadc.simulation.plant import Plant
+from quadc.simulation.scenario import load_scenario
 from quadc.vehicle import Vehicle, load_vehicle
-
-if TYPE_CHECKING:
-    from quadc.simulation.plant import Plant
 
 _OPTIONAL = {f"quadc_{part}.{end}" for part in ("stack", "lqr", "jacobians") for end in "ch"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("vehicle", metavar="VEHICLE", help="a bundled name, such as rp1, or a file")
-    parser.add_argument(
-        "--scalar",
-        default="float32",
-        help="float32 (the default), float64, posit16, bfloat16, float16 or posit32",
-    )
-    parser.add_argument(
-        "--compensated", action="store_true", help="carry each step's rounding into the next"
-    )
-    parser.add_argument(
-        "--full",
-        action="store_true",
-        help="include the mixer, every effect and the world, even if the vehicle needs none",
-    )
-    parser.add_argument(
-        "--scenario", metavar="S", help="take the controller's settings and routes from this one"
-    )
-    parser.add_argument("--lqr", action="store_true", help="also write an LQR for hover")
-    parser.add_argument(
-        "--vectors",
-        metavar="STEPS",
-        type=int,
-        help="also write every operation of this many steps, for an RTL test bench",
-    )
-    parser.add_argument(
-        "--dt",
-        metavar="S",
-        type=float,
-        help="the time step of the vectors, and of quadc_default_timestep; 0.001 if not given",
-    )
-    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where to write")
+    add = parser.add_argument
+    add("vehicle", metavar="VEHICLE", help="a bundled name, such as rp1, or a file")
+    scalars = f"{', '.join(EXPORT_SCALARS)} (default: %(default)s)"
+    add("--scalar", metavar="S", default="float32", help=scalars)
+    add("--compensated", action="store_true", help="carry each step's rounding on")
+    add("--full", action="store_true", help="include the mixer, every effect and the world")
+    add("--scenario", metavar="S", help="take the controller's settings and routes from this one")
+    add("--lqr", action="store_true", help="also write an LQR for hover")
+    vectors = "also write every operation of this many steps, for an RTL test bench"
+    add("--vectors", metavar="STEPS", type=int, help=vectors)
+    dt = "the time step of the vectors, and of quadc_default_timestep (default: 0.001)"
+    add("--dt", metavar="S", type=float, help=dt)
+    add("--out", metavar="DIR", type=Path, required=True, help="where to write")
 
 
 def run(options: argparse.Namespace) -> int:
-    from quadc.export import export_sources, is_taped, jacobian_sources, vector_sources
-    from quadc.export.assembling import described
-    from quadc.export.project import project_sources
-
     vehicle = load_vehicle(options.vehicle)
     scalar, compensated, dt = options.scalar, options.compensated, options.dt
     model, taped = Model(vehicle, scalar, compensated=compensated), is_taped(scalar, compensated)
@@ -91,14 +85,8 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _controllers(model: Model, options: argparse.Namespace) -> dict[str, str]:
-    from quadc.control.design import Design
-    from quadc.control.lqr import design_regulator
-    from quadc.export import lqr_sources, stack_sources
-
     vehicle, scalar = model.vehicle, model.scalar
-    plant = _plant_of(options.scenario, vehicle) if options.scenario else None
-    if plant and plant.design:
-        plant = _plant_of(options.scenario, vehicle, controller=scalar)
+    plant = _plant_of(options.scenario, vehicle, scalar) if options.scenario else None
     design = plant.design if plant and plant.design else Design(model, {})
     files = stack_sources(design, plant.routes if plant else ())
     if plant and plant.regulator:
@@ -106,17 +94,15 @@ def _controllers(model: Model, options: argparse.Namespace) -> dict[str, str]:
     return files | (lqr_sources(design_regulator(Model(vehicle)), scalar) if options.lqr else {})
 
 
-def _plant_of(scenario: str, vehicle: Vehicle, controller: str | None = None) -> Plant:
-    from quadc import Simulation
-
-    keys = {"controller": controller} if controller else {}
-    plant, *others = Simulation(scenario, vehicle=vehicle, **keys)._flight.parts.plants
-    if others or not (plant.design or plant.regulator):
-        raise InputError(
-            f"{scenario} must have one vehicle, with a flight stack or an LQR to export"
-        )
-    if plant.model.vehicle != vehicle:
-        raise InputError(
-            f"{scenario} overrides keys of the vehicle, so its controller is another's"
-        )
-    return plant
+def _plant_of(source: str, vehicle: Vehicle, scalar: str) -> Plant:
+    """The scenario's one vehicle, with its controller designed. A flight stack is in `scalar`."""
+    scenario = load_scenario(source, {"vehicle": vehicle})
+    member, *others = scenario.members
+    used = {component.plugin.name for component in member.components}
+    if others or not used & {"controller/flight_stack", "controller/lqr"}:
+        raise InputError(f"{source} must have one vehicle, with a flight stack or an LQR to export")
+    if member.model.vehicle != vehicle:
+        raise InputError(f"{source} overrides keys of the vehicle, so its controller is another's")
+    if "controller/flight_stack" in used:
+        scenario = replace(scenario, file=scenario.file.model_copy(update={"controller": scalar}))
+    return Flight(scenario).parts.plants[0]

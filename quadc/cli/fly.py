@@ -1,13 +1,23 @@
-"""Fly in a browser, on the same core compiled to WebAssembly."""
+"""Fly in a browser, on the same core compiled to WebAssembly.
+
+For example:
+  quadc fly --vehicle whoop
+"""
 
 import argparse
 import json
 import sys
+import threading
+import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
 from quadc.errors import InputError
 from quadc.files.output import write_files
+from quadc.fly.course import OWN_COURSE, load_course
+from quadc.fly.serving import PageServer
+from quadc.fly.site import page, page_data
+from quadc.fly.webassembly import core_module
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,11 +37,6 @@ def run(options: argparse.Namespace) -> int:
         print(json.dumps({"file": str(path)}) if options.json else f"Wrote {path}")
         return 0
 
-    import threading
-    import webbrowser
-
-    from quadc.fly.serving import PageServer
-
     page = _page(options)
     with PageServer(options.port) as server, suppress(KeyboardInterrupt):
         server.page = page.encode()
@@ -44,10 +49,6 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _page(options: argparse.Namespace) -> str:
-    from quadc.fly.course import OWN_COURSE, load_course
-    from quadc.fly.site import page, page_data
-    from quadc.fly.webassembly import core_module
-
     course = load_course(options.course or OWN_COURSE)
     data = page_data(course, options.vehicle)
     notice = "Compiling the core to WebAssembly, which is needed only once."

@@ -1,4 +1,8 @@
-"""Fit a vehicle to flight logs or thrust-stand sweeps."""
+"""Fit a vehicle to flight logs or thrust-stand sweeps.
+
+For example:
+  quadc identify a.ulg b.ulg --base my_quad.yaml --out fit.yaml
+"""
 
 import argparse
 import json
@@ -7,6 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from quadc.cli.terminal import print_table, progress_bar
 from quadc.identification import identify, wording
 
 
@@ -25,8 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from quadc.cli.terminal import progress_bar
-
     out = Path(options.out)
     report = options.report or str(out.parent / f"{out.stem}.html")
     with progress_bar(in_logs=not options.json) as progress:
@@ -37,8 +40,6 @@ def run(options: argparse.Namespace) -> int:
 
 
 def show(summary: Mapping[str, Any], options: argparse.Namespace, last_line: str) -> None:
-    from quadc.cli.terminal import print_table
-
     for note in summary["notes"]:
         print(f"quadc {options.command}: note: {wording.printable(note)}", file=sys.stderr)
     if options.json:

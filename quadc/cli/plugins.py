@@ -1,10 +1,15 @@
-"""List the components that a scenario can use, with their settings."""
+"""List the components that a scenario can use, with their settings.
+
+For example:
+  quadc plugins sensor/imu
+"""
 
 import argparse
 import json
 from typing import Any
 
 from quadc.errors import InputError
+from quadc.simulation.plugins import find_plugin, plugin_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,8 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from quadc.simulation.plugins import find_plugin, plugin_names
-
     listed: dict[str, Any] = {}
     for name in [options.name] if options.name else plugin_names():
         try:

@@ -1,19 +1,29 @@
-"""Say which number type a vehicle can fly with, and why."""
+"""Say which number type a vehicle can fly with, and why.
 
-from __future__ import annotations
+For example:
+  quadc precision --vehicle my_quad.yaml --quick --out report
+  quadc precision --check
+"""
 
 import argparse
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from rich.text import Text
+
+from quadc.cli.terminal import print_table, progress_bar
 from quadc.errors import InputError
 from quadc.files.output import make_folder, write_files
+from quadc.precision.budgets import OWN_BUDGETS, check_budgets
+from quadc.precision.formats import FORMATS
+from quadc.precision.plan import plan_study
+from quadc.precision.study import Study
+from quadc.precision.summary import plain
+from quadc.precision.variants import BOTH, chief_variants
+from quadc.precision.verdicts import answer, flight_of
+from quadc.precision.wording import length, worst_drift
 from quadc.vehicle import load_vehicle
-
-if TYPE_CHECKING:
-    from quadc.precision.study import Study
 
 OVER_BUDGET = 1
 
@@ -48,10 +58,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _report(options: argparse.Namespace) -> None:
-    from quadc.cli.terminal import progress_bar
-    from quadc.precision.formats import FORMATS
-    from quadc.precision.plan import plan_study
-    from quadc.precision.report import study_and_report
+    from quadc.precision.report import study_and_report  # matplotlib is slow to import
 
     choices = options.scalar, options.tolerance, options.dt, options.quick
     plan = plan_study(options.scenarios, options.vehicle, *choices)
@@ -71,13 +78,6 @@ def _report(options: argparse.Namespace) -> None:
 
 
 def _print_study(study: Study) -> None:
-    from rich.text import Text
-
-    from quadc.cli.terminal import print_table
-    from quadc.precision.variants import BOTH, chief_variants
-    from quadc.precision.verdicts import answer, flight_of
-    from quadc.precision.wording import length, worst_drift
-
     scalars, cells = study.plan.scalars, list[str]()
     for is_closed, title in ((False, "Open loop"), (True, "Closed loop")):
         rows, results = [], study.of_loop(is_closed)
@@ -113,12 +113,6 @@ def _print_study(study: Study) -> None:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from rich.text import Text
-
-    from quadc.cli.terminal import print_table, progress_bar
-    from quadc.precision.budgets import OWN_BUDGETS, check_budgets
-    from quadc.precision.summary import plain
-
     vehicle = None if options.vehicle is None else load_vehicle(options.vehicle)
     choices = options.scenarios, options.scalar or (), vehicle, options.dt
     with progress_bar() as progress:

@@ -1,6 +1,8 @@
-"""Fly a scenario, and write its trace."""
+"""Fly a scenario, and write its trace. The options replace the scenario's own keys.
 
-from __future__ import annotations
+For example:
+  quadc run mission --vehicle whoop --out mission.npz
+"""
 
 import argparse
 import json
@@ -8,40 +10,35 @@ import signal
 import sys
 import threading
 import time
-import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from quadc.errors import InputError
+from quadc.binding._native import ENGINES
+from quadc.cli.flights import DIVERGED, first_events, users_errors
+from quadc.cli.terminal import progress_bar
 from quadc.simulation import Simulation
-
-DIVERGED = 1
-_EVENTS_SHOWN = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("scenario", metavar="SCENARIO", help="a bundled name, a file, or a trace to fly again")
-    add("--vehicle", metavar="V", help="a bundled name or a file, in place of the scenario's")
-    add("--scalar", metavar="S", help="float64, float32, posit32, float16, posit16 or bfloat16")
-    add("--compensated", action="store_true", default=None, help="carry rounding remainders")
+    add("scenario", metavar="SCENARIO", help="a name from 'quadc scenarios', a file, or a trace")
+    add("--vehicle", metavar="V", help="a name from 'quadc vehicles', or a file")
+    add("--scalar", metavar="S", help=f"the number type: {', '.join(ENGINES)}")
+    add("--compensated", action="store_true", default=None, help="carry each step's rounding on")
     add("--controller", metavar="C", help="the flight stack's number type, or firmware (in QEMU)")
-    add("--seed", metavar="N", help="of the noise and the turbulence")
-    add("--dt", metavar="S", help="the time step")
-    add("--duration", metavar="S", help="how long to fly")
+    add("--seed", metavar="N", help="the seed of the noise and the turbulence")
+    add("--dt", metavar="S", help="the time step, in s")
+    add("--duration", metavar="S", help="how long to fly, in s")
     add("--out", metavar="FILE", type=Path, required=True, help="a .npz, .csv or .h5 file")
 
 
 def run(options: argparse.Namespace) -> int:
-    from quadc.cli.terminal import progress_bar
-
     keys = ("vehicle", "scalar", "compensated", "controller", "seed", "dt", "duration")
     overrides = {key: value for key in keys if (value := getattr(options, key)) is not None}
-    with _users_errors(), warnings.catch_warnings(), _stopping_politely():
-        warnings.simplefilter("default")
-        warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
+    with users_errors(), _stopping_politely():
+        warnings.simplefilter("default")  # a divergence is a result, even under -W error
         simulation = Simulation(options.scenario, **overrides)
         began = time.perf_counter()
         try:
@@ -77,35 +74,6 @@ def _stopping_politely() -> Iterator[None]:
     finally:
         for number in heeded:
             signal.signal(number, signal.SIG_DFL)
-
-
-@contextmanager
-def _users_errors() -> Iterator[None]:
-    """An error in a callback or a plugin becomes one line that says where it was."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        package = Path(__file__).parent.parent
-        frames = traceback.extract_tb(error.__traceback__)
-        inside = [package in Path(frame.filename).parents for frame in frames]
-        entries = [i for i in range(1, len(frames)) if inside[i - 1] and not inside[i]]
-        ours = [i for i in entries if Path(frames[i - 1].filename).stem in ("hosted", "installed")]
-        if not ours:
-            raise
-        frame = frames[ours[0]]
-        where = f"{frame.filename}:{frame.lineno}"
-        raise InputError(f"{where}: in {frame.name}, {type(error).__name__}: {error}") from None
-
-
-def first_events(simulation: Simulation) -> list[str]:
-    """A line each, and one that counts the rest."""
-    events = simulation.events
-    lines = [f"  {event}" for event in events[:_EVENTS_SHOWN]]
-    if len(events) > _EVENTS_SHOWN:
-        lines.append(f"  and {len(events) - _EVENTS_SHOWN} more events")
-    return lines
 
 
 def _report(simulation: Simulation, options: argparse.Namespace, seconds: float) -> None:

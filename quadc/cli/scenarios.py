@@ -1,10 +1,17 @@
-"""List the bundled scenarios, or print one's file as a start for your own."""
+"""List the bundled scenarios, or print one's file as a start for your own.
+
+For example:
+  quadc scenarios hop > mine.yaml
+"""
 
 import argparse
 import json
 from typing import Any
 
 from quadc import arguments
+from quadc.cli.terminal import print_table
+from quadc.simulation.scenario import keys_to_repeat, load_scenario
+from quadc.simulation.sources import bundled_scenarios
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,9 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from quadc.cli.terminal import print_table
-    from quadc.simulation.sources import bundled_scenarios
-
     bundled = bundled_scenarios()
     if options.name is not None:
         path = bundled[arguments.choice("scenario", options.name, bundled)]
@@ -35,8 +39,6 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _keys(name: str) -> dict[str, Any]:
-    from quadc.simulation.scenario import keys_to_repeat, load_scenario
-
     scenario = load_scenario(name, {})
     changes = [[change for change, _, _ in member.changes] for member in scenario.members]
     return keys_to_repeat(scenario, scenario.file.duration, changes)

@@ -1,4 +1,8 @@
-"""Serve as the plant of PX4, ArduPilot or Betaflight."""
+"""Serve as the plant of PX4, ArduPilot or Betaflight.
+
+For example:
+  quadc sitl betaflight --vehicle freestyle_5in
+"""
 
 import argparse
 import json
@@ -7,7 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from quadc.cli.run import DIVERGED, _users_errors, first_events
+from quadc.cli.flights import DIVERGED, first_events, users_errors
+from quadc.sitl import session
+from quadc.sitl.bridge import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--host", metavar="H", default="127.0.0.1", help="to listen on (default: %(default)s)")
     add("--home", metavar=("LAT", "LON", "ALT"), nargs=3, type=float, help="degrees, and m")
     add("--duration", metavar="S", help="stop after this much simulated time")
-    add("--seed", metavar="N", help="of the noise and the turbulence")
+    add("--seed", metavar="N", help="the seed of the noise and the turbulence")
     add("--out", metavar="FILE", type=Path, help="record to a .npz, .csv or .h5 file")
     add("--speed", metavar="X", type=float, help="PX4: times real time, or inf (default: 1)")
     add("--release", metavar="R", help="Betaflight: 4.5, 2025.12 or 2026.6 (the default)")
@@ -27,16 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from quadc.sitl import session
-    from quadc.sitl.bridge import Settings
-
     given = {key: value for key, value in vars(options).items() if value is not None}
     own = ("scenario", "home", "out", "host", "port", "speed", "release", "send_to")
     settings = Settings(
         overrides={key: given[key] for key in ("vehicle", "duration", "seed") if key in given},
         **{key: given[key] for key in own if key in given},
     )
-    with _users_errors():
+    with users_errors():
         bridge = session.open_bridge(options.autopilot, settings, _say)
         with session.stopping_on_signals(bridge), bridge:
             opening = session.opening(bridge)

@@ -1,9 +1,16 @@
-"""Fly many variations of a scenario, here or on a cluster."""
+"""Fly many variations of a scenario, here or on a cluster.
+
+For example:
+  quadc sweep figure_eight --vary mass=0.8:1.6:5 --out runs
+"""
 
 import argparse
 import json
 from collections import Counter
 from pathlib import Path
+
+from quadc.cli.terminal import progress_bar
+from quadc.sweeps.plan import Plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from quadc.cli.terminal import progress_bar
-    from quadc.sweeps.plan import Plan
-    from quadc.sweeps.sweep import fly_sweep
+    from quadc.sweeps.sweep import fly_sweep  # matplotlib is slow to import
 
     chosen = {
         key: getattr(options, key)

@@ -26,10 +26,14 @@ def print_table(
     for row in rows:
         table.add_row(*row)
     console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 200
     console.print(title, soft_wrap=True)
-    console.print(table)
+    if console.is_terminal:
+        console.print(table)
+        return
+    console.width = 200
+    with console.capture() as captured:
+        console.print(table)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n")  # a file needs no padding
 
 
 @contextmanager

@@ -1,8 +1,13 @@
-"""Score a vehicle against flight logs, beside the unfitted one."""
+"""Score a vehicle against flight logs, beside the unfitted one.
+
+For example:
+  quadc validate fit.yaml c.ulg --out check.html
+"""
 
 import argparse
 
 from quadc.cli.identify import add_log_arguments, show
+from quadc.cli.terminal import progress_bar
 from quadc.identification import validate
 
 
@@ -15,8 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from quadc.cli.terminal import progress_bar
-
     with progress_bar(in_logs=not options.json) as progress:
         keywords = {"base": options.base, "columns": options.columns, "out": options.out}
         summary = validate(options.vehicle, options.logs, progress=progress, **keywords)

@@ -1,10 +1,15 @@
-"""List the bundled vehicles, or show what the model makes of one."""
+"""List the bundled vehicles, or show what the model makes of one.
+
+For example:
+  quadc vehicles freestyle_5in
+"""
 
 import argparse
 import json
 from dataclasses import asdict
 from typing import Any
 
+from quadc.cli.terminal import print_table
 from quadc.performance import HARD, Performance, performance_of
 from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
 
@@ -31,23 +36,19 @@ def _outline(vehicle: Vehicle) -> dict[str, Any]:
 
 
 def _list(as_json: bool) -> None:
-    from quadc.cli.terminal import print_table
-
     outlines = {key: _outline(load_vehicle(key)) for key in bundled_vehicles()}
     if as_json:
         print(json.dumps(outlines, indent=2))
         return
     rows = [
-        (key, o["name"], f"{o['mass']:g}", str(o["rotors"]), o["layout"])
+        (key, f"{o['mass']:g}", str(o["rotors"]), f"{o['name']} ({o['layout']})")
         for key, o in outlines.items()
     ]
     title = "Bundled vehicles. 'quadc vehicles NAME' shows what one can do."
-    print_table(title, ("vehicle", "name", "mass [kg]", "rotors", "layout"), rows)
+    print_table(title, ("vehicle", "mass [kg]", "rotors", "name and layout"), rows, prose=True)
 
 
 def _show(vehicle: Vehicle, as_json: bool) -> None:
-    from quadc.cli.terminal import print_table
-
     figures = performance_of(vehicle)
     if as_json:
         more: dict[str, Any] = {

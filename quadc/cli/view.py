@@ -1,14 +1,18 @@
-"""Replay traces as a web page, a film or a still."""
+"""Replay traces as a web page, a film or a still.
+
+For example:
+  quadc view a.npz b.npz --out both.html
+"""
 
 import argparse
 import json
 from pathlib import Path
 
-import quadc
 from quadc.cli.terminal import progress_bar
 from quadc.errors import InputError
-from quadc.viewer import checked_ending, write_with_progress
+from quadc.trace import load_trace
 from quadc.viewer.labels import trace_labels
+from quadc.viewer.writing import checked_ending, write_with_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     out: Path = options.out
     ending = checked_ending(out, options.time, options.speed)
-    traces = [quadc.load_trace(path) for path in options.traces]
+    traces = [load_trace(path) for path in options.traces]
     if out.exists() and any(map(out.samefile, options.traces)):
         raise InputError(f"{out} is one of the traces; choose another name for --out")
 

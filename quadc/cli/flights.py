@@ -1,0 +1,41 @@
+"""What `quadc run` and `quadc sitl` share."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from quadc.errors import InputError
+from quadc.simulation import Simulation
+
+DIVERGED = 1
+_EVENTS_SHOWN = 10
+
+
+@contextmanager
+def users_errors() -> Iterator[None]:
+    """An error in a callback or a plugin becomes one line that says where it was."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        package = Path(__file__).parent.parent
+        frames = traceback.extract_tb(error.__traceback__)
+        inside = [package in Path(frame.filename).parents for frame in frames]
+        entries = [i for i in range(1, len(frames)) if inside[i - 1] and not inside[i]]
+        ours = [i for i in entries if Path(frames[i - 1].filename).stem in ("hosted", "installed")]
+        if not ours:
+            raise
+        frame = frames[ours[0]]
+        where = f"{frame.filename}:{frame.lineno}"
+        raise InputError(f"{where}: in {frame.name}, {type(error).__name__}: {error}") from None
+
+
+def first_events(simulation: Simulation) -> list[str]:
+    """A line each, and one that counts the rest."""
+    events = simulation.events
+    lines = [f"  {event}" for event in events[:_EVENTS_SHOWN]]
+    if len(events) > _EVENTS_SHOWN:
+        lines.append(f"  and {len(events) - _EVENTS_SHOWN} more events")
+    return lines
