@@ -1,13 +1,12 @@
 """What all the commands share. Each command's own tests are with its subject."""
 
-import importlib
 import re
 import shlex
 
 import pytest
 
 import quadc
-from quadc.cli import COMMANDS, _Parser, main
+from quadc.cli import COMMANDS, main, parse
 
 
 @pytest.mark.parametrize("word", ["--help", "-h", "help"])
@@ -31,9 +30,7 @@ def test_a_commands_help_has_examples_that_it_takes(capsys, command):
     with pytest.raises(SystemExit, match="0"):
         main(["help", command])
     examples = re.findall(rf"^  quadc {command} ([^>\n]*)", capsys.readouterr().out, re.MULTILINE)
-    parser = _Parser(allow_abbrev=False)
-    importlib.import_module(f"quadc.cli.{command}").add_arguments(parser)
-    assert [parser.parse_intermixed_args(shlex.split(example)) for example in examples]
+    assert {parse(command, shlex.split(example)).command for example in examples} == {command}
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import pytest
 import quadc
 from tests.support import ROOT, run
 
-# A module may import from its own layer and from those before it. The longest name that fits counts.
+# A module may import from its own layer and those before it. The longest name that fits counts.
 LAYERS = {
     "basics": "arguments errors extras files frames resources version world",
     "binding": "binding",

@@ -71,7 +71,8 @@ def _without_a_command(words: Sequence[str]) -> int:
     return 0
 
 
-def _run(command: str, words: Sequence[str]) -> int:
+def parse(command: str, words: Sequence[str]) -> argparse.Namespace:
+    """The options of one command, among which `run` is its function."""
     module = importlib.import_module(f"quadc.cli.{command}")
     parser = _Parser(
         prog=f"quadc {command}",
@@ -83,11 +84,15 @@ def _run(command: str, words: Sequence[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     # The first takes names on both sides of an option. The second lists all that is missing.
-    parse = parser.parse_intermixed_args if words else parser.parse_args
-    options = parse(words, argparse.Namespace(command=command))
+    read = parser.parse_intermixed_args if words else parser.parse_args
+    return read(words, argparse.Namespace(command=command, run=module.run))
+
+
+def _run(command: str, words: Sequence[str]) -> int:
+    options = parse(command, words)
     with warnings.catch_warnings():
         warnings.showwarning = partial(_warn, command, set())
-        status: int = module.run(options)
+        status: int = options.run(options)
     return status
 
 

@@ -165,7 +165,7 @@ def test_a_name_stays_text(tmp_path):
 
 
 def test_the_docs_example_flies(tmp_path, rp1):
-    examples = re.findall(r"```c\n(.*?)```", (ROOT / "docs/firmware.md").read_text("utf-8"), re.S)
+    examples = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c.md").read_text("utf-8"), re.S)
     (example,) = (text for text in examples if "quadc_state_to_si" in text)
     write_files(tmp_path, export_sources(rp1, "posit16", compensated=True) | {"main.c": example})
     run("cc", "-Wall", "-Werror", "main.c", "quadc.c", "-o", "main", cwd=tmp_path)
