@@ -85,14 +85,9 @@ def check_budgets(
     if file.vehicle and not vehicle:
         with blamed_on(document, ("vehicle",)):
             vehicle = load_vehicle(_beside(path, file.vehicle, bundled_vehicles()))
+    step = file.dt if dt is None else dt
     wanted = [
-        _checked(
-            budget,
-            document.within(("budgets", index)),
-            path,
-            vehicle,
-            file.dt if dt is None else dt,
-        )
+        _checked(budget, document.within(("budgets", index)), path, vehicle, step)
         for index, budget in enumerate(file.budgets)
     ]
     names = [name for budget, course in wanted for name in (budget.scenario, course.name)]

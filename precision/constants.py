@@ -65,9 +65,8 @@ def sensitivities(course: Course, reference: Flown) -> dict[str, float]:
         if not values.any() or (array == "extras" and not has_extras):
             continue
         flight = course.ready(scenario)
-        flight.parts.memory.words[flight.parts.plants[0].places[array] + np.array(places)] *= (
-            1 + _NUDGE
-        )
+        first = flight.parts.plants[0].places[array]
+        flight.parts.memory.words[first + np.array(places)] *= 1 + _NUDGE
         moved = apart(finish(flight).signals["position"], reference.signals["position"])
         found[name] = worst(moved) / _NUDGE
     return found

@@ -1,5 +1,6 @@
 """How far a flight is from its reference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -85,6 +86,22 @@ def try_flight(
     if variant == STACK and 0 < (furthest := worst(reference.signals["position"])) < np.inf:
         is_coarse = FORMATS[scalar].spacing(furthest) > course.tolerance
         drift.flaw = drift.flaw or (COARSE if is_coarse and drift.passes else None)
+    return drift, flown
+
+
+def try_ensemble(
+    course: Course, scalar: str, variant: Variant, references: Sequence[Flown]
+) -> tuple[Drift, Flown | None]:
+    """As `try_flight`, judged also from each further start for which there is a reference."""
+    drift, flown = try_flight(course, scalar, variant, references[0])
+    nudged = [
+        try_flight(course, scalar, variant, reference, start)[0]
+        for start, reference in enumerate(references[1:], 1)
+    ]
+    drift.ensemble = [each.size for each in (drift, *nudged)]
+    drift.flaw = next((each.flaw for each in (drift, *nudged) if each.flaw), None)
+    if drift.is_lucky and (curves := max(nudged, key=lambda each: each.size)._curves):
+        drift._curves["unlucky"] = curves["position"]
     return drift, flown
 
 

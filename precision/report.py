@@ -44,7 +44,7 @@ def study_and_report(plan: Plan, progress: Progress) -> tuple[Study, dict[str, s
         word = re.sub(r"[^A-Za-z0-9]+", "_", result.course.name)[:40]
         for scalar, found in result.scalars.items():
             parts = any(
-                found.flights[name].leaves_tolerance_at is not None for name in found._traces
+                found.flights[name].leaves_tolerance_at is not None for name in found.traces
             )
             if parts or number == 1 or not plan.is_quick:
                 figures[result, scalar] = type_figures.flight_figure(result, scalar, panels)
@@ -91,7 +91,7 @@ def _figures_of_the_whole(study: Study) -> dict[object, str]:
 
 
 def _replay(result: CourseResult, scalar: str) -> str:
-    traces = {f"{scalar} {name}": trace for name, trace in result.scalars[scalar]._traces.items()}
+    traces = {f"{scalar} {name}": trace for name, trace in result.scalars[scalar].traces.items()}
     with np.errstate(all="ignore"):
         return page(Replay({"float64": result.trace, **traces}), _REPLAY_BYTES)
 

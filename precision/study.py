@@ -17,12 +17,12 @@ from .causes import Cause, find_cause
 from .constants import roundings, sensitivities
 from .cost import StepCost, step_cost
 from .course import Course
-from .drift import Drift, compare, reference_for, try_flight
+from .drift import Drift, compare, reference_for, try_ensemble
 from .flights import Flown
 from .formats import FORMATS
 from .perspective import Perspective, StepSweep, perspective_of, sweep_steps
 from .plan import Plan
-from .variants import PLANT, chief_variants, variants_for
+from .variants import PLANT, Variant, chief_variants, variants_for
 
 Progress = Callable[[str, int, int], None]
 T = TypeVar("T")
@@ -37,7 +37,7 @@ class TypeResult:
 
     flights: dict[str, Drift] = field(default_factory=dict)
     causes: dict[str, Cause] = field(default_factory=dict)
-    _traces: dict[str, Trace] = field(default_factory=dict)  # of the chief variants
+    traces: dict[str, Trace] = field(default_factory=dict)  # of the chief variants
 
 
 @dataclass(eq=False)
@@ -188,38 +188,38 @@ def _fly_type(
     references: list[Future[Flown]],
     sensitivity: Future[dict[str, float]],
 ) -> TypeResult:
-    result, (reference, *others) = TypeResult(), (future.result() for future in references)
-    # A wide type has little to show in a long flight, unless it fails.
-    is_brief = FORMATS[scalar].bits > 16 and course.is_long and course is not plan.shortest
-    for variant in variants_for(scalar, course.has_stack):
-        is_chief = variant in chief_variants(course.has_stack)
-        is_spared = plan.is_quick and (variant.wide_inputs or variant == PLANT)
-        if is_spared or (is_brief and not is_chief and variant != PLANT):
-            continue
-        drift, flown = try_flight(course, scalar, variant, reference)
-        result.flights[variant.name] = drift
-
+    """Each variant from each start; and for the chief ones, a replay and the cause of the drift."""
+    result, starts = TypeResult(), [future.result() for future in references]
+    chief = chief_variants(course.has_stack)
+    for variant in _variants_to_fly(plan, course, scalar):
         # Without feedback, any variant may owe its pass to a stall, and needs a second start.
-        further = others if is_chief else [] if course.has_stack else others[:1]
-        nudged = [
-            try_flight(course, scalar, variant, other, start)[0]
-            for start, other in enumerate(further, 1)
-        ]
-        drift.ensemble = [each.size for each in (drift, *nudged)]
-        drift.flaw = next((each.flaw for each in (drift, *nudged) if each.flaw), None)
-        if drift.is_lucky and (curves := max(nudged, key=lambda each: each.size)._curves):
-            drift._curves["unlucky"] = curves["position"]
-        if not is_chief:
+        count = len(starts) if variant in chief else 1 if course.has_stack else 2
+        drift, flown = try_ensemble(course, scalar, variant, starts[:count])
+        result.flights[variant.name] = drift
+        if variant not in chief:
             continue
         if flown:
-            result._traces[variant.name] = _short_trace(flown)
-        if scalar != "float64" and not (is_brief and drift.passes):
-            listed = roundings(course, scalar, variant, sensitivity.result())
-            constants = listed if variant.in_plant else []
-            result.causes[variant.name] = find_cause(
-                course, scalar, variant, flown, reference, constants
-            )
+            result.traces[variant.name] = _short_trace(flown)
+        if scalar != "float64" and not (_is_brief(plan, course, scalar) and drift.passes):
+            known = sensitivity.result()
+            constants = roundings(course, scalar, variant, known) if variant.in_plant else []
+            cause = find_cause(course, scalar, variant, flown, starts[0], constants)
+            result.causes[variant.name] = cause
     return result
+
+
+def _is_brief(plan: Plan, course: Course, scalar: str) -> bool:
+    """A wide type has little to show in a long flight, unless it fails."""
+    return FORMATS[scalar].bits > 16 and course.is_long and course is not plan.shortest
+
+
+def _variants_to_fly(plan: Plan, course: Course, scalar: str) -> list[Variant]:
+    variants = list(variants_for(scalar, course.has_stack))
+    if plan.is_quick:
+        variants = [each for each in variants if not each.wide_inputs and each != PLANT]
+    if _is_brief(plan, course, scalar):
+        variants = [each for each in variants if each in (*chief_variants(course.has_stack), PLANT)]
+    return variants
 
 
 def _short_trace(flown: Flown) -> Trace:

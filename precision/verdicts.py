@@ -146,10 +146,8 @@ def _causes(results: Results, scalar: str, variants: Sequence[Variant]) -> Itera
 
 def cause_of(result: CourseResult, scalar: str, variant: Variant) -> str:
     """Why one flight drifts as it does. It begins in lower case."""
-    flight, cause = (
-        flight_of(result, scalar, variant),
-        result.scalars[scalar].causes.get(variant.name),
-    )
+    flight = flight_of(result, scalar, variant)
+    cause = result.scalars[scalar].causes.get(variant.name)
     if flight.refusal:
         return f"it cannot fly. {flight.refusal.rstrip('.')}."
     if result.reference.diverged_at is not None:
@@ -157,9 +155,8 @@ def cause_of(result: CourseResult, scalar: str, variant: Variant) -> str:
     if not cause or not cause.census:
         return ""
     if flight.diverged_at is not None:
-        overflows = f", and {cause.census.overflows:,} results overflow" * bool(
-            cause.census.overflows
-        )
+        count = cause.census.overflows
+        overflows = f", and {count:,} results overflow" if count else ""
         return f"it diverges at {flight.diverged_at:g} s{overflows}."
     if flight.is_lucky:
         return (

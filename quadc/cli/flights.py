@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from quadc.errors import InputError
+from quadc.resources import PACKAGE
 from quadc.simulation import Simulation
 
 DIVERGED = 1
@@ -20,9 +21,8 @@ def users_errors() -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        package = Path(__file__).parent.parent
         frames = traceback.extract_tb(error.__traceback__)
-        inside = [package in Path(frame.filename).parents for frame in frames]
+        inside = [PACKAGE in Path(frame.filename).parents for frame in frames]
         entries = [i for i in range(1, len(frames)) if inside[i - 1] and not inside[i]]
         ours = [i for i in entries if Path(frames[i - 1].filename).stem in ("hosted", "installed")]
         if not ours:

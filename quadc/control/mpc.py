@@ -96,10 +96,9 @@ class Planner:
 
     def _after(self, state: Floats, steps: int) -> Floats:
         """Under the commands that are already on their way."""
+        one_step = np.ones(1, np.int64)
         for step in range(steps):
-            state = self._predict(state[None], self._sent[1 + step][None], np.ones(1, np.int64))[2][
-                0
-            ]
+            _, _, (state,) = self._predict(state[None], self._sent[1 + step][None], one_step)
         return state
 
     def _observe(self, state: Floats) -> None:

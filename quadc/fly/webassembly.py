@@ -14,8 +14,8 @@ from quadc.binding._native import find_engine
 from quadc.errors import InputError
 from quadc.extras import import_extra
 from quadc.files.output import draft_of
+from quadc.resources import PACKAGE
 
-_PACKAGE = Path(__file__).parent.parent
 _SCALARS = ("float64", "float32", "posit16", "bfloat16")
 _TARGET = ("--target=wasm32-freestanding", "-mbulk-memory", "-mnontrapping-fptoint", "-O2", "-g0")
 _STRICT = ("-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing")
@@ -24,7 +24,7 @@ _AS_CPP = ("-xc++", "-std=c++17", "-fno-exceptions", "-fno-rtti", "-DQC_SMALL")
 
 def _units() -> list[tuple[str, ...]]:
     """The arguments for each object file."""
-    own, binding = _PACKAGE / "fly/c", _PACKAGE / "binding"
+    own, binding = PACKAGE / "fly/c", PACKAGE / "binding"
     engines = [
         (
             *(_AS_CPP if find_engine(name).is_software else ()),
@@ -40,7 +40,7 @@ def _units() -> list[tuple[str, ...]]:
 def _cache_file() -> Path:
     digest = hashlib.blake2b(digest_size=12)
     patterns = "core/**/*.h", "binding/*.[ch]", "fly/c/*", "fly/webassembly.py"
-    for path in sorted(path for pattern in patterns for path in _PACKAGE.glob(pattern)):
+    for path in sorted(path for pattern in patterns for path in PACKAGE.glob(pattern)):
         digest.update(path.read_bytes())
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     return Path(home, "quadc", f"core-{digest.hexdigest()}.wasm")

@@ -20,6 +20,7 @@ from quadc.world import World
 
 BOUND = 100.0  # of every number in an observation
 
+_KINDS = {"rotors": "speed", "rates": "rates"}  # of command, for each kind of action
 _FURTHEST = 3.0  # m from the target
 _TOP_RATE = 6.0  # rad/s, at an action of 1
 _SPIN_COST = np.float32(0.05)  # s/rad
@@ -44,19 +45,13 @@ class Flights:
         steps_per_action: int = 10,
         threads: int = 1,
     ) -> None:
-        usual, moves = (
-            load_vehicle(vehicle),
-            arguments.choice("task", task, ("hover", "track")) == "track",
-        )
+        usual = load_vehicle(vehicle)
+        moves = arguments.choice("task", task, ("hover", "track")) == "track"
         self.batch = Batch(
             usual, count, scalar, compensated=compensated, world=world, threads=threads
         )
         model = Model(usual, world=world)
-        self._kind = (
-            "rates"
-            if arguments.choice("action", action, ("rotors", "rates")) == "rates"
-            else "speed"
-        )
+        self._kind = _KINDS[arguments.choice("action", action, _KINDS)]
         if refusal := model._limits.refusal(self._kind):
             raise InputError(refusal)
         self._dt = model._limits.checked_dt(dt)
