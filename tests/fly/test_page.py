@@ -17,21 +17,26 @@ from quadc.fly.course import OWN_COURSE, load_course
 from quadc.fly.scenarios import RIVALS, rivals_scenario
 from tests.support import ROOT, require_system_packages
 
-QUIET = "--disable-background-networking --disable-component-update --enable-unsafe-swiftshader"
+QUIET = (
+    "--disable-background-networking --disable-component-update --enable-unsafe-swiftshader "
+    "--disable-gpu-compositing"
+)
 NAME = "</script><b>é\N{HELICOPTER}"
 
 # The test turns the frames, so that a slow machine flies the same flight. Only the last is drawn.
 OWN_CLOCK = """
-let next = null, now = 0;
-const draw = WebGL2RenderingContext.prototype.drawArrays;
+let next = null, now = 0, paint = null;
 window.requestAnimationFrame = (callback) => (next = callback);
 window.turn = (seconds, rate = 60) => {
+  paint ??= Painter.prototype.paint;
   for (let left = Math.max(1, Math.round(seconds * rate)); left > 0; left--) {
-    WebGL2RenderingContext.prototype.drawArrays = left > 1 ? () => {} : draw;
+    Painter.prototype.paint = left > 1 ? () => {} : paint;
     next((now += 1000 / rate));
   }
 };
 """
+# Pixels are slow in software, so most tests make every call to WebGL but the one that draws.
+UNDRAWN = OWN_CLOCK + "WebGL2RenderingContext.prototype.drawArrays = () => {};"
 WOBBLE = """() => {
   const wave = (k, step) => Math.round(100 * Math.sin(k * (step >> 4))) / 400;
   race.source = { sticksAt: (at) => [wave(0.05, at), wave(0.07, at), 0.62, wave(0.02, at)] };
@@ -65,7 +70,7 @@ def browser():
 def opened(browser, site):
     contexts, problems = [], []
 
-    def open_page(script=OWN_CLOCK, path=site, until="window.race", **options):
+    def open_page(script=UNDRAWN, path=site, until="window.race", **options):
         contexts.append(browser.new_context(viewport={"width": 480, "height": 400}, **options))
         page = contexts[-1].new_page()
         page.on(
@@ -127,7 +132,7 @@ def assert_repeats(trace):
 
 
 def test_a_beginner_takes_off_passes_a_gate_crashes_and_restarts(opened, tmp_path):
-    page = opened()
+    page = opened(OWN_CLOCK)
     page.evaluate("turn(1)")
     assert "Hold W" in page.inner_text("#hint")
     hold(page, "w", 0.7)
@@ -230,7 +235,7 @@ def test_a_radio_is_calibrated_remembered_and_flown(opened):
     radio = (
         "window.pad = { id: 'radio', mapping: '', axes: [0.9, 0.02, 0, 0, -0.03], buttons: [] };"
     )
-    page = opened(OWN_CLOCK + radio + "navigator.getGamepads = () => [null, pad];")
+    page = opened(UNDRAWN + radio + "navigator.getGamepads = () => [null, pad];")
     page.evaluate("turn(0)")
     assert "Calibrate" in page.inner_text("#hint")
     page.keyboard.press("Escape")

@@ -1,7 +1,7 @@
 """`quadc precision`, from the command line to the pages."""
 
+import io
 import json
-import os
 import re
 import sys
 
@@ -12,7 +12,7 @@ from quadc.precision.drift import angle_between
 
 import quadc
 from quadc.cli import main
-from tests.support import ROOT, SCALARS, G, product, run, turn
+from tests.support import ROOT, SCALARS, G, product, turn
 
 RP1_TEXT = (ROOT / "vehicles/rp1.yaml").read_text()
 
@@ -129,7 +129,8 @@ def test_lengths_read_well(metres, text):
     assert wording.length(metres) == text
 
 
-def test_an_ascii_terminal_gets_the_table(tmp_path):
-    options = ["free_fall", "--scalar", "float32", "--quick", "--out", tmp_path]
-    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
-    assert "free_fall" in run(sys.executable, "-m", "quadc", "precision", *options, env=ascii_only)
+def test_an_ascii_terminal_gets_the_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    options = ["free_fall", "--scalar", "float32", "--quick", "--out", str(tmp_path)]
+    assert main(["precision", *options]) == 0
+    assert re.search(rb"free_fall.* \?m", sys.stdout.buffer.getvalue())

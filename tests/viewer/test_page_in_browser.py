@@ -20,11 +20,13 @@ AWKWARD = flights.awkward()
 
 
 @pytest.fixture(scope="module")
-def browser():
+def page():
+    """One for all the tests, since a new one is a new process."""
     require_system_packages("chromium")
     with sync_playwright() as playwright:
         program = shutil.which("chromium")
-        yield playwright.chromium.launch(executable_path=program, args=QUIET.split()).new_context()
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET.split())
+        yield browser.new_context().new_page()
 
 
 class Viewer:
@@ -69,14 +71,19 @@ class Viewer:
 
 
 @pytest.fixture
-def viewer(browser, tmp_path):
-    page, path, faults = browser.new_page(), tmp_path / "replay.html", []
+def viewer(page, tmp_path):
+    path, faults = tmp_path / "replay.html", []
     page.set_default_timeout(20_000)
-    for kind in ("console", "pageerror", "dialog"):
-        page.on(kind, lambda fault: faults.append(fault))
-    page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent.url))
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light")
+    listeners = dict.fromkeys(("console", "pageerror", "dialog"), lambda it: faults.append(it))
+    listeners["request"] = lambda sent: sent.url == path.as_uri() or faults.append(sent.url)
+    for kind, listener in listeners.items():
+        page.on(kind, listener)
     yield Viewer(page, path)
-    page.close()
+    page.goto("about:blank")
+    for kind, listener in listeners.items():
+        page.remove_listener(kind, listener)
     assert faults == []
 
 
@@ -146,6 +153,7 @@ def test_the_camera_moves_by_key_mouse_and_touch(roll):
         for kind, gap in (("touchStart", 20), ("touchMove", 90)):
             points = [{"x": 300 + side * gap, "y": 300} for side in (-1, 1)]
             session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     views = {roll.pixels()}
     moves = [lambda key=key: roll.press(key) for key in ("End", "f", "t")]
