@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quadc.arguments import Floats
+from quadc.arguments import Bits, Floats
 from quadc.binding import _native
 from quadc.errors import InputError
 from quadc.model import Model
@@ -107,7 +107,7 @@ class Planner:
             surprise = (state[_VELOCITY] - self._expected[_VELOCITY]) / self._period
             self._disturbance += surprise.clip(-20, 20) * min(1, self._period / _DISTURBANCE_LAG)
 
-    def _predict(self, states: Floats, commands: Floats, steps: Floats) -> tuple[Floats, ...]:
+    def _predict(self, states: Floats, commands: Floats, steps: Bits) -> tuple[Floats, ...]:
         clocks = np.zeros((len(states), 2), np.uint64)
         given = np.ascontiguousarray(states), clocks, commands, "speed", None, self._dt, steps
         by_state, by_command, ends = _native.linearize(self._model, *given, False, False)
