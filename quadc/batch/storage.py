@@ -180,7 +180,7 @@ class Storage:
 
     def units_of(self, rows: Rows) -> Floats:
         """One row of units for each of these vehicles, or one for them all."""
-        return self.units.take(np.zeros(1, np.intp) if self.units.is_shared else rows)
+        return self.units.blocks.array[:, :, 0] if self.units.is_shared else self.units.take(rows)
 
     def format_with(self, units: Floats) -> _native.Format:
         """The format of a state in these units."""

@@ -37,7 +37,10 @@ class Targets:
             self._draw(max(len(rows), min(_STARTS_AT_ONCE, 8 * self.now.shape[1])))
         starts, self._starts = self._starts[: len(rows)], self._starts[len(rows) :]
         if self.moves:
-            swings, self._next_swings = np.hsplit(self._next_swings, [len(rows)])
+            swings, self._next_swings = (
+                self._next_swings[:, : len(rows)],
+                self._next_swings[:, len(rows) :],
+            )
             self._swings[:, rows], self.now[:, rows] = swings[:9], swings[9:]
         return starts
 
