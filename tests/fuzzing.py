@@ -113,10 +113,8 @@ def survey(attempt, count):
                 warnings.simplefilter("error")
                 attempt(rng)
             outcomes["read"] += 1
-        except quadc.InputError as error:
-            assert 0 < len(str(error)) < 1500, f"case {case}: {str(error)[:300]}"
-            outcomes["refused"] += 1
         except Exception as error:
-            error.add_note(f"in case {case}")
-            raise
+            if not isinstance(error, quadc.InputError) or not 0 < len(str(error)) < 1500:
+                raise AssertionError(f"case {case} is no clear refusal") from error
+            outcomes["refused"] += 1
     return outcomes
