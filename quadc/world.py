@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from quadc import arguments
 from quadc.errors import InputError, shown
+from quadc.files import limits
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 T = TypeVar("T")
 
-MAX_ITEMS = 10_000  # boxes, waters or gusts
 _FOOT = 0.3048  # m
 
 
@@ -51,7 +52,7 @@ class Gust:
     def __init__(self, velocity: ArrayLike, start: float, duration: float) -> None:
         vars(self).update(
             velocity=_vector("velocity", velocity),
-            start=_within("start", start, 0, 1e9),
+            start=_within("start", start, 0, limits.SECONDS),
             duration=_within("duration", duration, 0.001, 3600),
         )
 
@@ -169,9 +170,6 @@ def _several(name: str, items: Any, kind: type[T], usage: str) -> tuple[T, ...]:
         return (items,)
     if not isinstance(items, Iterable) or isinstance(items, str):
         raise InputError(f"{name} must be a list, got {shown(items)}. {advice}")
-    checked = tuple(
-        arguments.instance(f"{name}[{i}]", x, kind, advice) for i, x in enumerate(items)
-    )
-    if len(checked) > MAX_ITEMS:
-        raise InputError(f"{name} may have {MAX_ITEMS} items, got {len(checked)}")
-    return checked
+    if len(listed := list(islice(items, limits.WORLD_ITEMS + 1))) > limits.WORLD_ITEMS:
+        raise InputError(f"{name} may have {limits.WORLD_ITEMS:,} items, and it has more")
+    return tuple(arguments.instance(f"{name}[{i}]", x, kind, advice) for i, x in enumerate(listed))

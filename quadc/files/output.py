@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from quadc.errors import InputError
@@ -21,17 +21,27 @@ def make_folder(folder: Path) -> None:
         raise InputError(f"cannot write into {folder}: permission denied")
 
 
-@contextmanager
-def draft_of(path: Path) -> Iterator[Path]:
-    """Yields a file to write, which replaces `path` only if the block ends well."""
+def draft_beside(path: Path) -> tuple[Path, Path]:
+    """The file that writing to `path` replaces, and a free name beside it. Makes their folder."""
     if "\0" in str(path):
         raise InputError(f"{str(path)!r} is not a file name")
     target = Path(os.path.realpath(path))  # so that a link stays a link
-    draft = target.parent / f".quadc-draft-{os.urandom(6).hex()}"
     try:
+        if target.is_dir():
+            raise InputError(f"cannot write {path}: it is a folder")
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise InputError(f"cannot write {path}: it is read-only, or not a plain file")
-        make_folder(target.parent)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    make_folder(target.parent)
+    return target, target.parent / f".quadc-draft-{os.urandom(6).hex()}"
+
+
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """Yields a file to write, which replaces `path` only if the block ends well."""
+    target, draft = draft_beside(path)
+    try:
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file)
@@ -46,20 +56,10 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 
 def write_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
-    """Write text files as UTF-8. None replaces an old one until all are safely on disk."""
+    """Write text files as UTF-8. None replaces an old one until all are written."""
     make_folder(folder)
-    drafts = {name: folder / f".{name}.{os.getpid()}.tmp" for name in files}
-    name = ""
-    try:
-        for name, draft in drafts.items():
-            if (folder / name).is_dir():
-                raise InputError(f"cannot write {folder / name}: it is a folder")
-            draft.write_text(files[name], encoding="utf-8", newline="\n")
-        for name, draft in drafts.items():
-            draft.replace(folder / name)
-    except OSError as error:
-        raise InputError(f"cannot write {folder / name}: {error.strerror}") from None
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+    with ExitStack() as drafts:
+        for name, text in files.items():
+            draft = drafts.enter_context(draft_of(folder / name))
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
     return [folder / name for name in files]

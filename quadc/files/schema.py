@@ -10,9 +10,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import ErrorDetails
 
 from quadc.errors import InputError, shown, suggestion
+from quadc.files import limits
 from quadc.files.document import Document, Key, key_name
 
-_DECIMAL = re.compile(r"[+-]?([0-9]+(_[0-9]+)*\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_DECIMAL = re.compile(r"[+-]?([0-9]+(_[0-9]+)*(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _COMMA_IN_NUMBER = re.compile(r"[0-9],[0-9]")
 _SPLIT_NUMBER = re.compile(r"(?<![0-9.,])[0-9]+,[0-9]+(?![0-9]*\.)(?![0-9]*,[0-9])")
 _MINUS_SIGNS = dict.fromkeys((0x2212, 0x2013), "-")
@@ -41,7 +42,7 @@ def to_number(value: Any) -> float:
         if text.lower().lstrip("+-.") in ("nan", "inf", "infinity"):
             raise ValueError("must be a finite number")
         if not _DECIMAL.fullmatch(text):
-            has_unit = re.fullmatch(rf"{_DECIMAL.pattern}\s*[^\W\d].*", text)
+            has_unit = re.match(rf"{_DECIMAL.pattern}\s*[^\W\d]", text)
             raise ValueError(
                 "must be a number" + (" in SI units, with no unit" if has_unit else "")
             )
@@ -95,7 +96,8 @@ def whole_from(low: int, high: int) -> BeforeValidator:
     """Requires a whole number, which is read exactly however large it is."""
 
     def check(value: Any) -> int:
-        is_exact = type(value) is int or re.fullmatch(r"\s*[0-9]{1,30}\s*", str(value))
+        is_digits = isinstance(value, str) and re.fullmatch("[0-9]{1,30}", value.strip())
+        is_exact = type(value) is int or is_digits
         number = int(value) if is_exact else to_number(value)
         if not low <= number <= high or number != int(number):
             raise ValueError(f"must be a whole number from {low} to {high}")
@@ -104,17 +106,27 @@ def whole_from(low: int, high: int) -> BeforeValidator:
     return BeforeValidator(check)
 
 
+def one_or_more(value: Any) -> Any:
+    """A single value stands for a list of one."""
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
 def _to_text(value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError("must be text")
     return value.strip().encode(errors="replace").decode()
 
 
-def _to_flag(value: Any) -> bool:
+def as_flag(value: Any) -> bool | None:
+    """What a word such as `yes` or `off` means, or None."""
     words = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-    if (word := str(value).strip().lower()) not in words:
+    return words.get(str(value).strip().lower()) if isinstance(value, str | bool) else None
+
+
+def _to_flag(value: Any) -> bool:
+    if (flag := as_flag(value)) is None:
         raise ValueError("must be true or false")
-    return words[word]
+    return flag
 
 
 def _check_direction(axis: tuple[float, ...]) -> tuple[float, ...]:
@@ -128,6 +140,7 @@ Text = Annotated[str, BeforeValidator(_to_text)]
 Number = Annotated[float, BeforeValidator(to_number)]
 Positive = Annotated[Number, Field(gt=0)]
 NotNegative = Annotated[Number, Field(ge=0)]
+Seconds = Annotated[NotNegative, Field(le=limits.SECONDS)]
 Vector = Annotated[tuple[Number, Number, Number], list_of(3)]
 Direction = Annotated[Vector, AfterValidator(_check_direction)]
 
@@ -151,9 +164,12 @@ def validate(schema: type[S], document: Document) -> S:
     try:
         return schema.model_validate(document.data)
     except ValidationError as failure:
-        # A misspelt key also leaves one missing; the misspelling is the cause.
-        errors = sorted(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        raise _explained(errors[0], schema, document) from None
+        raise _explained(min(failure.errors(), key=_rank), schema, document) from None
+
+
+def _rank(error: ErrorDetails) -> tuple[bool, bool]:
+    """Causes come first: a newer format has unknown keys, and a misspelt key leaves one missing."""
+    return error["loc"] != ("format",), error["type"] != "extra_forbidden"
 
 
 @contextmanager
@@ -193,7 +209,7 @@ def _explained(error: ErrorDetails, schema: type[Schema], document: Document) ->
         )
     rule = _LIMITS[kind](error.get("ctx", {})) if kind in _LIMITS else f"is wrong ({error['msg']})"
     rule, _, advice = rule.partition("|")
-    message = f"{key_name(key)} {rule}, got {as_written(error['input'])}. {advice}"
+    message = f"{key_name(key):.200} {rule}, got {as_written(error['input'])}. {advice}"
     return document.error(key, message.strip())
 
 
@@ -205,7 +221,7 @@ def _has_decimal_comma(error: ErrorDetails, document: Document) -> bool:
         return str(key[-1])[:1].isdigit() and bool(_COMMA_IN_NUMBER.search(line))
     if isinstance(value, list):
         return bool(_SPLIT_NUMBER.search(line))
-    return bool(_COMMA_IN_NUMBER.search(str(value)))
+    return isinstance(value, str) and bool(_COMMA_IN_NUMBER.search(value))
 
 
 def _owner(schema: type[Schema], key: Key) -> type[Schema]:

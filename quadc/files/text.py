@@ -4,8 +4,7 @@ import codecs
 from pathlib import Path
 
 from quadc.errors import InputError
-
-MAX_BYTES = 1 << 20
+from quadc.files import limits
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _MARKS = (
@@ -21,12 +20,12 @@ def read_text(path: Path) -> str:
     """The file's text, with no byte-order mark and with `\\n` for every line end."""
     try:
         with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+            raw = file.read(limits.FILE_BYTES + 1)
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read it: {reason}") from None
-    if len(raw) > MAX_BYTES:
-        raise InputError(f"{path}: is larger than the limit of {MAX_BYTES >> 20} MB")
+    if len(raw) > limits.FILE_BYTES:
+        raise InputError(f"{path}: is larger than the limit of {limits.FILE_BYTES >> 20} MB")
 
     text = _decode(raw, path).replace("\ufeff", "").rstrip("\x1a")  # 1A ends a file in DOS
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

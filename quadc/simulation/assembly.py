@@ -10,6 +10,8 @@ import numpy as np
 
 from quadc.binding._native import TASK_TYPES, Runner
 from quadc.binding.records import Memory
+from quadc.files import limits
+from quadc.files.document import Document
 from quadc.files.schema import blamed_on
 from quadc.simulation.hosted import Hosted
 from quadc.simulation.journal import Journal
@@ -20,18 +22,37 @@ from quadc.simulation.signals import Signals, Wire, Wires
 from quadc.simulation.wiring import NEVER, Wiring
 from quadc.trace.about import Signal
 
-EXTERNAL = "Simulation.send"
+_EXTERNAL = "Simulation.send"
 
 _NOTES = 1024
 
 Task = dict[str, Any]
 
 
+class _BoundedMemory(Memory):
+    """Refuses a scenario that asks for too much, before any of it is allocated."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+
+    def zeros(self, count: int) -> int:
+        place = super().zeros(count)
+        if 8 * (place + count) > limits.WORKING_BYTES:
+            message = (
+                "its schedules, delays and sensors need more than "
+                f"{limits.WORKING_BYTES >> 20} MB of memory"
+            )
+            raise self._document.error((), message)
+        return place
+
+
 class Assembly:
     """One flight of a scenario, from its start. `run` is the runner's own record."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self.scenario, self.memory, self.wires = scenario, Memory(), Wires()
+        self.scenario, self.wires = scenario, Wires()
+        self.memory: Memory = _BoundedMemory(scenario.document)
         guards, members, dt = scenario.file.guards, scenario.members, scenario.dt
         run: dict[str, Any] = {"dt": dt}
         self.wires.publish(Wire("time", Signal("s"), self.memory.record("run", run), "the clock"))
@@ -44,7 +65,8 @@ class Assembly:
         self.journal = Journal(self.plants, dt, guards.max_rate, lambda: self.step)
         self.host_makers: list[Callable[[], Callable[[], None]]] = []
         self.external: dict[str, Wire] = {}
-        wirings = self.wirings = self._connect()
+        wirings = self._connect()
+        self.writers = {wire.name: each for each in wirings for wire in each.outputs.values()}
         for wiring in wirings:
             wiring.when_all_have_published()
         self._check_controller()
@@ -87,7 +109,7 @@ class Assembly:
             wiring.component.plugin.connect(wiring, wiring.component.settings)
         for member, plant in pairs:
             if plant.command is None:
-                wire = plant.take_command("cmd/rotor_speeds", EXTERNAL, member.start)
+                wire = plant.take_command("cmd/rotor_speeds", _EXTERNAL, member.start)
                 self.external[wire.name] = wire
             for _, model, document in member.changes:
                 with blamed_on(document, ()):

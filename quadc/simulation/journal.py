@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from quadc.control.tables import STATES, fault_names, refusal_text
 from quadc.events import RATES_CLAMPED, STATE_KEPT, Event, onsets
+from quadc.files import limits
 from quadc.simulation.plant import Plant
-
-MAX_EVENTS = 10_000  # of each kind, so that a long run's memory is bounded
 
 
 def _stack_news(time: float, news: int, vehicle: str) -> Iterator[Event]:
@@ -49,7 +48,7 @@ class Journal:
 
     def _add(self, event: Event) -> None:
         self._counts[event.kind] += 1
-        if self._counts[event.kind] <= MAX_EVENTS:
+        if self._counts[event.kind] <= limits.EVENTS:
             self._events.append(event)
 
     def read_notes(self, first: int, notes: Sequence[tuple[int, int, int]]) -> None:
@@ -81,8 +80,8 @@ class Journal:
         step = self._present_step()
         acting = [self._guard_event(*key, at, step + 1) for key, at in self._acting_since.items()]
         unlisted = [
-            Event(step * self._dt, kind, "unlisted", f"{count - MAX_EVENTS} more {kind} events")
+            Event(step * self._dt, kind, "unlisted", f"{count - limits.EVENTS} more {kind} events")
             for kind, count in self._counts.items()
-            if count > MAX_EVENTS
+            if count > limits.EVENTS
         ]
         return sorted(self._events + acting + unlisted, key=lambda event: event.time)

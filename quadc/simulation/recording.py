@@ -2,41 +2,38 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
+import re
+from fnmatch import translate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from quadc.arguments import Floats
 from quadc.binding.records import Memory
-from quadc.errors import InputError
+from quadc.errors import InputError, shown
+from quadc.files import limits
 from quadc.simulation.signals import Wire, Wires, unpublished
 
 if TYPE_CHECKING:
     from quadc.simulation.scenario import Scenario
     from quadc.trace.writer import Writer
 
-BLOCK_VALUES = 1 << 19
+_BLOCK_VALUES = 1 << 19
 
 
 def chosen_wires(scenario: Scenario, wires: Wires) -> list[Wire]:
     """`time`, and what the recorder's globs match. A glob may leave out the vehicle's id."""
     recorder, several = scenario.recorder, len(scenario.members) > 1
-    short = {name.partition("/")[2] if several else name: wire for name, wire in wires.items()}
+    short = {name: name.partition("/")[2] if several else name for name in wires}
     chosen = {"time"}
     for index, glob in enumerate(recorder.settings.signals):
-        matches = {
-            name
-            for name in wires
-            for known_as in (name, name.partition("/")[2] if several else name)
-            if fnmatchcase(known_as, glob) or fnmatchcase(known_as, f"{glob}/*")
-        }
+        pattern = re.compile(f"{translate(glob)}|{translate(glob + '/*')}")
+        matches = {name for name in wires if pattern.match(name) or pattern.match(short[name])}
         if not matches:
-            raise recorder.document.error(("signals", index), unpublished(glob, short | wires))
+            known = dict.fromkeys([*short.values(), *wires])
+            raise recorder.document.error(("signals", index), unpublished(glob, known))
         if not (numbers := {name for name in matches if not wires[name].picture}):
-            message = (
-                f"'{glob}' is a picture, which a trace does not hold. Record the camera's pose."
-            )
+            message = f"{shown(glob)} is a picture, which a trace does not hold. Record the pose."
             raise recorder.document.error(("signals", index), message)
         chosen |= numbers
     return [wire for name, wire in wires.items() if name in chosen]
@@ -48,13 +45,21 @@ class Recording:
     def __init__(self, wires: list[Wire], memory: Memory) -> None:
         self.signals = {wire.name: wire.signal for wire in wires}
         self.columns = np.concatenate([np.arange(w.where.start, w.where.stop) for w in wires])
-        self.block = np.empty((max(1, BLOCK_VALUES // len(self.columns)), len(self.columns)))
+        self.block = np.empty((max(1, _BLOCK_VALUES // len(self.columns)), len(self.columns)))
         self._memory = memory
         self._kept: dict[int, Floats] = {}
         self._writer: Writer | None = None
         self._first_in_file = 0
         self._last_time = -1.0
         self.has_failed = False
+
+    def check_room(self, rows: int) -> None:
+        """Refuse to keep this many more rows, unless they go to a file."""
+        if not self._writer and (size := rows * self.columns.nbytes) > limits.RECORDED_BYTES:
+            raise InputError(
+                f"this trace would take {size / 1e9:.3g} GB of memory. Use record(path), or a "
+                "recorder/signals with a lower rate or fewer signals."
+            )
 
     def drain(self, run: Any) -> None:
         """Empty the runner's block."""

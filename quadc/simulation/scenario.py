@@ -7,7 +7,9 @@ from typing import Any
 
 from quadc.binding._native import State
 from quadc.errors import InputError
+from quadc.files import limits
 from quadc.files.document import Document, Key
+from quadc.files.nesting import values_in
 from quadc.files.schema import Schema, blamed_on, validate
 from quadc.model import Model
 from quadc.simulation.plugins import Component, read_component
@@ -17,7 +19,6 @@ from quadc.simulation.vehicles import Change, changes_in, start_state, vehicle_i
 from quadc.vehicle import load_vehicle
 from quadc.world import Box, Gust, Turbulence, World
 
-MAX_VEHICLES = 1000
 _RESERVED_IDS = ("time", "about", "cmd")
 
 
@@ -48,6 +49,16 @@ class Scenario:
     def steps_in(self, seconds: float) -> int:
         return round(seconds / self.dt)
 
+    def checked_steps(self, duration: float) -> int:
+        """The steps in a flight of this many seconds, if it is not too long."""
+        if not 0 <= duration <= limits.SECONDS:
+            raise InputError(f"duration must be from 0 to {limits.SECONDS:g} s, got {duration:g}")
+        if (steps := self.steps_in(duration)) > limits.STEPS:
+            raise InputError(
+                f"{duration:g} s at dt = {self.dt:g} s is more than {limits.STEPS:g} steps"
+            )
+        return steps
+
 
 def load_scenario(
     source: object, overrides: Mapping[str, Any], unchecked: Mapping[str, Any] | None = None
@@ -65,6 +76,7 @@ def load_scenario(
     file = validate(ScenarioFile, document).model_copy(update=unchecked)
     world = world_from(file.world, file.seed, document, ("world",))
     entries = _entries(file, document)
+    _check_size(file, [keys for _, keys, _ in entries], document)
 
     models = []
     for _, keys, homes in entries:
@@ -74,8 +86,8 @@ def load_scenario(
             models.append(Model(own, keys.scalar, **remedies, world=world))
     dt = file.dt or min(0.001, *(model._limits.max_dt for model in models))
     with blamed_on(document, ("dt",)):
-        if dt < 1e-7:
-            raise InputError(f"dt must be at least 1e-07 s, got {dt:g}")
+        if dt < limits.SHORTEST_DT:
+            raise InputError(f"dt must be at least {limits.SHORTEST_DT:g} s, got {dt:g}")
         for model in models:
             model._limits.checked_dt(dt)
 
@@ -91,7 +103,27 @@ def load_scenario(
             raise homes["start"].error(("start",), "a fixed vehicle cannot start in motion")
         changes = changes_in(homes["changes"], model, dt)
         members.append(Member(id, keys, model, start, changes, components))
-    return Scenario(file, document, folder, dt, world, members, _recorder(shared, document))
+    scenario = Scenario(file, document, folder, dt, world, members, _recorder(shared, document))
+    with blamed_on(document, ("duration",)):
+        scenario.checked_steps(file.duration or 0.0)
+    return scenario
+
+
+def _check_size(file: ScenarioFile, vehicles: list[VehicleKeys], document: Document) -> None:
+    """Each vehicle gets a copy of the top-level keys, so a short file can ask for much."""
+    own_components = sum(len(entry.components) for entry in file.vehicles or ())
+    components = len(file.components) * len(vehicles) + own_components
+    changes = sum(len(keys.changes) for keys in vehicles)
+    shared = [file.vehicle, file.components, file.changes]
+    copies = (len(vehicles) - 1) * sum(map(values_in, shared)) if file.vehicles else 0
+    for count, limit, key, words in (
+        (components, limits.COMPONENTS, "components", "components"),
+        (changes, limits.CHANGES, "changes", "changes"),
+        (copies, limits.COPIED_VALUES, "vehicles", "values copied from the top-level keys"),
+    ):
+        if count > limit:
+            message = f"the vehicles have {count:,} {words} in all, and the limit is {limit:,}"
+            raise document.error((key,), message)
 
 
 def _entries(
@@ -100,8 +132,8 @@ def _entries(
     """Each vehicle's id and keys, and the document in which each key was written."""
     if file.vehicles is None:
         return [("", file, dict.fromkeys(VehicleKeys.model_fields, document))]
-    if not 1 <= len(file.vehicles) <= MAX_VEHICLES:
-        raise document.error(("vehicles",), f"vehicles must list 1 to {MAX_VEHICLES} vehicles")
+    if not 1 <= len(file.vehicles) <= limits.VEHICLES:
+        raise document.error(("vehicles",), f"vehicles must list 1 to {limits.VEHICLES} vehicles")
 
     entries: list[tuple[str, VehicleKeys, dict[str, Document]]] = []
     taken = set(_RESERVED_IDS)

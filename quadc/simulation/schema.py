@@ -14,6 +14,7 @@ from quadc.files.schema import (
     Number,
     Positive,
     Schema,
+    Seconds,
     Text,
     Vector,
     format_up_to,
@@ -144,7 +145,7 @@ class ScenarioFile(VehicleKeys):
     name: Text = "scenario"
     summary: Text = ABSENT
     dt: Positive = ABSENT
-    duration: Annotated[NotNegative, Field(le=1e9)] = ABSENT
+    duration: Seconds = ABSENT
     seed: Seed = 0
     world: WorldEntry = WorldEntry()
     guards: Annotated[GuardsEntry, BeforeValidator(_to_guards)] = GuardsEntry(enabled=False)
@@ -158,4 +159,4 @@ class ComponentKeys(Schema):
     use: Text
     name: Word = ABSENT
     rate: Positive = Field(default=ABSENT, description="Hz")
-    until: Annotated[NotNegative, Field(le=1e9)] = ABSENT
+    until: Seconds = ABSENT

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from quadc import arguments
 from quadc.arguments import Floats
 from quadc.binding.records import Memory
 from quadc.errors import InputError, shown, suggestion
+from quadc.files import limits
 from quadc.trace.about import Signal
 
 
@@ -48,6 +49,7 @@ class Wires(dict[str, Wire]):
 
     def __init__(self) -> None:
         self._groups: dict[str, str] = {}
+        self._numbers = 0
 
     def publish(self, wire: Wire) -> Wire:
         """Add a signal. A name cannot be both a signal and the start of others, as in HDF5."""
@@ -63,6 +65,9 @@ class Wires(dict[str, Wire]):
             raise InputError(
                 f"'{name}' clashes with '{clashes[0] or 'about'}'. Choose another name."
             )
+        self._numbers += wire.signal.size
+        if self._numbers > limits.COLUMNS:
+            raise InputError(f"with '{name}', the signals hold over {limits.COLUMNS:,} numbers")
         self._groups.update(dict.fromkeys(groups, name))
         self[name] = wire
         return wire
@@ -73,7 +78,7 @@ class Wires(dict[str, Wire]):
         return self | own if prefix else self
 
 
-def unpublished(name: object, known: Mapping[str, Wire]) -> str:
+def unpublished(name: object, known: Iterable[str]) -> str:
     """What to say of a name that is no signal."""
     return f"nothing publishes the signal {shown(name)}. {suggestion(name, known)}"
 

@@ -15,6 +15,7 @@ from quadc.binding._native import State
 from quadc.control.flight_stack import checked_request
 from quadc.errors import InputError, shown, suggestion
 from quadc.events import Event
+from quadc.files import limits
 from quadc.trace import Trace
 from quadc.vehicle import Vehicle
 
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
 
     from quadc.simulation.flight import Flight
     from quadc.trace.writer import Writer
-
-MAX_BYTES_IN_MEMORY = 4 << 30
 
 Progress = Callable[[float, float], None]
 
@@ -107,7 +106,10 @@ class Simulation:
     def step(self, steps: int = 1) -> None:
         """Take some steps. A flight that diverges warns, and goes no further."""
         count = arguments.whole_number("steps", steps, 0, arguments.MAX_STEPS)
-        self._fly_to(self._flight.parts.step + count, None)
+        parts = self._flight.parts
+        if count * parts.recording.columns.nbytes > limits.RECORDED_BYTES:
+            parts.recording.check_room(self._rows_until(parts.step + count))
+        self._fly_to(parts.step + count, None)
 
     def run(self, duration: float | None = None, *, progress: Progress | None = None) -> Trace:
         """Fly for `duration` seconds more, or to the scenario's end, and return the trace so far.
@@ -115,12 +117,7 @@ class Simulation:
         `progress` is called now and then with the seconds flown, and the seconds to fly.
         """
         last = self._last_step(duration)
-        size = self._rows_until(last) * self._flight.parts.recording.columns.nbytes
-        if size > MAX_BYTES_IN_MEMORY:
-            raise InputError(
-                f"this trace would take {size / 1e9:.3g} GB of memory. Use record(path), or a "
-                "recorder/signals with a lower rate or fewer signals."
-            )
+        self._flight.parts.recording.check_room(self._rows_until(last))
         self._fly_to(last, progress)
         return self.trace
 
@@ -226,9 +223,7 @@ class Simulation:
     def _last_step(self, duration: float | None) -> int:
         scenario, step = self._scenario, self._flight.parts.step
         if duration is not None:
-            if not 0 <= (seconds := arguments.number("duration", duration)) <= 1e9:
-                raise InputError(f"duration must be from 0 to 1e9 s, got {seconds:g}")
-            return step + scenario.steps_in(seconds)
+            return step + scenario.checked_steps(arguments.number("duration", duration))
         if scenario.file.duration is None:
             raise scenario.document.error((), "missing key 'duration' (s), and none was given")
         return max(step, scenario.steps_in(scenario.file.duration))

@@ -48,5 +48,5 @@ def scenario_document(source: object) -> tuple[Document, Path]:
 def _repeated(about: About, source: str) -> Document:
     if about["not_repeatable"] or not isinstance(about["scenario"], Mapping):
         reason = about["not_repeatable"] or "it holds no scenario"
-        raise InputError(f"{source} cannot be flown again: {reason}")
+        raise InputError(f"{source} cannot be flown again: {reason:.300}")
     return Document(about["scenario"], source)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from quadc.arguments import Floats
-from quadc.errors import suggestion
+from quadc.errors import shown, suggestion
 from quadc.files.schema import to_number
 from quadc.model import Model
 from quadc.vehicle.rotor import SPINS
@@ -35,7 +35,8 @@ def to_row(value: Any, size: int, words: Mapping[str, Floats]) -> Floats:
         return _evaluated(value, size, words)
     if len(value) != size:
         raise ValueError(f"must be {size} numbers in [ ], or one for them all")
-    return np.array([_evaluated(item, size, words)[index] for index, item in enumerate(value)])
+    each = ({word: row[index : index + 1] for word, row in words.items()} for index in range(size))
+    return np.concatenate([_evaluated(item, 1, own) for item, own in zip(value, each, strict=True)])
 
 
 def _evaluated(value: Any, size: int, words: Mapping[str, Floats]) -> Floats:
@@ -52,7 +53,7 @@ def _evaluated(value: Any, size: int, words: Mapping[str, Floats]) -> Floats:
         if not term or not (term[2] or term[3]) or (at and not term[1]):
             raise ValueError("must be a number, or a sum such as '1.1 hover + 20 left'")
         if term[3] and term[3] not in words:
-            raise ValueError(f"has the unknown word '{term[3]}'|{suggestion(term[3], words)}")
+            raise ValueError(f"has the unknown word {shown(term[3])}|{suggestion(term[3], words)}")
         factor = to_number(term[1] + (term[2] or "1"))
         with np.errstate(all="ignore"):
             total, at = total + factor * (words[term[3]] if term[3] else 1.0), term.end()

@@ -12,6 +12,7 @@ import numpy as np
 from quadc import frames
 from quadc.binding._native import State
 from quadc.errors import InputError, shown
+from quadc.files import limits
 from quadc.files.document import Document
 from quadc.files.schema import blamed_on, to_number
 from quadc.model import Model
@@ -101,7 +102,9 @@ def changes_in(document: Document, model: Model, dt: float) -> list[tuple[Change
         own = document.within(("changes", index))
         with blamed_on(own, ("time",), "time"):
             time = to_number(given["time"])
-            if not (changes[-1][0].time if changes else 0) <= time <= 1e9:
+            if time > limits.SECONDS:
+                raise ValueError(f"must be at most {limits.SECONDS:g} s, got {time:g}")
+            if time < (changes[-1][0].time if changes else 0):
                 raise ValueError("is out of order|Changes run from 0 s, in order of time.")
         keys = {key: value for key, value in given.items() if key != "time"}
         model = changed_model(model, keys, dt, own)

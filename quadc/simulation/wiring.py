@@ -7,25 +7,19 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from quadc import arguments
 from quadc.binding._native import TASK_TYPES
 from quadc.errors import InputError
 from quadc.files.document import Key
 from quadc.files.schema import blamed_on
 from quadc.simulation.plant import XYZ, Plant, noise_key
-from quadc.simulation.schema import to_signal_name
 from quadc.simulation.signals import Wire, unpublished
 from quadc.trace.about import Signal, numbered
-from quadc.vehicle import Vehicle
 
 if TYPE_CHECKING:
     from quadc.simulation.assembly import Assembly
     from quadc.simulation.plugins import Component
     from quadc.simulation.scenario import Member
 
-MAX_SIZE = 100_000  # numbers in one signal
 NEVER = 2**62  # a step
 
 Function = Callable[[float, Mapping[str, Any]], Any]
@@ -46,7 +40,7 @@ class Input:
 
 
 class Wiring:
-    """The built-in plugins' side: signals by place, and records for the core."""
+    """Signals by place, and records for the core. Other packages' plugins get a `Setup`."""
 
     def __init__(
         self, assembly: Assembly, member: Member, plant: Plant, component: Component
@@ -75,23 +69,31 @@ class Wiring:
         self.inputs.append(Input(name, size, key))
         return self.inputs[-1]
 
-    def write(self, name: str, signal: Signal, *key: str | int) -> Wire:
-        """Publish a signal of this vehicle, or of the one whose id begins the name."""
-        assembly, (first, _, rest) = self.assembly, name.partition("/")
-        named = [plant for plant in assembly.plants if plant.prefix == f"{first}/"]
-        plant, short = (named[0], rest) if named and rest else (self.plant, name)
+    def write_anywhere(self, name: str, signal: Signal, *key: str | int) -> Wire:
+        """Publish a signal that a user named: if a vehicle's id begins it, it is that vehicle's."""
+        first, _, rest = name.partition("/")
+        named = [plant for plant in self.assembly.plants if plant.prefix == f"{first}/" and rest]
+        self.outputs[name] = (
+            self._publish(named[0], rest, signal, key)
+            if named
+            else self._publish(self.plant, name, signal, key)
+        )
+        return self.outputs[name]
+
+    def write(self, name: str, signal: Signal) -> Wire:
+        """Publish a signal of this vehicle."""
+        self.outputs[name] = self._publish(self.plant, name, signal, ())
+        return self.outputs[name]
+
+    def _publish(self, plant: Plant, name: str, signal: Signal, key: Key) -> Wire:
+        assembly, writer = self.assembly, self.component.label
         with self.blaming(*key):
-            if short.startswith("cmd/"):
+            if name.startswith("cmd/"):
                 start = assembly.scenario.members[plant.index].start
-                wire = plant.take_command(short, self.component.label, start, self.stamp)
-            else:
-                place = self.memory.zeros(signal.size)
-                wire = Wire(
-                    plant.prefix + short, signal, place, self.component.label, stamp=self.stamp
-                )
-                assembly.wires.publish(wire)
-        self.outputs[name] = wire
-        return wire
+                return plant.take_command(name, writer, start, self.stamp)
+            place = self.memory.zeros(signal.size)
+            wire = Wire(plant.prefix + name, signal, place, writer, stamp=self.stamp)
+            return assembly.wires.publish(wire)
 
     def write_own(self, suffix: str, unit: str = "", components: tuple[str, ...] = ()) -> int:
         """Publish `<name>/<suffix>`, and return its place."""
@@ -137,58 +139,3 @@ class Wiring:
 def sized(size: int, unit: str) -> Signal:
     """A signal whose numbers have no names of their own."""
     return Signal(unit, numbered(size) if size > 1 else ())
-
-
-class Setup:
-    """What a Python plugin is given. It declares its signals here, before the first step."""
-
-    def __init__(self, wiring: Wiring) -> None:
-        self._wiring = wiring
-
-    @property
-    def name(self) -> str:
-        """The component's `name`, with which its own signals should begin."""
-        return self._wiring.name
-
-    @property
-    def vehicle(self) -> Vehicle:
-        """The vehicle, as it is now."""
-        return self._wiring.plant.model.vehicle
-
-    @property
-    def period(self) -> float:
-        """The mean time between this component's turns, in seconds."""
-        return self._wiring.period * self._wiring.dt
-
-    def random(self) -> np.random.Generator:
-        """A generator that depends only on the seed, the vehicle's id and the component's name."""
-        return np.random.default_rng(self._wiring.key_for())
-
-    def reads(self, *names: str) -> None:
-        """Only these signals will be visible. A component that names none sees them all."""
-        for name in names:
-            self._check_in_time()
-            self._wiring.read(name)
-
-    def writes(self, name: str, size: int = 1, unit: str = "") -> None:
-        """Publish a signal. A vehicle's command has its own size and unit."""
-        self._check_in_time()
-        with self._wiring.blaming(name=f"the signal {name!r}"):
-            name = to_signal_name(name)
-        self._wiring.write(
-            name, sized(arguments.whole_number("size", size, 1, MAX_SIZE), str(unit))
-        )
-
-    def pushes(self, frame: str = "world") -> None:
-        """Publish `<name>/force` and `<name>/torque`, which act at the centre of mass."""
-        self._check_in_time()
-        self._wiring.push(arguments.choice("frame", frame, ("world", "body")))
-
-    def note(self, text: str) -> None:
-        """Add an event to the trace, at the present time."""
-        wiring = self._wiring
-        wiring.assembly.journal.add_now("note", wiring.name, str(text), wiring.member.id)
-
-    def _check_in_time(self) -> None:
-        if self._wiring.function:
-            raise InputError("a plugin declares its signals when it is made, and not in flight")

@@ -8,24 +8,30 @@ from typing import Any
 import numpy as np
 
 from quadc.errors import InputError, shown
+from quadc.files import limits
 from quadc.files.document import parse_document
 
-MAX_RUNS = 1_000_000
-
-_NUMBER = r"\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*"
+_NUMBER = r"\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)\s*"
 
 
 def grid_axis(text: str) -> tuple[str, list[Any]]:
     """`KEY=A,B,C`, or `KEY=FIRST:LAST:COUNT`."""
-    key, given = _split("--vary", text, "mass=0.8,1,1.2 or mass=0.8:1.2:5")
+    key, given = _split("--vary", text, example := "mass=0.8,1,1.2 or mass=0.8:1.2:5")
     if spaced := re.fullmatch(rf"{_NUMBER}:{_NUMBER}(?::(.*))?", given):
         count = (spaced[3] or "").strip()
-        if not (count.isdecimal() and 2 <= int(count) <= MAX_RUNS):
-            raise InputError(f"--vary {text}: write FIRST:LAST:COUNT, with a count of 2 or more")
+        if not (re.fullmatch("[0-9]{1,9}", count) and 2 <= int(count) <= limits.RUNS):
+            raise InputError(
+                f"--vary {text:.100}: write FIRST:LAST:COUNT, with a count of 2 to {limits.RUNS:,}"
+            )
         return key, _rounded(np.linspace(*_finite(text, spaced[1], spaced[2]), int(count)))
-    values = _typed(parse_document(f"values: [{given}]", f"--vary {key}").data["values"])
-    if repeated := [value for index, value in enumerate(values) if value in values[:index]]:
-        raise InputError(f"--vary {key} has {shown(repeated[0])} twice")
+    lists = parse_document(f"values: [{given}]", f"--vary {key:.60}").data
+    if len(lists) > 1 or not (values := _typed(lists["values"])):
+        raise InputError(f"--vary takes a key and values, as in {example}; got {shown(text)}")
+    seen = set()
+    for value in values:
+        if (written := value if isinstance(value, int | float) else repr(value)) in seen:
+            raise InputError(f"--vary {key:.60} has {shown(value)} twice")
+        seen.add(written)
     return key, values
 
 
@@ -36,7 +42,9 @@ def drawn_axis(text: str, samples: int, seed: int) -> tuple[str, list[float]]:
         raise InputError(f"--draw takes a range, as in {example}; got {shown(text)}")
     first, second = _finite(text, match[1], match[3])
     if second < (first if match[2] == ":" else 0):
-        raise InputError(f"--draw {text}: a range must rise, and a deviation cannot be negative")
+        raise InputError(
+            f"--draw {text:.100}: a range must rise, and a deviation cannot be negative"
+        )
     rng = np.random.default_rng([seed, zlib.crc32(key.encode())])
     return key, _rounded((rng.uniform if match[2] == ":" else rng.normal)(first, second, samples))
 
@@ -51,7 +59,7 @@ def _split(option: str, text: str, example: str) -> tuple[str, str]:
 def _finite(text: str, first: str, second: str) -> tuple[float, float]:
     if not math.isfinite(float(first) - float(second)):
         raise InputError(f"{shown(text)} has too large a number")
-    return float(first), float(second)
+    return float(first) + 0.0, float(second) + 0.0  # so that -0 is 0
 
 
 def _rounded(values: Any) -> list[float]:
@@ -65,5 +73,5 @@ def _typed(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _typed(each) for key, each in value.items()}
     if isinstance(value, str) and re.fullmatch(_NUMBER, value) and math.isfinite(float(value)):
-        return int(value) if value.lstrip("+-").isdecimal() else float(value)
+        return int(value) if re.fullmatch("[+-]?[0-9]{1,30}", value) else float(value)
     return {"true": True, "false": False}.get(value, value)

@@ -30,6 +30,8 @@ MEASURES = {
     "drift": "m",
 }
 
+OUTCOMES = ("finished", "crashed", "failsafe", "refused", "diverged", "failed")
+
 _MOST_ROWS = 200_000
 
 
@@ -71,6 +73,7 @@ def _flown(scenario: Scenario) -> tuple[Flight, dict[str, Floats]]:
     every = max(1, math.ceil(steps / _MOST_ROWS))
     signals = ["*position", "velocity", "attitude", "energy_used"]
     flight = flight_recording(scenario, signals, every, "the sweep")
+    flight.parts.recording.check_room(steps // every)
     flight.fly_to(steps)
     flight.parts.drain()
     return flight, flight.parts.recording.arrays()

@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import json
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
@@ -14,9 +13,10 @@ from typing import Any
 from quadc import arguments
 from quadc.binding import _native
 from quadc.errors import InputError, shown, suggestion
+from quadc.files import limits
 from quadc.simulation.scenario import keys_to_repeat, load_scenario
 from quadc.simulation.schema import ScenarioFile
-from quadc.sweeps.axes import MAX_RUNS, drawn_axis, grid_axis
+from quadc.sweeps.axes import drawn_axis, grid_axis
 from quadc.vehicle import load_vehicle
 from quadc.vehicle.schema import VehicleFile
 from quadc.version import __version__
@@ -24,7 +24,7 @@ from quadc.version import __version__
 Keys = dict[str, Any]
 KeyPath = tuple[str | int, ...]
 
-_KEY = re.compile(r"[\w-]+(\.[\w-]+|\[\d+\])*")
+_KEY = re.compile(r"[\w-]+(\.[\w-]+|\[[0-9]{1,9}\])*")
 _UNVARIED = ("format", "name", "summary", "vehicles", "components")
 
 
@@ -82,16 +82,18 @@ class Plan:
         if samples is not None and not draw:
             raise InputError("--samples needs --draw")
         count = arguments.whole_number(
-            "--samples", 100 if samples is None else samples, 1, MAX_RUNS
+            "--samples", 100 if samples is None else samples, 1, limits.RUNS
         )
         drawn = [drawn_axis(text, count, file.seed) for text in draw]
-        grid = [grid_axis(text) for text in vary]
-        if scalars:
-            known = [arguments.choice("scalar", name, _native.ENGINES) for name in scalars]
-            grid.append(("scalar", list(dict.fromkeys(known))))
-        if seeds is not None:
-            last = file.seed + arguments.whole_number("--seeds", seeds, 1, MAX_RUNS)
-            grid.append(("seed", list(range(file.seed, last))))
+        self.size = self._samples = count if drawn else 1
+        grid = []
+        for key, values in _grid_axes(vary, scalars, seeds, file.seed):
+            self.size *= len(values)
+            if self.size > limits.RUNS:
+                raise InputError(
+                    f"this is at least {self.size:,} runs, and a sweep may have {limits.RUNS:,}"
+                )
+            grid.append((key, values))
         if not grid and not drawn:
             raise InputError("nothing is varied: give --vary, --draw, --scalar or --seeds")
 
@@ -99,18 +101,16 @@ class Plan:
         self._paths = {key: self._path_of(key) for key in (*self.drawn, *self.grid)}
         paths = [self._paths[key] for key, _ in (*drawn, *grid)]
         if twice := [key for key, path in self._paths.items() if paths.count(path) > 1]:
-            raise InputError(f"{twice[-1]} is varied twice")
-        self._samples = count if drawn else 1
-        self.size = self._samples * math.prod(map(len, self.grid.values()))
-        if self.size > MAX_RUNS:
-            raise InputError(f"this is {self.size:,} runs, and a sweep may have {MAX_RUNS:,}")
+            raise InputError(f"{twice[-1]:.100} is varied twice")
         self._vehicles = {name: _keys_of(name) for name in map(str, self.grid.get("vehicle", ()))}
 
     def _path_of(self, key: str) -> KeyPath:
         """A vehicle's key and a component's name stand for the way to them."""
-        if not _KEY.fullmatch(key):
+        if not _KEY.fullmatch(key) or key.count(".") > limits.DEPTH:
             raise InputError(f"{shown(key)} is no key. Write one such as mass or world.wind[0].")
-        first, *rest = (int(p) if p.isdecimal() else p for p in re.findall(r"[\w-]+", key))
+        first, *rest = (
+            int(p) if re.fullmatch("[0-9]{1,9}", p) else p for p in re.findall(r"[\w-]+", key)
+        )
         names = [c.get("name") or c["use"].partition("/")[2] for c in self._base["components"]]
         own = [name for name in ScenarioFile.model_fields if name not in _UNVARIED]
         if first in names and rest:
@@ -143,6 +143,18 @@ class Plan:
         return Run(values, keys, overrides)
 
 
+def _grid_axes(
+    vary: Sequence[str], scalars: Sequence[str], seeds: int | None, first_seed: int
+) -> Iterator[tuple[str, list[Any]]]:
+    yield from map(grid_axis, vary)
+    if scalars:
+        known = [arguments.choice("scalar", name, _native.ENGINES) for name in scalars]
+        yield "scalar", list(dict.fromkeys(known))
+    if seeds is not None:
+        count = arguments.whole_number("--seeds", seeds, 1, limits.RUNS)
+        yield "seed", list(range(first_seed, first_seed + count))
+
+
 def _keys_of(vehicle: str) -> Keys:
     return load_vehicle(vehicle)._file_keys()
 
@@ -158,7 +170,7 @@ def _put(keys: Any, path: Sequence[Any], value: Any, name: str) -> None:
     is_index = isinstance(first, int)
     fits: bool = type(keys) is (list if is_index else dict)
     if not fits or (is_index and first >= len(keys)):
-        raise InputError(f"cannot vary {name}: there is no such part. Vary the whole value.")
+        raise InputError(f"cannot vary {name:.100}: there is no such part. Vary the whole value.")
     if not rest:
         keys[first] = deepcopy(value)
         return

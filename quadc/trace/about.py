@@ -7,6 +7,7 @@ from typing import Any
 
 from quadc.binding.fields import STATE_FIELDS
 from quadc.events import Event
+from quadc.files import limits
 from quadc.vehicle import Vehicle
 from quadc.version import __version__
 from quadc.world import World
@@ -81,5 +82,9 @@ def about_flight(
         "signals": {key: asdict(signal) for key, signal in signals.items()},
         "events": list(map(asdict, events)),
     }
-    plain: About = json.loads(json.dumps(about))
+    text = json.dumps(about)
+    if len(text) > limits.ABOUT_BYTES:  # the numbers must still read back
+        reason = "its scenario was too large to keep"
+        text = json.dumps(about | {"scenario": None, "not_repeatable": reason})
+    plain: About = json.loads(text)
     return plain

@@ -1,6 +1,7 @@
 """Checks what a file or a dict holds, so that the rest of quadc can rely on a Trace's form."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -12,8 +13,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from quadc.arguments import Floats, numbers_of_any_shape
 from quadc.errors import InputError, shown
 from quadc.events import Event
+from quadc.files import limits
+from quadc.files.nesting import depth_of
 from quadc.trace.about import FORMAT, About, Signal
 from quadc.trace.names import check_names, described, signal_of_array, signals_of
+from quadc.trace.sizes import check_about_size, check_columns
 from quadc.trace.trace import Trace
 from quadc.world import Box, Gust, Turbulence, World
 
@@ -28,7 +32,7 @@ def _whole_world(keys: dict[str, Any]) -> dict[str, Any]:
             parts["turbulence"] = Turbulence(**keys["turbulence"])
         return asdict(World(**keys | parts))
     except TypeError as error:
-        raise ValueError(error) from None
+        raise ValueError(f"{str(error)!a:.200}") from None
 
 
 def _with_plain_time(signals: dict[str, Signal]) -> dict[str, Signal]:
@@ -78,20 +82,31 @@ def minimal_about(where: str) -> About:
     }
 
 
-def checked_about(given: object, where: str) -> About:
-    """`about` as plain data of the right types, from JSON text or a dict."""
+def _decoded(given: object, where: str) -> Any:
     if isinstance(given, np.ndarray) and given.size == 1:
         given = given.item()
     try:
-        about = json.loads(given if isinstance(given, str | bytes) else json.dumps(given))
+        text = given if isinstance(given, str | bytes) else json.dumps(given)
+        check_about_size(where, len(text))
+        about = json.loads(text)
+    except InputError:
+        raise
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{where}: its 'about' is not valid JSON: {error}") from None
+    if depth_of(about) > limits.ABOUT_DEPTH:
+        raise InputError(f"{where}: its 'about' is nested more than {limits.ABOUT_DEPTH} deep")
+    return about
+
+
+def checked_about(given: object, where: str) -> About:
+    """`about` as plain data of the right types, from JSON text or a dict."""
+    about = _decoded(given, where)
     if not isinstance(about, dict):
         raise InputError(f"{where}: its 'about' must be a mapping, got {shown(about)}")
     if isinstance(version := about.get("format"), int) and version > FORMAT:
         raise InputError(
-            f"{where}: is in trace format {version}, and this release reads up to format {FORMAT}. "
-            "Upgrade quadc."
+            f"{where}: is in trace format {shown(version)}, and this release reads up to "
+            f"format {FORMAT}. Upgrade quadc."
         )
     try:
         parsed = _About.model_validate(about)
@@ -116,11 +131,13 @@ def checked_contents(contents: Mapping[str, Any], where: str) -> tuple[dict[str,
     if "time" not in contents:
         raise InputError(f"{where}: has no 'time' signal. It holds {shown(list(contents))}.")
 
-    arrays, signals, recorded = {}, {}, signals_of(about)
+    arrays, signals, recorded, columns = {}, {}, signals_of(about), 0
     for name in dict.fromkeys(["time", *recorded, *contents]):
         if name == "about" or name not in contents:
             continue
         arrays[name] = values = numbers_of_any_shape(f"{where}: {shown(name)}", contents[name])
+        columns += max(math.prod(values.shape[1:2]), 1)
+        check_columns(where, columns)
         signals[name] = recorded.get(name) or signal_of_array(name, values.shape)
         if arrays["time"].ndim != 1:
             raise InputError(f"{where}: 'time' must be one number a row, got shape {values.shape}")

@@ -2,19 +2,23 @@
 
 import io
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import h5py
+import numpy as np
 
 from quadc.arguments import Floats
-from quadc.errors import InputError
+from quadc.errors import InputError, shown
 from quadc.trace.about import About
+from quadc.trace.sizes import check_about_size, check_expansion
 from quadc.trace.writer import Writer
 
 _CHUNK_ROWS = 4096
+_CHUNK_COST = 4096  # bytes that HDF5 takes, roughly, to keep track of each chunk that it reads
 
 
 class _ShieldedFile(io.FileIO):
@@ -71,7 +75,7 @@ class FileWriter(Writer):
                 for dataset in self._datasets:
                     dataset.resize(self._rows, axis=0)
                 self._file.pop("about", None)
-                self._file["about"] = json.dumps(about)
+                self._file["about"] = np.bytes_(json.dumps(about))
             self._file.close()
             self._disk.close()
         return self._draft
@@ -81,7 +85,8 @@ class FileWriter(Writer):
         dataset = self._file.create_dataset(
             name, shape, "<f8", maxshape=(None, *shape[1:]), chunks=chunk
         )
-        dataset.attrs["unit"] = self._signals[name].unit
+        unit = self._signals[name].unit.encode(errors="replace").decode()
+        dataset.attrs["unit"] = unit.replace("\0", "?")
         return dataset
 
     @contextmanager
@@ -94,15 +99,37 @@ class FileWriter(Writer):
 
 
 def read(path: Path, with_rows: bool) -> dict[str, Any]:
-    contents = {}
-
-    def take(name: str, item: Any) -> None:
-        if isinstance(item, h5py.Dataset):
-            contents[name] = item[()] if with_rows or name == "about" or not item.ndim else item[:0]
-
+    items: dict[str, Any] = {}
     try:
         with h5py.File(path, "r") as file:
-            file.visititems(take)
-    except (OSError, RuntimeError, KeyError, ValueError, TypeError) as error:
-        raise InputError(f"{path}: is not an HDF5 file, or is damaged: {error}") from None
-    return contents
+            file.visititems(items.__setitem__)
+            datasets = {name: x for name, x in items.items() if isinstance(x, h5py.Dataset)}
+            check_expansion(path, sum(_checked_size(path, *item) for item in datasets.items()))
+            return {
+                name: item[()] if with_rows or name == "about" or not item.ndim else item[:0]
+                for name, item in datasets.items()
+            }
+    except InputError:
+        raise
+    except (OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"{path}: is not an HDF5 file, or is damaged: {error!s:.200}") from None
+
+
+def _checked_size(path: Path, name: str, dataset: Any) -> int:
+    """The bytes that reading it takes.
+
+    Values of variable length are never read: HDF5 can loop for ever in their heap, if damaged.
+    """
+    kind, shape = dataset.dtype, dataset.shape or ()
+    if name == "about" and kind.kind != "S":
+        raise InputError(f"{path}: its 'about' must be text of fixed length, as from np.bytes_")
+    if name != "about" and kind.kind not in "fiu":
+        raise InputError(f"{path}: {shown(name)} must hold only real numbers")
+    if dataset.external or dataset.is_virtual:
+        raise InputError(f"{path}: {shown(name)} is kept in another file. Save a copy that has it.")
+    if name == "about":
+        check_about_size(path, math.prod(shape) * kind.itemsize)
+    chunk = dataset.chunks or shape
+    chunks = math.prod(-(-size // max(step, 1)) for size, step in zip(shape, chunk, strict=True))
+    numbers = math.prod(shape) + math.prod(dataset.chunks or [0])
+    return int(numbers * max(kind.itemsize, 8) + chunks * _CHUNK_COST)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from quadc.errors import InputError, shown
+from quadc.files import limits
 from quadc.trace.about import About, Signal, numbered, state_signals
 
 _WORD = r"[^\W\d_][\w-]*"
@@ -16,6 +17,10 @@ _FAMILIAR = {"time": Signal("s"), **state_signals(0)}
 def check_names(signals: Mapping[str, Signal], where: str) -> None:
     """These rules keep a name safe as a zip member, an HDF5 path and a spreadsheet's cell."""
     for name, signal in signals.items():
+        if isinstance(name, str) and len(name) > limits.NAME_LENGTH:
+            raise InputError(
+                f"{where}: {shown(name)} is longer than {limits.NAME_LENGTH:,} characters"
+            )
         if not (isinstance(name, str) and _NAME.fullmatch(name)) or name.split("/")[0] == "about":
             raise InputError(
                 f"{where}: {shown(name)} cannot name a signal. Begin with a letter, use only "
@@ -23,11 +28,12 @@ def check_names(signals: Mapping[str, Signal], where: str) -> None:
             )
         for slash in re.finditer("/", name):
             if (group := name[: slash.start()]) in signals:
-                raise InputError(f"{where}: '{group}' cannot be a signal beside '{name}'")
+                raise InputError(f"{where}: {shown(group)} cannot be a signal beside {shown(name)}")
         parts = signal.components
         if len(set(parts)) < len(parts) or not all(map(_COMPONENT.fullmatch, parts)):
             raise InputError(
-                f"{where}: the components of '{name}' must be distinct words, got {shown(parts)}"
+                f"{where}: the components of {shown(name)} must be distinct words, "
+                f"got {shown(parts)}"
             )
 
 

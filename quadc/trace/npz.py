@@ -6,14 +6,16 @@ region with room to spare, rows go straight to their final places, and the heade
 
 import io
 import json
+import math
 import os
+import warnings
 import zlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
-from typing import IO, Any
-from zipfile import ZipFile, ZipInfo, is_zipfile
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo, is_zipfile
 
 import numpy as np
 from numpy.lib import format as npy
@@ -22,12 +24,14 @@ from quadc.arguments import Floats
 from quadc.errors import InputError
 from quadc.files.large import freed_in_background
 from quadc.trace.about import About
+from quadc.trace.sizes import check_about_size, check_expansion
 from quadc.trace.writer import Writer
 
 # Room is made in stages, so that a flight which ends early does not leave a vast sparse file.
 _FIRST_ROOM = 256 << 20  # bytes
 _GROWTH = 8
 _QUICK_COPY = 64 << 20  # bytes
+_LONGEST_HEADER = 4096  # bytes; one of plain numbers has 128
 
 
 @dataclass(frozen=True)
@@ -171,24 +175,51 @@ def _polynomial_product(a: int, b: int) -> int:
 def read(path: Path, with_rows: bool) -> dict[str, Any]:
     if not is_zipfile(path):
         raise InputError(f"{path}: is not an .npz file, or was cut short")
-    contents = {}
     try:
-        with ZipFile(path) as archive:
-            for entry in archive.infolist():
-                name = entry.filename.removesuffix(".npy")
-                if name != entry.filename:
-                    with archive.open(entry) as member:
-                        whole = with_rows or name == "about"
-                        contents[name] = npy.read_array(member) if whole else _without_rows(member)
-    except MemoryError:
+        with ZipFile(path) as archive, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # NumPy's, about odd headers that it then refuses
+            return _contents(archive, path, with_rows)
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # damage shows as a dozen kinds, from zipfile, zlib and NumPy
-        raise InputError(f"{path}: is damaged, or holds more than plain arrays: {error}") from None
+        message = f"{path}: is damaged, or holds more than plain arrays: {error!s:.200}"
+        raise InputError(message) from None
+
+
+def _contents(archive: ZipFile, path: Path, with_rows: bool) -> dict[str, Any]:
+    entries = [entry for entry in archive.infolist() if entry.filename.endswith(".npy")]
+    check_expansion(path, sum(entry.file_size for entry in entries))
+    headers = {entry.filename.removesuffix(".npy"): _header(archive, entry) for entry in entries}
+    if len(headers) < len(entries):
+        raise ValueError("two arrays have one name")
+    check_expansion(path, sum(8 * math.prod(shape) for shape, _ in headers.values()))
+
+    contents = {}
+    for entry, (name, (shape, kind)) in zip(entries, headers.items(), strict=True):
+        if name == "about":
+            check_about_size(
+                path, math.prod(shape) * kind.itemsize // (4 if kind.kind == "U" else 1)
+            )
+        if with_rows or name == "about" or not shape:
+            with archive.open(entry) as member:
+                contents[name] = npy.read_array(member)
+        else:
+            contents[name] = np.zeros((0, *shape[1:]), kind)
     return contents
 
 
-def _without_rows(member: IO[bytes]) -> Any:
-    is_first_version = npy.read_magic(member) == (1, 0)
+def _header(archive: ZipFile, entry: ZipInfo) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """The array must fill its member, since the checksum is tested only at the member's end."""
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others expand without bound
+        raise ValueError(f"{entry.filename!r} is not compressed as NumPy does it")
+    with archive.open(entry) as member:
+        start = io.BytesIO(member.read(_LONGEST_HEADER))
+    is_first_version = npy.read_magic(start) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-    shape, _, dtype = read_header(member)
-    return np.zeros((0, *shape[1:]) if shape else (), dtype)
+    shape, _, kind = read_header(start)
+    if kind.hasobject:
+        raise ValueError(f"{entry.filename!r} is a pickle")
+    size = start.tell() + math.prod(shape) * kind.itemsize
+    if size != entry.file_size or min(shape, default=0) < 0:
+        raise ValueError(f"{entry.filename!r} does not have the size that its header gives")
+    return shape, kind

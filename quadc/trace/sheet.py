@@ -13,10 +13,13 @@ import numpy as np
 
 from quadc.arguments import Floats
 from quadc.errors import InputError, shown
+from quadc.files import limits
 from quadc.files.text import likely_encodings
+from quadc.trace.sizes import check_columns
 
 _DELIMITERS = ";\t,|"
 _TITLE_LINES = 100
+_TITLE_CHARACTERS = 16 << 20
 _BLOCK = 1 << 20  # characters
 _PADDING = " \t\n\xa0\u200b\ufeff\x1a"
 _MINUS_SIGNS = dict.fromkeys((0x2212, 0x2013), "-")
@@ -51,6 +54,7 @@ class Sheet:
                 f"{path}: has no header with a {shown(key)} column. It begins {beginning}."
             )
         self._headings, self.header_line, self._delimiter = max(headers, key=lambda h: len(h[0]))
+        check_columns(path, len(self._headings))
         self._decimal_mark = ""
         self.cut_at: int | None = None
 
@@ -158,8 +162,16 @@ def column_name(heading: str) -> str:
 
 def top_lines(path: Path) -> list[str]:
     """The lines among which the header must be."""
+    lines: list[str] = []
     with _open(path) as file:
-        return list(islice(iter(lambda: file.readline(_BLOCK), ""), _TITLE_LINES))
+        while len(lines) < _TITLE_LINES and sum(map(len, lines)) < _TITLE_CHARACTERS:
+            if not (line := file.readline(limits.LINE_LENGTH + 1)):
+                break
+            if len(line.removesuffix("\n")) > limits.LINE_LENGTH:
+                message = f"is longer than the limit of {limits.LINE_LENGTH:,} characters"
+                raise InputError(f"{path}:{len(lines) + 1}: {message}")
+            lines.append(line)
+    return lines
 
 
 def headers_with(key: str, lines: list[str]) -> list[tuple[list[str], int, str]]:

@@ -15,17 +15,18 @@ from typing import Any
 import numpy as np
 
 from quadc.arguments import Floats
-from quadc.errors import InputError
+from quadc.errors import InputError, shown
+from quadc.files import limits
 from quadc.trace.about import About, Signal
 from quadc.trace.checking import checked_about, minimal_about, time_fault
-from quadc.trace.names import column_names, described, signals_of, signals_of_columns
+from quadc.trace.names import check_names, column_names, described, signals_of, signals_of_columns
 from quadc.trace.sheet import Sheet
+from quadc.trace.sizes import check_about_size, check_columns
 from quadc.trace.writer import Writer
 
 _PIECE = re.compile(rb"#about_([0-9]{1,9})_([0-9a-f]*)", re.IGNORECASE)
 _PIECE_DIGITS = 80
 _TAIL = 1 << 20  # bytes
-_LARGEST_ABOUT = 1 << 28  # bytes
 
 
 class FileWriter(Writer):
@@ -39,10 +40,14 @@ class FileWriter(Writer):
         columns = Counter(_columns(self._signals))
         ((column, count),) = columns.most_common(1)
         if count > 1:
-            raise InputError(f"cannot write {self._path}: two signals have the column '{column}'")
+            raise InputError(
+                f"cannot write {self._path}: two signals have the column {shown(column)}"
+            )
+        if len(header := ",".join(columns)) > limits.LINE_LENGTH:
+            raise InputError(f"cannot write {self._path}: its header is too long. Use .npz.")
         self._draft, self._held = self._drafts / "trace.csv", (0, 0)  # rows and bytes
         self._draft.touch()
-        self._held = 0, self._write([",".join(columns)])
+        self._held = 0, self._write([header])
 
     def _add(self, block: Floats) -> None:
         lines = (",".join(map(repr, row)) for row in block.tolist())
@@ -81,14 +86,17 @@ def read(path: Path, with_rows: bool) -> dict[str, Any]:
     stored = _stored_about(path)
     about = minimal_about(str(path)) if stored is None else checked_about(stored, str(path))
     recorded = {"time": Signal("s")} | signals_of(about)
+    check_names(recorded, str(path))
+    check_columns(path, sum(signal.size for signal in recorded.values()))
     sheet = Sheet(path, _columns(recorded))
     signals = _signals_in(sheet.columns, recorded)
+    check_names(signals, str(path))
 
     blocks = list(sheet.blocks()) if with_rows else []
     tables = [table for _, table in blocks] or [np.empty((0, len(sheet.columns)))]
-    contents = {}
+    contents, place_of = {}, {column: place for place, column in enumerate(sheet.columns)}
     for name, signal in signals.items():
-        places = list(map(sheet.columns.index, column_names(name, signal.components)))
+        places = [place_of[column] for column in column_names(name, signal.components)]
         where = places if signal.components else places[0]
         contents[name] = np.concatenate([table[:, where] for table in tables])
     if fault := time_fault(contents["time"]):
@@ -132,11 +140,12 @@ def _stored_about(path: Path) -> bytes | None:
     inflater = zlib.decompressobj()
     try:
         digits = b"".join(pieces[index] for index in sorted(pieces))
-        about = inflater.decompress(bytes.fromhex(digits.decode()), _LARGEST_ABOUT)
-        if inflater.eof:
-            return about
+        about = inflater.decompress(bytes.fromhex(digits.decode()), limits.ABOUT_BYTES + 1)
     except (ValueError, zlib.error):
-        pass
+        about = b""
+    check_about_size(path, len(about))
+    if inflater.eof:
+        return about
     raise InputError(
         f"{path}: some of its '#about' lines are changed or missing. Restore them, or delete them "
         "all to read the numbers alone."

@@ -16,7 +16,7 @@ import numpy as np
 from quadc.arguments import Floats
 from quadc.errors import InputError
 from quadc.files.large import drop_from_cache, freed_in_background
-from quadc.files.output import make_folder
+from quadc.files.output import draft_beside
 from quadc.trace.about import About, Signal
 
 # Sending the draft to disk as it grows leaves `finish` little to wait for.
@@ -57,12 +57,10 @@ class Writer(ABC):
         self._sealed: Path | None = None
         self._failure: InputError | None = None
 
-        self._target = Path(os.path.realpath(path))  # so that a link stays a link
-        self._drafts = self._target.with_name(f".quadc-draft-{os.urandom(6).hex()}")
+        self._target, self._drafts = draft_beside(path)
         self._resources = ExitStack()
         self._finalizer = weakref.finalize(self, _clear_away, self._resources, self._drafts)
         with self._discarding_on_failure():
-            self._check_target()
             drop_from_cache(self._target)
             self._drafts.mkdir()
             with _interrupts_deferred():
@@ -122,15 +120,6 @@ class Writer(ABC):
     def _shape(self, name: str, rows: int) -> tuple[int, ...]:
         components = self._signals[name].components
         return (rows, len(components)) if components else (rows,)
-
-    def _check_target(self) -> None:
-        if self._target.is_dir():
-            raise InputError(f"cannot write {self._path}: it is a folder")
-        if self._target.exists() and not (
-            self._target.is_file() and os.access(self._target, os.W_OK)
-        ):
-            raise InputError(f"cannot write {self._path}: it is read-only, or not a plain file")
-        make_folder(self._target.parent)
 
     def _sync(self) -> None:
         for draft in self._drafts.iterdir():

@@ -23,6 +23,12 @@ MEAN_CELL = 3.8575  # V: a cell's energy over its charge, along the core's disch
 def assemble(document: Document) -> tuple[dict[str, Any], dict[str, Any], Floats]:
     """The keys as given, the attributes with defaults filled in, and the parameters."""
     file = validate(VehicleFile, document)
+    with np.errstate(all="ignore"):  # the core refuses whatever overflows
+        attributes, parameters = _derived(file, document)
+    return file.model_dump(exclude_unset=True, warnings=False), attributes, parameters
+
+
+def _derived(file: VehicleFile, document: Document) -> tuple[dict[str, Any], Floats]:
     _check_alternatives(file, document, ())
     for index, entry in enumerate(file.rotors or ()):
         _check_alternatives(entry, document, ("rotors", index))
@@ -44,7 +50,7 @@ def assemble(document: Document) -> tuple[dict[str, Any], dict[str, Any], Floats
         raise _inertia_error(attributes["inertia"], document)
     if name:
         raise document.error((name,), f"these keys put {name} out of range")
-    return file.model_dump(exclude_unset=True, warnings=False), attributes, parameters
+    return attributes, parameters
 
 
 def _check_alternatives(entry: Schema, document: Document, place: Key) -> None:
@@ -57,8 +63,7 @@ def _check_alternatives(entry: Schema, document: Document, place: Key) -> None:
 def _body(file: VehicleFile, rotors: tuple[Rotor, ...], radii: list[float]) -> dict[str, Any]:
     center = geometry.in_body_frame(file.frame, file.center_of_mass)
     if file.inertia == "estimate":
-        with np.errstate(all="ignore"):
-            inertia = geometry.estimated_inertia(file.mass, center, rotors, radii, file.ducted)
+        inertia = geometry.estimated_inertia(file.mass, center, rotors, radii, file.ducted)
     else:
         inertia = geometry.inertia_in_body_frame(file.frame, file.inertia)
     return {
@@ -106,18 +111,16 @@ def _packed(body: dict[str, Any], rotors: list[dict[str, Any]]) -> Floats:
     thrusts = np.array([rotor["max_thrust"] for rotor in rotors])
     speeds = _native.speed_for_thrust(parameters, len(rotors), thrusts)
     for rotor, speed in zip(rotors, speeds, strict=True):
-        with np.errstate(all="ignore"):
-            ratio = float(np.polyval(rotor["torque_curve"], speed) / rotor["max_thrust"])
+        ratio = float(np.polyval(rotor["torque_curve"], speed) / rotor["max_thrust"])
         rotor["torque_coefficient"] = rotor["torque_coefficient"] or ratio
     return pack_parameters(body, rotors)
 
 
 def _inertia_error(inertia: Any, document: Document) -> InputError:
     tensor = np.nan_to_num(geometry.tensor(inertia))
-    with np.errstate(all="ignore"):
-        size = np.abs(tensor).max() or 1.0
-        moments = np.linalg.eigvalsh(tensor / size) * size
-        is_symmetric = np.abs(tensor - tensor.T).max() <= 1e-6 * abs(np.trace(tensor))
+    size = np.abs(tensor).max() or 1.0
+    moments = np.linalg.eigvalsh(tensor / size) * size
+    is_symmetric = np.abs(tensor - tensor.T).max() <= 1e-6 * abs(np.trace(tensor))
     listed = ", ".join(f"{moment:.4g}" for moment in moments)
     if not is_symmetric:
         reason = "the tensor must be symmetric"

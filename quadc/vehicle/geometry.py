@@ -73,9 +73,9 @@ def estimated_inertia(
         offset, axis = np.subtract(rotor.position, center), np.array(rotor.axis)
         squared = float((offset * offset).sum())
         as_point = squared * np.eye(3) - np.outer(offset, offset)
-        as_ring = radius**2 / 2 * (np.eye(3) + np.outer(axis, axis))
+        as_ring = radius * radius / 2 * (np.eye(3) + np.outer(axis, axis))
         per_mass += ((_AT_THE_HUBS + in_ducts) * as_point + in_ducts * as_ring) / len(rotors)
-        span += max(squared, radius**2) / len(rotors)
+        span += max(squared, radius * radius) / len(rotors)
     per_mass += (1 - _AT_THE_HUBS - in_ducts) * 0.4 * _BALL_RADIUS**2 * span * np.eye(3)
 
     inertia = mass * np.where(abs(per_mass) > 1e-12 * per_mass.trace(), per_mass, 0.0)

@@ -59,7 +59,7 @@ class _VehicleConfig(Schema):
 def flattened(document: Document) -> Document:
     """The same vehicle in quadc's keys, with the lines of the nested ones."""
     config = validate(_VehicleConfig, document)
-    data, lines = {}, {}
+    data, lines = {}, dict[Key, int]()
     for name, path in _KEYS.items():
         value: Any = config
         for part in path:
@@ -68,4 +68,4 @@ def flattened(document: Document) -> Document:
             data[name] = value
         if line := document.line_of(path):
             lines[(name,)] = line
-    return replace(document, data=data, lines=dict(lines.items()))
+    return replace(document, data=data, lines=lines)

@@ -8,7 +8,7 @@ import pytest
 
 import quadc
 from quadc.binding import _native
-from quadc.simulation import journal
+from quadc.files import limits
 from quadc.simulation.sources import bundled_scenarios
 from tests.simulation.helpers import fly, high, schedule, use
 from tests.support import SCALARS, WIDE_RANGING, G, busy_world, random_effects, random_state
@@ -266,7 +266,7 @@ def test_the_state_guard_keeps_the_last_finite_state():
 
 
 def test_events_are_found_between_recorded_rows_and_are_bounded(monkeypatch):
-    monkeypatch.setattr(journal, "MAX_EVENTS", 1500)
+    monkeypatch.setattr(limits, "EVENTS", 1500)
     rows = {k / 100: {"torque": [0, 0, (-1) ** k]} for k in range(4000)}
     push, sparse = use("force/schedule", at=rows), use("recorder/signals", rate=1)
     events = fly(push, sparse, duration=40, start=high(body_rates=(0, 0, 9.1))).events

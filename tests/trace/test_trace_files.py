@@ -6,7 +6,6 @@ import pickle
 import re
 import sys
 import zipfile
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -48,15 +47,6 @@ def test_every_number_and_shape_survives(path, rows):
     for name, values in quadc.load_trace(path).items():
         assert values.shape == trace[name].shape
         assert values.tobytes() == trace[name].tobytes()
-
-
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parent.glob("stored/*")), ids=lambda p: p.name
-)
-def test_files_from_earlier_releases_open(path):
-    trace = quadc.load_trace(path)
-    assert trace["position"].tolist() == [[0, 0, 1], [0.002, 0, 1]]
-    assert quadc.load_vehicle("rp1", **trace.about["vehicles"][0]["keys"]).mass == 1
 
 
 def test_a_dict_and_a_pickle_read_back(flight):

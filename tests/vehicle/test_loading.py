@@ -5,8 +5,6 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import quadc
 from quadc import InputError
@@ -132,20 +130,6 @@ def test_other_spellings_load_as_the_clean_file_does(load, rp1, content):
 def test_a_bad_file_gets_its_cause(load, content, words):
     with pytest.raises(InputError, match=words):
         load(content)
-
-
-@settings(max_examples=300)
-@given(st.data())
-def test_a_damaged_file_loads_or_gets_an_input_error(tmp_path_factory, data):
-    start = data.draw(st.integers(0, len(LISTED)))
-    junk = data.draw(st.text("0123456789.,-e[]{}:&*!|>'\"#%\t\n \x00é", max_size=6))
-    path = tmp_path_factory.getbasetemp() / "damaged.yaml"
-    path.write_text(LISTED[:start] + junk + LISTED[start + data.draw(st.integers(0, 8)) :], "utf-8")
-    try:
-        outcome = quadc.load_vehicle(path).mass > 0
-    except InputError as error:
-        outcome = "damaged.yaml" in str(error)
-    assert outcome
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from quadc.errors import InputError
+from quadc.binding._native import MAX_ROTORS
+from quadc.errors import InputError, shown
 from quadc.files.schema import (
     ABSENT,
     Direction,
@@ -14,17 +15,19 @@ from quadc.files.schema import (
     Number,
     Positive,
     Schema,
+    one_or_more,
     whole_from,
 )
 from quadc.simulation.plugins.conditioner import Interval
 from quadc.simulation.plugins.plugin import built_in
-from quadc.simulation.plugins.recorder import one_or_more
 from quadc.simulation.schema import ComponentKeys, SignalName
 from quadc.simulation.wiring import Input, Wiring
 
 
 class TiltKeys(Schema):
-    rotors: Annotated[tuple[Annotated[int, whole_from(0, 15)], ...], BeforeValidator(one_or_more)]
+    rotors: Annotated[
+        tuple[Annotated[int, whole_from(0, MAX_ROTORS - 1)], ...], BeforeValidator(one_or_more)
+    ]
     about: Direction = Field(description="an axis in the body frame")
 
 
@@ -44,7 +47,9 @@ def _joint(wiring: Wiring, settings: ActuatorKeys) -> int:
         with wiring.blaming("tilt", "rotors"):
             if not tilt.rotors or max(tilt.rotors) >= wiring.plant.rotors:
                 last = wiring.plant.rotors - 1
-                raise InputError(f"tilt.rotors must be from 0 to {last}, got {list(tilt.rotors)}")
+                raise InputError(
+                    f"tilt.rotors must be from 0 to {last}, got {shown(list(tilt.rotors))}"
+                )
         about = np.divide(tilt.about, math.hypot(*tilt.about))
         bits = sum(1 << rotor for rotor in set(tilt.rotors))
         wiring.plant.tilts.append({"angle": angle, "rotors": bits, "about": about})

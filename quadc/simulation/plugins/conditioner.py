@@ -6,15 +6,14 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
-from quadc.errors import InputError
-from quadc.files.schema import ABSENT, Flag, NotNegative, Positive, Schema, to_number
+from quadc.errors import InputError, shown
+from quadc.files import limits
+from quadc.files.schema import ABSENT, Flag, NotNegative, Positive, Schema, as_flag, to_number
 from quadc.simulation.schema import ComponentKeys
 from quadc.simulation.wiring import Wiring
 
-MAX_HISTORY = 1_000_000  # steps of delay and averaging
 
-
-def to_interval(value: Any) -> tuple[float, float]:
+def _to_interval(value: Any) -> tuple[float, float]:
     """[low, high], or x for [-x, x]."""
     is_pair = isinstance(value, list | tuple) and len(value) == 2
     if isinstance(value, list | tuple) and not is_pair:
@@ -33,7 +32,7 @@ def _to_noise(value: Any) -> float | tuple[float, ...]:
     return levels if is_list else levels[0]
 
 
-Interval = Annotated[tuple[float, float], BeforeValidator(to_interval)]
+Interval = Annotated[tuple[float, float], BeforeValidator(_to_interval)]
 
 
 class Output(Schema):
@@ -66,7 +65,7 @@ class SensorKeys(ComponentKeys):
     @model_validator(mode="before")
     @classmethod
     def _with_defaults(cls, data: dict[str, Any]) -> dict[str, Any]:
-        is_ideal = str(data.get("ideal")).strip().lower() in ("true", "yes", "on")
+        is_ideal = as_flag(data.get("ideal"))
         merged = dict(data)
         for output, defaults in cls.DEFAULTS.items():
             if isinstance(given := data.get(output, {}), Mapping):
@@ -102,10 +101,14 @@ class Conditioners:
         with wiring.blaming(name):
             if keys.lag is not None and keys.bandwidth is not None:
                 raise InputError(f"give {name} a 'lag' or a 'bandwidth', not both")
-            if ((keys.delay or 0) + (keys.average or 0)) / dt + window > MAX_HISTORY:
-                raise InputError(f"{name} may be delayed and averaged over {MAX_HISTORY} steps")
+            if ((keys.delay or 0) + (keys.average or 0)) / dt + window > limits.HISTORY_STEPS:
+                raise InputError(
+                    f"{name} may be delayed and averaged over {limits.HISTORY_STEPS:,} steps"
+                )
             if isinstance(keys.noise, tuple) and len(keys.noise) != noisy:
-                raise InputError(f"{name}.noise must be one number or {noisy}, got {keys.noise}")
+                raise InputError(
+                    f"{name}.noise must be one number or {noisy}, got {shown(keys.noise)}"
+                )
         lag = keys.time_constant()
         delay = round((keys.delay or 0) / dt)
         window = window if keys.average is None else max(1, round(keys.average / dt))

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from quadc.arguments import Floats
 from quadc.errors import InputError
+from quadc.files import limits
 from quadc.files.schema import ABSENT, Schema, Text, whole_from
 from quadc.simulation.plugins.functions import CallbackKeys, run_function
 from quadc.simulation.plugins.plugin import built_in
@@ -14,13 +15,13 @@ from quadc.simulation.plugins.tables import TableKeys, run_table
 from quadc.simulation.schema import ComponentKeys, SignalName
 from quadc.simulation.signals import Wire
 from quadc.simulation.values import speed_words, to_row
-from quadc.simulation.wiring import MAX_SIZE, Wiring, sized
+from quadc.simulation.wiring import Wiring, sized
 from quadc.trace.about import Signal
 
 
 class OutputKeys(Schema):
     signal: SignalName = "cmd/rotor_speeds"
-    size: Annotated[int, whole_from(1, MAX_SIZE)] = Field(
+    size: Annotated[int, whole_from(1, limits.SIGNAL_SIZE)] = Field(
         default=ABSENT, description="of a signal that is not a command"
     )
     unit: Text = Field(default=ABSENT, description="of a signal that is not a command")
@@ -28,7 +29,7 @@ class OutputKeys(Schema):
 
 def _output(wiring: Wiring, settings: OutputKeys, usual_size: int = 1) -> Wire:
     signal = sized(settings.size or usual_size, settings.unit or "")
-    wire = wiring.write(settings.signal, signal, "signal")
+    wire = wiring.write_anywhere(settings.signal, signal, "signal")
     with wiring.blaming("size" if settings.size else "unit"):
         size, unit = wire.signal.size, wire.signal.unit
         if settings.size not in (None, size) or settings.unit not in (None, unit):
@@ -43,7 +44,7 @@ class ScheduleKeys(OutputKeys, TableKeys):
 def schedule(wiring: Wiring, settings: ScheduleKeys) -> None:
     """A table of values by time, stepped or interpolated."""
     lengths = [len(row) for row in settings.at.values() if isinstance(row, list | tuple)]
-    wire = _output(wiring, settings, lengths[0] or 1 if lengths else 1)
+    wire = _output(wiring, settings, min(lengths[0] or 1, limits.SIGNAL_SIZE) if lengths else 1)
     obeying = [plant for plant in wiring.assembly.plants if plant.command is wire]
     words: dict[str, Floats] = {}
     if obeying and wire.name.endswith("rotor_speeds"):
@@ -60,7 +61,7 @@ def schedule(wiring: Wiring, settings: ScheduleKeys) -> None:
             plant.check_command(row)
         return row
 
-    run_table(wiring, settings, wire.place, read_row)
+    run_table(wiring, settings, wire.place, wire.signal.size, read_row)
 
 
 def hover_thrust(wiring: Wiring, settings: ComponentKeys) -> None:

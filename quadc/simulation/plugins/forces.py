@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from quadc.arguments import Floats
-from quadc.errors import suggestion
+from quadc.errors import shown, suggestion
 from quadc.files.schema import Schema, one_of
 from quadc.simulation.plugins.functions import CallbackKeys, run_function
 from quadc.simulation.plugins.plugin import built_in
@@ -27,7 +27,7 @@ class ForceScheduleKeys(FrameKeys, TableKeys):
 def _to_wrench(value: Any) -> Floats:
     if isinstance(value, dict):
         for key in value.keys() - _PARTS:
-            raise ValueError(f"has the unknown key '{key}'|{suggestion(key, _PARTS)}")
+            raise ValueError(f"has the unknown key {shown(key)}|{suggestion(key, _PARTS)}")
         return np.concatenate([_to_vector(value.get(part, 0)) for part in _PARTS])
     if isinstance(value, list | tuple) and len(value) == 6:
         return to_row(value, 6, {})
@@ -44,7 +44,7 @@ def _to_vector(value: Any) -> Floats:
 
 def schedule(wiring: Wiring, settings: ForceScheduleKeys) -> None:
     """A table of forces and torques by time, stepped or interpolated."""
-    run_table(wiring, settings, wiring.push(settings.frame), _to_wrench)
+    run_table(wiring, settings, wiring.push(settings.frame), 6, _to_wrench)
 
 
 class ForceCallbackKeys(FrameKeys, CallbackKeys):

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from quadc.errors import InputError
-from quadc.simulation.plugins.recorder import one_or_more
+from quadc.files.schema import one_or_more
 from quadc.simulation.schema import ComponentKeys, SignalName
 from quadc.simulation.wiring import Wiring
 

@@ -4,15 +4,74 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from pydantic import create_model
 
+from quadc import arguments
 from quadc.errors import InputError, shown
+from quadc.files import limits
 from quadc.files.schema import Flag, Number
 from quadc.simulation.plugins.plugin import Plugin
-from quadc.simulation.schema import ComponentKeys
-from quadc.simulation.wiring import Setup, Wiring
+from quadc.simulation.schema import ComponentKeys, to_signal_name
+from quadc.simulation.wiring import Wiring, sized
+from quadc.vehicle import Vehicle
 
 _READERS = {float: Number, bool: Flag, type(None): Any}
+
+
+class Setup:
+    """What a Python plugin is given. It declares its signals here, before the first step."""
+
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+
+    @property
+    def name(self) -> str:
+        """The component's `name`, with which its own signals should begin."""
+        return self._wiring.name
+
+    @property
+    def vehicle(self) -> Vehicle:
+        """The vehicle, as it is now."""
+        return self._wiring.plant.model.vehicle
+
+    @property
+    def period(self) -> float:
+        """The mean time between this component's turns, in seconds."""
+        return self._wiring.period * self._wiring.dt
+
+    def random(self) -> np.random.Generator:
+        """A generator that depends only on the seed, the vehicle's id and the component's name."""
+        return np.random.default_rng(self._wiring.key_for())
+
+    def reads(self, *names: str) -> None:
+        """Only these signals will be visible. A component that names none sees them all."""
+        for name in names:
+            self._check_in_time()
+            self._wiring.read(name)
+
+    def writes(self, name: str, size: int = 1, unit: str = "") -> None:
+        """Publish a signal. A vehicle's command has its own size and unit."""
+        self._check_in_time()
+        with self._wiring.blaming(name=f"the signal {name!r}"):
+            name = to_signal_name(name)
+        self._wiring.write_anywhere(
+            name, sized(arguments.whole_number("size", size, 1, limits.SIGNAL_SIZE), str(unit))
+        )
+
+    def pushes(self, frame: str = "world") -> None:
+        """Publish `<name>/force` and `<name>/torque`, which act at the centre of mass."""
+        self._check_in_time()
+        self._wiring.push(arguments.choice("frame", frame, ("world", "body")))
+
+    def note(self, text: str) -> None:
+        """Add an event to the trace, at the present time."""
+        wiring = self._wiring
+        wiring.assembly.journal.add_now("note", wiring.name, str(text), wiring.member.id)
+
+    def _check_in_time(self) -> None:
+        if self._wiring.function:
+            raise InputError("a plugin declares its signals when it is made, and not in flight")
 
 
 def plugin_from(name: str, factory: Callable[..., Any]) -> Plugin:

@@ -11,7 +11,8 @@ from quadc.control.flight_stack import checked_request
 from quadc.control.route import Route
 from quadc.control.tables import REQUESTS
 from quadc.errors import InputError, shown
-from quadc.files.document import Document
+from quadc.files import limits
+from quadc.files.document import Document, Key
 from quadc.files.schema import (
     ABSENT,
     NotNegative,
@@ -99,13 +100,15 @@ def read_mission(document: Document) -> Iterator[Order]:
             name, value = next(iter(step.items())) if isinstance(step, Mapping) else (step, None)
             arguments.choice("step of a mission", name, STEPS)
             if name in ("wait", "at"):
-                if not 0 <= (seconds := to_number(value)) <= 1e9:
-                    raise ValueError(f"must be from 0 to 1e+09 s, got {seconds:g}")
+                if not 0 <= (seconds := to_number(value)) <= limits.SECONDS:
+                    raise ValueError(f"must be from 0 to {limits.SECONDS:g} s, got {seconds:g}")
                 if name == "at" and seconds < latest:
                     raise ValueError(f"is out of order: {seconds:g} s comes after {latest:g} s")
                 if name == "at" or at is not None:
                     at = latest = seconds if name == "at" else latest + seconds
                 wait += seconds * (name == "wait")
+                if max(latest, wait) > limits.SECONDS:
+                    raise ValueError(f"makes a wait of more than {limits.SECONDS:g} s")
                 continue
             if endless and at is None:
                 raise InputError(
@@ -129,10 +132,10 @@ def read_mission(document: Document) -> Iterator[Order]:
 def _route(name: str, document: Document) -> Route:
     given: Any = document.data
     if not isinstance(given, Mapping):
-        lines = {("points", *key): line for key, line in document.lines.items()}
-        document = replace(
-            document, data={"points": given}, lines=lines | {(): lines.get(("points",), 0)}
-        )
+        rows = range(len(given) if isinstance(given, list) else 0)
+        places: dict[Key, Key] = {(): ()} | {("points", row): (row,) for row in rows}
+        lines = {key: line for key, at in places.items() if (line := document.line_of(at))}
+        document = replace(document, data={"points": given}, lines=lines, root=())
     keys = validate(ROUTES[name], document).model_dump(exclude_none=True)
     route: Route = getattr(Route, name)(**keys)
     return route

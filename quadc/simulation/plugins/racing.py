@@ -10,14 +10,13 @@ from quadc.binding.scenery import box_numbers
 from quadc.control.racing_line import racing_line
 from quadc.control.tables import REQUESTS
 from quadc.errors import InputError
+from quadc.files import limits
 from quadc.files.schema import Number, Positive, Schema, Vector, list_of
 from quadc.performance import performance_of
 from quadc.simulation.plugins.plugin import built_in
 from quadc.simulation.plugins.stack import STICKS
 from quadc.simulation.schema import ComponentKeys
 from quadc.simulation.wiring import Wiring, sized
-
-MAX_GATES = 200
 
 
 class GateEntry(Schema):
@@ -29,8 +28,8 @@ class GateEntry(Schema):
 
 
 def _check_gates(gates: tuple[GateEntry, ...]) -> tuple[GateEntry, ...]:
-    if not 2 <= len(gates) <= MAX_GATES:
-        raise ValueError(f"must be 2 to {MAX_GATES} gates")
+    if not 2 <= len(gates) <= limits.GATES:
+        raise ValueError(f"must be 2 to {limits.GATES} gates")
     centers = np.array([gate.center for gate in gates])
     if np.abs(centers).max() > 1e5:
         raise ValueError("must be within 100 km")
@@ -65,10 +64,10 @@ def laps(wiring: Wiring, settings: LapKeys) -> None:
 
 
 class RacerKeys(LapKeys):
-    speed: Annotated[Positive, Field(ge=0.1)] = Field(
+    speed: Annotated[Positive, Field(ge=0.1, le=1000)] = Field(
         default=15.0, description="m/s, or 70 % of the vehicle's top speed"
     )
-    acceleration: Annotated[Positive, Field(ge=0.1)] = Field(
+    acceleration: Annotated[Positive, Field(ge=0.1, le=1000)] = Field(
         default=9.0, description="m/s^2, in bends"
     )
 

@@ -4,17 +4,20 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from quadc.files.schema import Text
+from quadc.files import limits
+from quadc.files.schema import Text, one_or_more
 from quadc.simulation.plugins.plugin import Plugin
 from quadc.simulation.schema import ComponentKeys
 
 
-def one_or_more(value: Any) -> Any:
-    return list(value) if isinstance(value, list | tuple) else [value]
+def _to_globs(value: Any) -> Any:
+    if len(globs := one_or_more(value)) > limits.GLOBS:
+        raise ValueError(f"may list {limits.GLOBS:,} names|A glob such as imu/* stands for many.")
+    return globs
 
 
 class RecorderKeys(ComponentKeys):
-    signals: Annotated[tuple[Text, ...], BeforeValidator(one_or_more)] = Field(
+    signals: Annotated[tuple[Text, ...], BeforeValidator(_to_globs)] = Field(
         default=("*",), description="names or globs"
     )
 

@@ -125,9 +125,8 @@ class _Stack:
         for source in () if self.settings.truth else (*_FEEDS, "battery"):
             first = next(iter(_FEEDS.get(source, {"": "charge"}).values()))
             wire = self.visible.get(f"{source}/{first}")
-            for other in wiring.assembly.wirings:
-                if wire in other.outputs.values():
-                    found[source] = other
+            if wire and wire.name in wiring.assembly.writers:
+                found[source] = wiring.assembly.writers[wire.name]
         with wiring.blaming():
             if not self.settings.truth and "imu" not in found:
                 raise InputError("the flight stack needs a sensor/imu, or 'truth: true'")

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from quadc.arguments import Floats
+from quadc.files import limits
 from quadc.files.schema import Flag, as_written, to_number
 from quadc.simulation.schema import ComponentKeys
 from quadc.simulation.wiring import Wiring
@@ -26,21 +27,21 @@ class TableKeys(ComponentKeys):
 
 
 def run_table(
-    wiring: Wiring, settings: TableKeys, output: int, read_row: Callable[[Any], Floats]
+    wiring: Wiring, settings: TableKeys, output: int, size: int, read_row: Callable[[Any], Floats]
 ) -> None:
     """A stepped table changes on the step nearest each time."""
     times: list[float] = []
-    rows = []
+    values = wiring.memory.zeros(len(settings.at) * size)
     for written, value in settings.at.items():
         with wiring.blaming("at", written, name=f"the time {as_written(written)}"):
             if "," in written:
                 raise ValueError("seems to have a decimal comma|Write numbers with a point.")
-            if not 0 <= (time := to_number(written)) <= 1e9:
-                raise ValueError("must be from 0 to 1e9 s")
+            if not 0 <= (time := to_number(written)) <= limits.SECONDS:
+                raise ValueError(f"must be from 0 to {limits.SECONDS:g} s")
             if times and time <= times[-1]:
                 raise ValueError(f"does not come after {times[-1]:g}|A schedule's times must rise.")
         with wiring.blaming("at", written, name=f"the value {as_written(value)} at {time:g} s"):
-            rows.append(read_row(value))
+            wiring.memory.put(values + len(times) * size, read_row(value))
         times.append(time)
 
     steps = np.round(np.divide(times, wiring.dt), 6 if settings.interpolate else 0)
@@ -53,10 +54,10 @@ def run_table(
         )
     fields = {
         "output": output,
-        "size": len(rows[0]),
+        "size": size,
         "times": wiring.memory.numbers(steps),
-        "values": wiring.memory.numbers(rows),
-        "rows": len(rows),
+        "values": values,
+        "rows": len(times),
         "interpolates": settings.interpolate,
     }
     wiring.run_in_core("schedule", fields)

@@ -1,0 +1,36 @@
+"""How much a file may ask for. `docs/limits.md` lists these, and the limits of other parts."""
+
+# A YAML file. Values and characters are counted with aliases written out.
+FILE_BYTES = 1 << 20
+DEPTH = 20
+VALUES = 100_000
+CHARACTERS = 4_000_000
+
+# A scenario. Components and changes are counted over all its vehicles.
+VEHICLES = 1000
+COMPONENTS = 20_000
+CHANGES = 50_000
+COPIED_VALUES = 1_000_000  # of top-level keys, for the vehicles after the first
+WORLD_ITEMS = 10_000  # boxes, waters or gusts
+GATES = 200
+SECONDS = 1e9
+SHORTEST_DT = 1e-7  # s
+STEPS = 10**12
+HISTORY_STEPS = 1_000_000  # of a sensor's delay and averaging
+SIGNAL_SIZE = 100_000  # numbers
+GLOBS = 1000
+WORKING_BYTES = 1 << 30  # of states, tables and sensors' histories
+RECORDED_BYTES = 4 << 30  # of rows that are kept in memory
+EVENTS = 10_000  # of each kind; the rest are counted
+
+# A trace.
+COLUMNS = 1_000_000  # numbers in a row, and in all a simulation's signals
+NAME_LENGTH = 1000
+ABOUT_BYTES = 64 << 20
+ABOUT_DEPTH = 40
+LINE_LENGTH = 64 << 20  # characters, at the top of a CSV file
+EXPANDED_BYTES = 1 << 30  # any file may expand to this,
+EXPANSION = 100  # and a large one to this many times its size
+
+# A sweep.
+RUNS = 1_000_000
