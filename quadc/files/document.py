@@ -14,6 +14,8 @@ from quadc.files.text import read_text
 from quadc.files.yaml_text import Key as Key
 from quadc.files.yaml_text import parse_mapping
 
+_LONGEST_MESSAGE = 1200  # characters, since it may quote the file
+
 
 @dataclass(frozen=True)
 class Document:
@@ -57,7 +59,7 @@ class Document:
 
     def error(self, key: Key, message: str) -> InputError:
         """An error that says where `key` is."""
-        line = self.line_of(key)
+        line, message = self.line_of(key), message[:_LONGEST_MESSAGE]
         if key and key[0] in self.overridden:
             return InputError(f"override for {self.source}: {message}")
         return InputError(f"{self.source}{f':{line}' if line else ''}: {message}")

@@ -5,6 +5,7 @@ FILE_BYTES = 1 << 20
 DEPTH = 20
 VALUES = 100_000
 CHARACTERS = 4_000_000
+TEXT_LENGTH = 10_000  # of a name or a summary
 
 # A scenario. Components and changes are counted over all its vehicles.
 VEHICLES = 1000
@@ -12,7 +13,9 @@ COMPONENTS = 20_000
 CHANGES = 50_000
 COPIED_VALUES = 1_000_000  # of top-level keys, for the vehicles after the first
 WORLD_ITEMS = 10_000  # boxes, waters or gusts
+WORLD_COPIES = 10_000_000  # all those, times the vehicles and changes
 GATES = 200
+TERMS = 20  # in a sum such as `hover + 2 left`
 SECONDS = 1e9
 SHORTEST_DT = 1e-7  # s
 STEPS = 10**12
@@ -25,7 +28,7 @@ EVENTS = 10_000  # of each kind; the rest are counted
 
 # A trace.
 COLUMNS = 1_000_000  # numbers in a row, and in all a simulation's signals
-NAME_LENGTH = 1000
+NAME_LENGTH = 1000  # of a signal, or a glob
 ABOUT_BYTES = 64 << 20
 ABOUT_DEPTH = 40
 LINE_LENGTH = 64 << 20  # characters, at the top of a CSV file

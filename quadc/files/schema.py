@@ -114,6 +114,8 @@ def one_or_more(value: Any) -> Any:
 def _to_text(value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError("must be text")
+    if len(value) > limits.TEXT_LENGTH:
+        raise ValueError(f"may have {limits.TEXT_LENGTH:,} characters")
     return value.strip().encode(errors="replace").decode()
 
 
@@ -209,7 +211,7 @@ def _explained(error: ErrorDetails, schema: type[Schema], document: Document) ->
         )
     rule = _LIMITS[kind](error.get("ctx", {})) if kind in _LIMITS else f"is wrong ({error['msg']})"
     rule, _, advice = rule.partition("|")
-    message = f"{key_name(key):.200} {rule}, got {as_written(error['input'])}. {advice}"
+    message = f"{key_name(key)} {rule}, got {as_written(error['input'])}. {advice}"
     return document.error(key, message.strip())
 
 

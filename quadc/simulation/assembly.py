@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from quadc.binding._native import TASK_TYPES, Runner
 from quadc.binding.records import Memory
+from quadc.binding.scenery import world_boxes
 from quadc.files import limits
 from quadc.files.document import Document
 from quadc.files.schema import blamed_on
@@ -99,6 +100,12 @@ class Assembly:
     @property
     def step(self) -> int:
         return int(self.run["step"])
+
+    @cached_property
+    def boxes(self) -> dict[str, int]:
+        """The place and count of the world's boxes and water, for sensors that cast rays."""
+        boxes = world_boxes(self.scenario.world)
+        return {"boxes": self.memory.numbers(boxes), "box_count": len(boxes)}
 
     def _connect(self) -> list[Wiring]:
         pairs = list(zip(self.scenario.members, self.plants, strict=True))

@@ -116,10 +116,13 @@ def _check_size(file: ScenarioFile, vehicles: list[VehicleKeys], document: Docum
     changes = sum(len(keys.changes) for keys in vehicles)
     shared = [file.vehicle, file.components, file.changes]
     copies = (len(vehicles) - 1) * sum(map(values_in, shared)) if file.vehicles else 0
+    items = len(file.world.boxes) + len(file.world.water) + len(file.world.gusts)
+    worlds = items * (len(vehicles) + changes)  # each model has its own
     for count, limit, key, words in (
         (components, limits.COMPONENTS, "components", "components"),
         (changes, limits.CHANGES, "changes", "changes"),
         (copies, limits.COPIED_VALUES, "vehicles", "values copied from the top-level keys"),
+        (worlds, limits.WORLD_COPIES, "world", "copies of boxes, waters and gusts"),
     ):
         if count > limit:
             message = f"the vehicles have {count:,} {words} in all, and the limit is {limit:,}"

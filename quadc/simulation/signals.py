@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -49,6 +50,7 @@ class Wires(dict[str, Wire]):
 
     def __init__(self) -> None:
         self._groups: dict[str, str] = {}
+        self._short: dict[str, dict[str, Wire]] = {}  # by the first word and its slash
         self._numbers = 0
 
     def publish(self, wire: Wire) -> Wire:
@@ -69,13 +71,13 @@ class Wires(dict[str, Wire]):
         if self._numbers > limits.COLUMNS:
             raise InputError(f"with '{name}', the signals hold over {limits.COLUMNS:,} numbers")
         self._groups.update(dict.fromkeys(groups, name))
+        self._short.setdefault(f"{parts[0]}/", {})["/".join(parts[1:])] = wire
         self[name] = wire
         return wire
 
-    def seen_from(self, prefix: str) -> dict[str, Wire]:
+    def seen_from(self, prefix: str) -> Mapping[str, Wire]:
         """A vehicle's components know its signals by their short names too."""
-        own = {name[len(prefix) :]: wire for name, wire in self.items() if name.startswith(prefix)}
-        return self | own if prefix else self
+        return ChainMap(self._short[prefix], self) if prefix else self
 
 
 def unpublished(name: object, known: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from quadc.arguments import Floats
 from quadc.errors import shown, suggestion
+from quadc.files import limits
 from quadc.files.schema import to_number
 from quadc.model import Model
 from quadc.vehicle.rotor import SPINS
@@ -48,7 +49,7 @@ def _evaluated(value: Any, size: int, words: Mapping[str, Floats]) -> Floats:
         if not words or not isinstance(value, str):
             raise
     total, at, text = np.zeros(size), 0, value.lower().replace("\u2212", "-")
-    while at < len(text) or not at:
+    for _ in range(limits.TERMS):
         term = _TERM.match(text, at)
         if not term or not (term[2] or term[3]) or (at and not term[1]):
             raise ValueError("must be a number, or a sum such as '1.1 hover + 20 left'")
@@ -57,6 +58,10 @@ def _evaluated(value: Any, size: int, words: Mapping[str, Floats]) -> Floats:
         factor = to_number(term[1] + (term[2] or "1"))
         with np.errstate(all="ignore"):
             total, at = total + factor * (words[term[3]] if term[3] else 1.0), term.end()
+        if at == len(text):
+            break
+    else:
+        raise ValueError(f"may have {limits.TERMS} terms")
     if not np.isfinite(total).all():
         raise ValueError("must be a finite number")
     return total

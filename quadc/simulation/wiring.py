@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from quadc.binding._native import TASK_TYPES
 from quadc.errors import InputError
@@ -61,6 +63,19 @@ class Wiring:
     def blaming(self, *key: str | int, name: str = "") -> AbstractContextManager[None]:
         """Errors raised within get the line of this setting."""
         return blamed_on(self.component.document, key, name)
+
+    @contextmanager
+    def designing(self) -> Iterator[None]:
+        """Arithmetic that breaks down within is put down to this component's numbers."""
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                yield
+        except (ArithmeticError, np.linalg.LinAlgError) as error:
+            message = (
+                f"{self.component.plugin.name} cannot work with these settings on "
+                f"{self.member.model.vehicle.name} ({error}). Are all the numbers in SI?"
+            )
+            raise self.component.document.error((), message) from None
 
     def key_for(self, *parts: str) -> int:
         return noise_key(self.assembly.scenario.file.seed, self.member.id, self.name, *parts)
@@ -120,7 +135,7 @@ class Wiring:
         self.assembly.host_makers.append(make)
 
     def find_inputs(self) -> None:
-        visible = self.assembly.wires.seen_from(self.plant.prefix) if self.inputs else {}
+        visible = self.assembly.wires.seen_from(self.plant.prefix)
         for wanted in self.inputs:
             with self.blaming(*wanted.key):
                 if wanted.name not in visible:

@@ -14,6 +14,7 @@ import yaml
 
 import quadc
 from quadc.sweeps import flying
+from quadc.sweeps.journal import Journal
 from quadc.sweeps.plan import Plan
 from quadc.sweeps.sweep import fly_sweep
 from quadc.trace.files import load_about
@@ -227,3 +228,39 @@ def test_damage_is_read_or_refused(attempt, count, tmp_path, monkeypatch):
     monkeypatch.setattr("quadc.sweeps.workers.on_local_cores", in_this_process)
     monkeypatch.setattr("quadc.sweeps.report._figure", lambda *_: "")  # for speed
     assert fuzzing.survey(lambda rng: attempt(rng, tmp_path), count)["read"] > 0
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"pulse_speed": [1e300, 0]}, "out of range|no thrust"),
+        ({"rotor_radius": 1e300}, "impossible|out of range"),
+    ],
+)
+def test_a_vehicle_whose_derived_numbers_overflow(keys, words):
+    with pytest.raises(quadc.InputError, match=words):
+        quadc.load_vehicle(STORED / "vehicle_1_layout.yaml", **keys)
+
+
+@pytest.mark.parametrize(
+    ("component", "keys"),
+    [
+        ({"use": "controller/lqr", "weights": {"position": 1e-300}}, {}),
+        ({"use": "controller/mpc"}, {"rotor_inertia": 1e300}),
+        (SCENARIO_KEYS[-1]["vehicles"][0]["components"][1], {"drag_quadratic": [1e30, 0, 0]}),
+    ],
+)
+def test_a_controller_whose_design_overflows(component, keys):
+    with pytest.raises(quadc.InputError, match="cannot work with these settings"):
+        step_scenario({"vehicle": {"base": "racer_5in", **keys}, "components": [component]})
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"outcome": "x"}, {"flown": "2"}, {"flown": np.nan}, {"flown": 10**400}, {"error": 1}],
+)
+def test_a_damaged_result_is_passed_over(tmp_path, damage):
+    results = {"good": {"outcome": "finished", "flown": 2}}
+    results["bad"] = results["good"] | damage
+    lines = (json.dumps({"format": 1, "run": run, "result": results[run]}) for run in results)
+    assert list(Journal(written(tmp_path / "a.jsonl", "\n".join(lines).encode())).known) == ["good"]

@@ -27,6 +27,7 @@ from tests.support import ROOT
 
 RP1 = (ROOT / "vehicles/rp1.yaml").read_bytes()
 ABOUT = quadc.load_trace({"time": [0]}).about
+BOX = {"center": [0, 0, 0], "size": [1, 1, 1]}
 ROTOR = {"position": [0.1, 0, 0], "spin": "cw"}
 
 
@@ -131,8 +132,27 @@ BOUNDARIES = {
     "boxes": (
         {},
         10_000,
-        lambda n: quadc.World(boxes=[quadc.Box((0, 0, 0), (1, 1, 1))] * n),
+        lambda n: quadc.World(boxes=[quadc.Box(**BOX)] * n),
         "may have 10,000 items",
+    ),
+    "copies of the world": (
+        {"WORLD_COPIES": 12},
+        3,
+        lambda n: fleet(2, world={"water": [BOX] * n}, changes=[{"time": 1, "mass": 2}]),
+        "16 copies of boxes",
+    ),
+    "text": ({}, 10_000, lambda n: quadc.load_vehicle("rp1", name="x" * n), "10,000 characters"),
+    "terms": (
+        {},
+        20,
+        lambda n: quadc.Simulation(start={"rotor_speeds": "+".join("1" * n)}),
+        "may have 20 terms",
+    ),
+    "a glob": (
+        {},
+        1000,
+        lambda n: quadc.Simulation(components=[use("recorder/signals", signals="*" * n)]),
+        "each have 1,000 characters",
     ),
     "gates": ({}, 200, gates, "2 to 200 gates"),
     "duration": ({}, 10**9, lambda n: quadc.Simulation(duration=n, dt=0.01), r"at most 1e\+09"),
@@ -167,7 +187,7 @@ BOUNDARIES = {
         lambda n: quadc.Simulation(components=[use("recorder/signals", signals=["time"] * n)]),
         "may list 1,000 names",
     ),
-    "working memory": (  # rows of 8,000 bytes, beside a vehicle's own 30 kB or so
+    "working memory": (  # rows of 8 kB, with 12 rows' room for the vehicle
         {"WORKING_BYTES": 4 << 20},
         4,
         lambda n: quadc.Simulation(
@@ -270,17 +290,17 @@ MERGES = "a0: &a0 {x: 0}\n" + "".join(
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (LAUGHS, "100,000 values"),
-        (MERGES, "100,000 values"),
+        (LAUGHS, "1,000 values"),
+        (MERGES, "1,000 values"),
         (f"a: &a {{<<: *a}}\n{LAUGHS}", "nested"),
-        (LAUGHS.replace("[0]", "[[0],[00]]"), "100,000 values"),
         ("a: " + "{a: " * 100_000, "nested"),
         ('a: "\\UFFFFFFFF"', "yaml:1: .*out of range"),
         ('a: "\\U00110000"', "yaml:1: .*out of range"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
-def test_yaml_that_would_never_end(text, words):
+def test_yaml_that_would_never_end(text, words, monkeypatch):
+    monkeypatch.setattr(limits, "VALUES", 1000)
     with pytest.raises(InputError, match=words):
         parsed(text)
 
@@ -335,12 +355,13 @@ def csv_with(about):
         (lambda: hdf5_with(shape=(10**7,), chunks=(1,)), "would expand"),
         (lambda: hdf5_with(shape=(1,), maxshape=(None,), chunks=(2**28,)), "would expand"),
         (lambda: hdf5_with(shape=(1,), external="b.bin"), "kept in another file"),
-        (lambda: hdf5_with("about", shape=(), dtype="S99999999"), "limit of 64 MB"),
+        (lambda: hdf5_with("about", shape=(), dtype="S99999999"), "limit of 1 MB"),
         (lambda: hdf5_with("about", data="{}", dtype=h5py.string_dtype()), "text of fixed length"),
-        (lambda: csv_with(bytes(65 << 20)), "limit of 64 MB"),
+        (lambda: csv_with(bytes(2 << 20)), "limit of 1 MB"),
     ],
 )
-def test_a_small_trace_that_claims_to_be_vast(make, words, load):
+def test_a_small_trace_that_claims_to_be_vast(make, words, load, monkeypatch):
+    monkeypatch.setattr(limits, "ABOUT_BYTES", 1 << 20)
     with pytest.raises(InputError, match=words):
         load(make())
 

@@ -11,7 +11,6 @@ from quadc import frames
 from quadc.arguments import Bits
 from quadc.binding import _native
 from quadc.binding.records import Memory
-from quadc.binding.scenery import world_boxes
 from quadc.files.schema import ABSENT, Positive, Vector, whole_from
 from quadc.simulation.plant import XYZ
 from quadc.simulation.plugins.plugin import built_in
@@ -64,17 +63,12 @@ def camera(wiring: Wiring, settings: CameraKeys) -> None:
     intrinsics = wiring.write_own("intrinsics", "pixels", ("fx", "fy", "cx", "cy"))
     memory.put(intrinsics, [focal, focal, (settings.width - 1) / 2, (settings.height - 1) / 2])
 
-    boxes = world_boxes(world)
     turn = frames.from_euler_state(np.pad(settings.euler, (3, 6)))["attitude"]
     fields = settings.model_dump(include={"width", "height", "reach", "mount"}, exclude_none=True)
     fields |= {name: plant.places[name] for name in ("state", "center")}
     fields |= {"is_offset": settings.mount is not None, "turn": memory.numbers(turn), "pose": pose}
     fields |= {"intrinsics": intrinsics, "ground_z": plant.model._constant("ground_z")}
-    fields |= {
-        "boxes": memory.numbers(boxes),
-        "solid_count": len(world.boxes),
-        "box_count": len(boxes),
-    }
+    fields |= wiring.assembly.boxes | {"solid_count": len(world.boxes)}
     record = memory.record("camera", fields)
     wiring.add_task("camera", record=record)
 

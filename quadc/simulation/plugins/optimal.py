@@ -68,7 +68,7 @@ def regulator(wiring: Wiring, settings: LqrKeys) -> None:
     """A linear-quadratic regulator that hovers at a point."""
     start, memory = wiring.member.start, wiring.memory
     weights = lqr.Weights(**settings.weights.model_dump(exclude_none=True))
-    with wiring.blaming():
+    with wiring.designing(), wiring.blaming():
         made = lqr.design_regulator(wiring.member.model, weights, 1 / (wiring.period * wiring.dt))
     wiring.plant.regulator = made
     yaw = frames.to_euler_state(start)[5] if settings.yaw is None else settings.yaw
@@ -122,7 +122,7 @@ class _Predictive:
         wiring.read("energy_used")
         start = wiring.member.start
         self._preview.start(start.position, start.velocity, frames.to_euler_state(start)[5])
-        self._command = start.rotor_speeds
+        self._command, self._designing = start.rotor_speeds, wiring.designing
 
     def __call__(self, time: float, signals: Mapping[str, Any]) -> Floats:
         if not (since := round(time / self._dt) % self._steps_a_turn * self._dt):
@@ -135,7 +135,8 @@ class _Predictive:
         self._setpoint = reference[0, :, :3]
         state = np.concatenate([*(signals[name] for name in self._names), [signals["energy_used"]]])
         if state[6:10].any():  # or else a sensor has yet to give its first attitude
-            self._command = self._planner.command(state, reference[1:])
+            with self._designing():
+                self._command = self._planner.command(state, reference[1:])
 
 
 def _legs(wiring: Wiring) -> Iterator[tuple[float, Route]]:
@@ -151,7 +152,8 @@ def predictive(wiring: Wiring, settings: MpcKeys) -> None:
     wiring.write("cmd/rotor_speeds", Signal())
     wiring.write("setpoint/position", Signal("m", XYZ))
     wiring.write("setpoint/velocity", Signal("m/s", XYZ))
-    wiring.function = _Predictive(wiring, settings)
+    with wiring.designing():
+        wiring.function = _Predictive(wiring, settings)
 
 
 PLUGINS = [

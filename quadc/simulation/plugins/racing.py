@@ -75,7 +75,8 @@ class RacerKeys(LapKeys):
 def racer(wiring: Wiring, settings: RacerKeys) -> None:
     """A computer pilot: it races through gates by the sticks of a flight stack in angle mode."""
     model, places = wiring.member.model, wiring.plant.places
-    able = performance_of(model.vehicle)
+    with wiring.designing():
+        able = performance_of(model.vehicle)
     line = line_through(
         settings.gates, min(settings.speed, 0.7 * (able.top_speed or np.inf)), settings.acceleration
     )

@@ -13,6 +13,8 @@ from quadc.simulation.schema import ComponentKeys
 def _to_globs(value: Any) -> Any:
     if len(globs := one_or_more(value)) > limits.GLOBS:
         raise ValueError(f"may list {limits.GLOBS:,} names|A glob such as imu/* stands for many.")
+    if any(isinstance(glob, str) and len(glob) > limits.NAME_LENGTH for glob in globs):
+        raise ValueError(f"may each have {limits.NAME_LENGTH:,} characters")
     return globs
 
 

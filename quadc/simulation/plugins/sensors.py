@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from quadc import frames
-from quadc.binding.scenery import world_boxes
 from quadc.errors import InputError
 from quadc.files.schema import ABSENT, Direction, Flag, Number, Positive, Vector, whole_from
 from quadc.simulation.plant import XYZ
@@ -70,8 +69,7 @@ class RangefinderKeys(MountedKeys):
 
 def rangefinder(wiring: Wiring, settings: RangefinderKeys) -> None:
     """The distance along a body axis to the ground, a box or water, and its rate."""
-    made, world = Conditioners(wiring, settings), wiring.assembly.scenario.world
-    boxes = world_boxes(world)
+    made = Conditioners(wiring, settings)
     timing, rate_timing = (
         Output(**keys.model_dump(include={"delay", "average"}, exclude_none=True))
         for keys in (settings.range, settings.range_rate)
@@ -80,8 +78,7 @@ def rangefinder(wiring: Wiring, settings: RangefinderKeys) -> None:
         "axis": np.divide(settings.axis, math.hypot(*settings.axis)),
         "reach": settings.reach,
         "ground_z": wiring.plant.model._constant("ground_z"),
-        "boxes": wiring.memory.numbers(boxes),
-        "box_count": len(boxes),
+        **wiring.assembly.boxes,
         "range": made.output("range", "m"),
         "rate": made.output("range_rate", "m/s"),
         "seen": made.conditioner("valid", timing, wiring.write_own("valid"), 1),
