@@ -66,7 +66,7 @@ class Assembly:
         self.journal = Journal(self.plants, dt, guards.max_rate, lambda: self.step)
         self.host_makers: list[Callable[[], Callable[[], None]]] = []
         self.external: dict[str, Wire] = {}
-        wirings = self._connect()
+        wirings = self.wirings = self._connect()
         self.writers = {wire.name: each for each in wirings for wire in each.outputs.values()}
         for wiring in wirings:
             wiring.when_all_have_published()
