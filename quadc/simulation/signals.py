@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from quadc import arguments
 from quadc.arguments import Floats
 from quadc.binding.records import Memory
 from quadc.errors import InputError, shown, suggestion
+from quadc.files import limits
 from quadc.trace.about import Signal
 
 
@@ -48,6 +50,8 @@ class Wires(dict[str, Wire]):
 
     def __init__(self) -> None:
         self._groups: dict[str, str] = {}
+        self._short: dict[str, dict[str, Wire]] = {}  # by the first word and its slash
+        self._numbers = 0
 
     def publish(self, wire: Wire) -> Wire:
         """Add a signal. A name cannot be both a signal and the start of others, as in HDF5."""
@@ -63,17 +67,20 @@ class Wires(dict[str, Wire]):
             raise InputError(
                 f"'{name}' clashes with '{clashes[0] or 'about'}'. Choose another name."
             )
+        self._numbers += wire.signal.size
+        if self._numbers > limits.COLUMNS:
+            raise InputError(f"with '{name}', the signals hold over {limits.COLUMNS:,} numbers")
         self._groups.update(dict.fromkeys(groups, name))
+        self._short.setdefault(f"{parts[0]}/", {})["/".join(parts[1:])] = wire
         self[name] = wire
         return wire
 
-    def seen_from(self, prefix: str) -> dict[str, Wire]:
+    def seen_from(self, prefix: str) -> Mapping[str, Wire]:
         """A vehicle's components know its signals by their short names too."""
-        own = {name[len(prefix) :]: wire for name, wire in self.items() if name.startswith(prefix)}
-        return self | own if prefix else self
+        return ChainMap(self._short[prefix], self) if prefix else self
 
 
-def unpublished(name: object, known: Mapping[str, Wire]) -> str:
+def unpublished(name: object, known: Iterable[str]) -> str:
     """What to say of a name that is no signal."""
     return f"nothing publishes the signal {shown(name)}. {suggestion(name, known)}"
 
