@@ -1,8 +1,9 @@
 /* A flight board whose clock, sensors and motors are a simulator at the other end of the UART.
  *
- * Each message is numbered, and gets one reply. Only the next in order is acted on: a repeated one
- * gets its reply again, and anything else is answered with AGAIN. So a damaged or missing byte
- * costs time, and changes nothing. `firmware/host/link.py` is the other end. */
+ * Each message is numbered, and gets one reply. Only a START, or the next in order, is acted on: a
+ * repeated one gets its reply again, and anything else is answered with AGAIN. So a damaged or
+ * missing byte costs time, and changes nothing. `firmware/host/link.py` is the other end. */
+#include <math.h>
 #include <string.h>
 
 #include "../runtime/frames.h"
@@ -10,7 +11,7 @@
 #include "flight_board.h"
 
 enum { AGAIN, START, ROUTE, SEGMENT, TICK, REPORT };
-enum { MAX_SEGMENTS = 96 / sizeof(quadc_real) };
+enum { MAX_SEGMENTS = 96 / sizeof(quadc_real), MAX_LAP_TICKS = 1 << 29 };
 enum { INPUT_NUMBERS = (sizeof(quadc_stack_input) - 2 * sizeof(int)) / sizeof(quadc_real) };
 
 // `index` is whether a START is in flight; a SEGMENT's place; or a TICK's fresh sources, and in its
@@ -62,6 +63,15 @@ static void ask_again(void) {
   send_frame(again, sizeof(header));
 }
 
+// Whether the message's body holds only finite numbers, between these two offsets.
+static int is_finite_between(size_t start, size_t end) {
+  for (quadc_real number; start < end; start += sizeof number) {
+    memcpy(&number, (const uint8_t *)&message.body + start, sizeof number);
+    if (!isfinite(number)) return 0;
+  }
+  return 1;
+}
+
 static int is_well_formed(size_t size) {
   const size_t body = size - sizeof(header);
   switch (size < sizeof(header) ? AGAIN : message.head.kind) {
@@ -69,9 +79,12 @@ static int is_well_formed(size_t size) {
     case REPORT:
       return body == 0;
     case ROUTE:
-      return body == sizeof route && (unsigned)message.body.route.segment_count <= MAX_SEGMENTS;
+      return body == sizeof route && (unsigned)message.body.route.segment_count <= MAX_SEGMENTS &&
+             (unsigned)message.body.route.lap_ticks <= MAX_LAP_TICKS &&
+             is_finite_between(offsetof(quadc_route, pace), body);
     case SEGMENT:
-      return body == sizeof segments[0] && message.head.index < MAX_SEGMENTS;
+      return body == sizeof segments[0] && message.head.index < MAX_SEGMENTS &&
+             is_finite_between(offsetof(quadc_segment, pace), body);
     case TICK:
       return message.body.tick.changed >> INPUT_NUMBERS == 0 &&
              body == sizeof(uint32_t) +

@@ -11,13 +11,21 @@ import numpy as np
 from quadc import InputError
 from quadc.arguments import Floats
 from quadc.control.design import Design
-from quadc.control.tables import INPUT_COUNT
+from quadc.control.tables import INPUT_COUNT, OUTPUT_COUNT, SOURCES, STATES, TABLES
 
 from . import link
-from .building import build_flight_image, build_stack_library, flight_sources, missing_tool
+from .building import (
+    ToolError,
+    build_flight_image,
+    build_stack_library,
+    flight_sources,
+    missing_tool,
+)
 from .targets import TARGETS, Target
 
 _PACKAGES = "gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm"
+_STATUS = struct.Struct("<4I")  # the state, the refusal, the faults, and whether it is settled
+_COST = struct.Struct("<II")
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,7 @@ class FlightImage:
     def __init__(self, design: Design, in_flight: bool) -> None:
         scalar = design.engine.scalar
         self._type = np.dtype(scalar).newbyteorder("<")
+        self._output_bytes = (OUTPUT_COUNT + len(design.model.vehicle.rotors)) * self._type.itemsize
         self._sent = np.zeros(INPUT_COUNT, f"<u{self._type.itemsize}")
         self.emulator = link.Emulator(target_for(scalar), image_for(design))
         self.link = link.Link(self.emulator.write, self.emulator.read)
@@ -85,7 +94,28 @@ class FlightImage:
         body = struct.pack("<I", sum(1 << int(i) for i in changed)) + bits[changed].tobytes()
         reply = self.link.ask(link.TICK, body, int(fresh) | (int(request) + 1) << 8)
         self._sent = bits
-        return struct.unpack_from("<iiIi", reply), np.frombuffer(reply, self._type, offset=16)
+        _check_size(reply, _STATUS.size + self._output_bytes)
+        status = _STATUS.unpack_from(reply)
+        outputs = np.frombuffer(reply, self._type, offset=_STATUS.size)
+        _check_tick(status, outputs[OUTPUT_COUNT:].tolist(), request)
+        return status, outputs
 
     def cost(self) -> Cost:
-        return Cost(*struct.unpack("<II", self.link.ask(link.REPORT)))
+        reply = self.link.ask(link.REPORT)
+        _check_size(reply, _COST.size)
+        return Cost(*_COST.unpack(reply))
+
+
+def _check_size(reply: bytes, size: int) -> None:
+    if len(reply) != size:
+        raise ToolError(f"the flight image replied with {len(reply)} bytes, and not {size}")
+
+
+def _check_tick(status: tuple[int, ...], throttles: list[float], request: int) -> None:
+    """A checksum shows that a reply is whole, and not that the board is sound."""
+    refusals = len(TABLES["refusals"]) if request >= 0 else 1
+    counts = len(STATES), refusals, 1 << len(SOURCES), 2
+    if any(value >= count for value, count in zip(status, counts, strict=True)):
+        raise ToolError(f"the flight image replied with a status that no stack has: {status}")
+    if not all(0 <= throttle <= 1 for throttle in throttles):
+        raise ToolError(f"the flight image replied with throttles outside 0 to 1: {throttles}")

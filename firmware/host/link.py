@@ -8,6 +8,7 @@ import time
 import weakref
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from .building import ToolError, qemu_command
@@ -20,12 +21,17 @@ RETRY_AFTER = 0.25  # s
 
 _HEADER = struct.Struct("<IHH")
 _LONGEST_RUN = 254
+_CHUNK = 4096  # bytes: more than any frame
+
+
+def _checksum(message: bytes) -> bytes:
+    return struct.pack("<I", zlib.crc32(message))
 
 
 def framed(message: bytes) -> bytes:
     """With its checksum, stuffed, and between zeros."""
     stuffed = bytearray(1)
-    for run in (message + struct.pack("<I", zlib.crc32(message))).split(b"\0"):
+    for run in (message + _checksum(message)).split(b"\0"):
         for start in range(0, len(run) + 1, _LONGEST_RUN):
             part = run[start : start + _LONGEST_RUN]
             stuffed += bytes([len(part) + 1]) + part
@@ -40,12 +46,9 @@ def unframed(frame: bytes) -> bytes | None:
         data += frame[at + 1 : at + code]
         at += code
         data += b"\0" * (code <= _LONGEST_RUN and at < len(frame))
-    is_whole = at == len(frame) and len(data) >= _HEADER.size + 4
-    return (
-        bytes(data[:-4])
-        if is_whole and struct.pack("<I", zlib.crc32(data[:-4])) == data[-4:]
-        else None
-    )
+    message, check = bytes(data[:-4]), data[-4:]
+    is_whole = at == len(frame) and len(message) >= _HEADER.size
+    return message if is_whole and check == _checksum(message) else None
 
 
 class Emulator:
@@ -64,11 +67,14 @@ class Emulator:
         assert self._process.stdin
         assert self._process.stdout
         self._to, self._from = self._process.stdin.fileno(), self._process.stdout.fileno()
+        os.set_blocking(self._to, False)
         self.close = weakref.finalize(self, _end, self._process)
 
     def write(self, data: bytes) -> None:
+        """What the board has no room for is lost, as on a wire."""
         try:
-            os.write(self._to, data)
+            with suppress(BlockingIOError):
+                os.write(self._to, data)
         except BrokenPipeError:
             raise self._ended() from None
 
@@ -78,7 +84,7 @@ class Emulator:
         poll.register(self._from, select.POLLIN)
         if not poll.poll(1000 * timeout):
             return b""
-        if not (data := os.read(self._from, 4096)):
+        if not (data := os.read(self._from, _CHUNK)):
             raise self._ended()
         return data
 
@@ -115,16 +121,18 @@ class Link:
         raise ToolError(f"the flight image has not answered for {PATIENCE:g} s")
 
     def _reply_to(self, header: bytes) -> bytes | None:
-        """Late replies to earlier messages are passed over."""
-        while True:
-            while b"\0" not in self._pending:
-                if not (data := self._read(RETRY_AFTER)):
-                    self._pending = b""
-                    return None
-                self._pending = self._pending[-4096:] + data
-            frame, _, self._pending = self._pending.partition(b"\0")
-            message = unframed(frame)
-            if message and message.startswith(header):
-                return message[len(header) :]
-            if frame and (not message or _HEADER.unpack_from(message)[1] == AGAIN):
+        """None if it is damaged or overdue. Late replies to earlier messages are passed over.
+
+        All that has arrived is read first, so that a burst of noise costs one further try.
+        """
+        deadline = time.monotonic() + RETRY_AFTER
+        while (left := deadline - time.monotonic()) > 0 and (data := self._read(left)):
+            *frames, self._pending = (self._pending[-_CHUNK:] + data).split(b"\0")
+            messages = [unframed(frame) for frame in frames if frame]
+            for message in messages:
+                if message and message.startswith(header):
+                    return message[len(header) :]
+            if any(not message or _HEADER.unpack_from(message)[1] == AGAIN for message in messages):
                 return None
+        self._pending = b""
+        return None
