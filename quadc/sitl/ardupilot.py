@@ -29,6 +29,7 @@ class ArduPilot(Bridge):
         self._peer: network.Address | None = None
         self._count, self._reply, self._heard = 0, b"", 0.0
         self._stray: tuple[network.Address, int] | None = None
+        self._skipped: int | None = None  # the count that was due when the last one leapt ahead
         return instructions.for_ardupilot(airframe, self.plant, self.address)
 
     def turn(self) -> None:
@@ -42,6 +43,9 @@ class ArduPilot(Bridge):
         _, rate, count, *pulses = fields
 
         ahead = (count - self._count) % _COUNTS
+        if count == self._skipped:  # then the leap was a wrong count, and not lost frames
+            ahead = 1
+        has_leapt = source == self._peer and _REORDERING < ahead <= _COUNTS // 2
         if self._peer is None:
             self._say(f"ArduPilot connected from {source[0]}:{source[1]}")
         elif source == self._peer and ahead == 0:
@@ -54,6 +58,7 @@ class ArduPilot(Bridge):
                 return
             self._restart()
 
+        self._skipped = (self._count + 1) % _COUNTS if has_leapt else None
         self._peer, self._count, self._heard, self._stray = source, count, self._clock(), None
         self.accepted += 1
         self.plant.drive(self._rotors, [(pulse - 1000) / 1000 for pulse in pulses])

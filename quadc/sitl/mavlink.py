@@ -19,7 +19,7 @@ _I16, _I32 = 2**15 - 1, 2**31 - 1
 # The header of HIL_ACTUATOR_CONTROLS (93, up to 81 bytes), in MAVLink 2 or 1. Searching for it
 # finds the message after any garbage, which a parser that trusts each length would swallow.
 _HEADER = re.compile(rb"\xfd[\x01-\x51]\x00....\x5d\x00\x00|\xfe\x51...\x5d", re.DOTALL)
-_LONGEST_HEADER, _CHECKSUM = 10, 2
+_LONGEST_MESSAGE, _CHECKSUM = 93, 2  # bytes
 
 
 class Controls(NamedTuple):
@@ -32,6 +32,13 @@ class Controls(NamedTuple):
 
 def dialect() -> Any:
     return import_extra("pymavlink.dialects.v20.common", "px4", "PX4's bridge")
+
+
+def _controls_of(message: Any) -> Controls:
+    """PX4 marks a stopped motor with NaN."""
+    is_armed = message.mode & _ARMED
+    motors = [u if is_armed and math.isfinite(u) else 0.0 for u in message.controls]
+    return Controls(message.time_usec, motors, bool(message.flags & _LOCKSTEP))
 
 
 def _clamped(values: Sequence[float], most: float) -> list[float]:
@@ -52,30 +59,23 @@ class Codec:
     def __init__(self) -> None:
         self._dialect = dialect()
         self._mavlink = self._dialect.MAVLink(None, srcSystem=1, srcComponent=51)
-        self._unread = bytearray()
+        self._unread = b""
         self.rejected = 0
 
     def controls_in(self, data: bytes) -> list[Controls]:
-        """The commands that these bytes complete."""
-        unread, found = self._unread, list[Controls]()
-        unread += data
-        while header := _HEADER.search(unread):
+        """The commands that these bytes complete, even behind one that is still unfinished."""
+        unread, found = self._unread + data, list[Controls]()
+        at = used = 0
+        while header := _HEADER.search(unread, at):
             start, end = header.start(), header.end() + unread[header.start() + 1] + _CHECKSUM
-            if end > len(unread):
-                del unread[:start]
-                return found
-            try:
-                message = self._mavlink.decode(unread[start:end])
-            except self._dialect.MAVError:
-                self.rejected += 1
-                end = start + 1
-            else:
-                # PX4 marks a stopped motor with NaN.
-                is_armed = message.mode & _ARMED
-                motors = [u if is_armed and math.isfinite(u) else 0.0 for u in message.controls]
-                found.append(Controls(message.time_usec, motors, bool(message.flags & _LOCKSTEP)))
-            del unread[:end]
-        del unread[:-_LONGEST_HEADER]
+            at = start + 1
+            if len(self._unread) < end <= len(unread):  # whole, and not tried before
+                try:
+                    found.append(_controls_of(self._mavlink.decode(bytearray(unread[start:end]))))
+                    at = used = end
+                except self._dialect.MAVError:
+                    self.rejected += 1
+        self._unread = unread[used:][-_LONGEST_MESSAGE:]
         return found
 
     def sensors(self, plant: Plant, microseconds: int) -> bytes:
