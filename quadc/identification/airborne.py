@@ -10,6 +10,7 @@ from quadc.logs.column_map import G
 
 SHORTEST = 0.8  # s
 
+_LEAST_HOVER = 1e-6  # as a throttle or in rad/s
 _LOW = 0.6  # of the hover command: too little to carry the weight
 _REST = 0.15  # s for which a low command must fail to drop the vehicle
 _MARGIN = 0.4  # s to keep away from the ground and from impacts
@@ -18,7 +19,7 @@ _MARGIN = 0.4  # s to keep away from the ground and from impacts
 def airborne(motion: Motion, clearance: float) -> list[slice]:
     """The stretches of rows. One that rested on a floor must be `clearance` m from it."""
     dt, level = motion.dt, moving_mean(motion.commands.mean(axis=1), 0.1, motion.dt)
-    if not (hover := hover_command(motion)):
+    if (hover := _hover_command(motion)) < _LEAST_HOVER:
         return []
     load = np.linalg.norm(moving_mean(motion.force, 0.02, dt), axis=1) / G
     share = level / hover
@@ -50,7 +51,7 @@ def airborne(motion: Motion, clearance: float) -> list[slice]:
     return runs(motion.covered & ~grounded, SHORTEST / dt)
 
 
-def is_moving(motion: Motion) -> Booleans:
+def _is_moving(motion: Motion) -> Booleans:
     """Where the rotors turn and the vehicle is not still."""
     dt, level = motion.dt, motion.commands.mean(axis=1)
     load = np.linalg.norm(moving_mean(motion.force, 0.1, dt), axis=1)
@@ -62,10 +63,10 @@ def is_moving(motion: Motion) -> Booleans:
     return moving
 
 
-def hover_command(motion: Motion) -> float:
+def _hover_command(motion: Motion) -> float:
     """Over a flight the thrust must average about the weight. 0 means that it never flew."""
     level: Floats = moving_mean(motion.commands.mean(axis=1), 1.0, motion.dt)
-    moving = is_moving(motion)
+    moving = _is_moving(motion)
     if moving.sum() * motion.dt >= SHORTEST:
         return float(np.median(level[moving]))
     is_high = motion.position is not None and np.median(motion.position[:, 2]) > 0.3

@@ -7,6 +7,7 @@ import numpy as np
 from quadc import frames
 from quadc.arguments import Booleans, Floats
 from quadc.identification.filters import interpolated, low_pass, resampled, widened
+from quadc.logs.limits import MAX_HOURS
 from quadc.logs.log import Log, Series
 
 _FINE, _COARSE = 0.002, 0.005  # s between rows
@@ -65,6 +66,10 @@ def motion_of(log: Log, gravity: float) -> Motion:
     dt = _FINE if fastest < 0.9 * _COARSE else _COARSE
     pauses = np.flatnonzero(np.diff(commands.time) > _LONG_PAUSE)
     starts, ends = commands.time[np.r_[0, pauses + 1]], commands.time[np.r_[pauses, -1]]
+    if (hours := (ends - starts).sum() / 3600) > MAX_HOURS:
+        raise log.error(
+            f"has {hours:.3g} hours of commands, and the limit is {MAX_HOURS}. Split it."
+        )
     time = np.concatenate([np.arange(a, b + dt / 2, dt) for a, b in zip(starts, ends, strict=True)])
 
     names = ("gyro", "accel", "position", "velocity", "attitude", "rotor_speeds", "wind")

@@ -9,13 +9,17 @@ from scipy.ndimage import median_filter
 from quadc.arguments import Booleans, Floats
 from quadc.binding.blocks import Rows
 from quadc.errors import InputError
+from quadc.logs.limits import LARGEST, MAX_STEPS_BACK
 from quadc.logs.log import Log, Series, counted
 
 _FEWEST_SAMPLES = 20
 _LONGEST_PERIOD = 0.15  # s, of the commands
 _SHORTEST_PERIOD = 5e-5
 _RESTART_PAUSE = 2.0  # s
-_LARGEST = 1e12
+_LATEST = 1e20  # s: Unix time in nanoseconds stays, so that its unit can be named
+_LONGEST_SPAN = 1e10  # s: a clock may leap from 0 to Unix time
+_SAME_TIME = 4e-6  # s: stamps further apart stay distinct over that span
+_SLOW = ("landed", "voltage")  # logged seldom, or only when they change
 # No smaller jump from the neighbouring samples is a spike, however smooth the rest is.
 _LEAST_SPIKE = {
     "gyro": 0.5,
@@ -56,25 +60,26 @@ def cleaned(log: Log) -> Log:
     """A log whose values are finite, and whose times rise from 0 at the first command."""
     repairs, series, spikes, notes = _Repairs(), {}, {}, list(log.notes)
     for name, given in log.series.items():
-        repairs.quantity = name
+        repairs.quantity, fewest = name, 2 if name in _SLOW else _FEWEST_SAMPLES
         each = _without_holes(given, name, repairs)
-        if len(each.time) >= (2 if name in ("landed", "voltage") else _FEWEST_SAMPLES):
+        if len(each.time) >= fewest:
             each = _in_order(log, each, name, repairs)
-            if name not in ("landed", "voltage") and len(gaps := each.gaps()):
+        if len(each.time) >= fewest:
+            if name not in _SLOW and len(gaps := each.gaps()):
                 wording = f"skipped {{}} of up to {np.diff(gaps).max():.2g} s"
                 repairs.add(wording, "gap", each, np.searchsorted(each.time, gaps[:, 1]))
             series[name], spikes[name] = _without_spikes(log, each, name)
         elif name == "commands":
-            raise log.error(f"has only {counted(len(each.time), 'whole row')} of commands")
+            raise log.error(f"has only {counted(len(each.time), 'usable row')} of commands")
         else:
             notes.append(f"has too few samples of {name} to use")
     if "voltage" in series and np.median(series["voltage"].values) < 1:  # no supply is measured
         del series["voltage"]
 
-    if not _SHORTEST_PERIOD <= (period := series["commands"].period) <= _LONGEST_PERIOD:
-        unit = "milliseconds or microseconds, and not seconds" if period > 0.01 else "a longer unit"
-        raise log.error(f"its commands are {period:.3g} s apart. Is the time in {unit}?")
     start = series["commands"].time[0]
+    for name, each in series.items():
+        if (span := np.abs(each.time - start).max()) > _LONGEST_SPAN:
+            raise log.error(f"a time stamp of {name} is {span:.3g} s from the first command's")
     series, spikes = (
         {name: Series(s.time - start, s.values, s.lines) for name, s in group.items()}
         for group in (series, spikes)
@@ -96,9 +101,9 @@ def _rows(series: Series, rows: Rows) -> Series:
 
 
 def _without_holes(series: Series, name: str, repairs: _Repairs) -> Series:
-    whole = np.isfinite(series.time) & (np.abs(series.values) < _LARGEST).all(axis=1)
+    whole = (np.abs(series.time) < _LATEST) & (np.abs(series.values) < LARGEST).all(axis=1)
     if name == "attitude":  # motion capture writes zeros when it loses sight
-        whole &= series.values.any(axis=1)
+        whole &= (np.abs(series.values) > 1 / LARGEST).any(axis=1)
     if whole.mean() > 0.6:  # a slower sensor leaves most cells empty by design
         repairs.add("left out {} with no number", "row", series, np.flatnonzero(~whole))
     return _rows(series, np.flatnonzero(whole))
@@ -123,22 +128,40 @@ def _in_order(log: Log, series: Series, name: str, repairs: _Repairs) -> Series:
     repairs.add("left out {} out of place", "time stamp", series, np.flatnonzero(wild))
     series = _rows(series, np.flatnonzero(~wild))
 
-    # After a long step back come either copies of earlier rows, or the rows of a restarted clock.
+    series = _after_restarts(log, series, max(20 * period, 0.25), repairs)
+    backward = np.flatnonzero(np.diff(series.time) < 0) + 1
+    repairs.add("sorted {}", "backward time stamp", series, backward)
+    series = _rows(series, np.argsort(series.time, kind="stable"))
+    if name == "commands":
+        _check_period(log, np.diff(np.unique(series.time)))
+    is_new = np.diff(series.time, prepend=-np.inf) > _SAME_TIME
+    repairs.add("left out {}", "repeated time stamp", series, np.flatnonzero(~is_new))
+    return _rows(series, np.flatnonzero(is_new))
+
+
+def _check_period(log: Log, steps: Floats) -> None:
+    if len(steps) and not _SHORTEST_PERIOD <= (period := np.median(steps)) <= _LONGEST_PERIOD:
+        unit = "milliseconds or microseconds, and not seconds" if period > 0.01 else "a longer unit"
+        raise log.error(f"its commands are {period:.3g} s apart. Is the time in {unit}?")
+
+
+def _after_restarts(log: Log, series: Series, long: float, repairs: _Repairs) -> Series:
+    """After a long step back come copies of earlier rows, or the rows of a restarted clock."""
     time = series.time.copy()
-    for row in np.flatnonzero(np.diff(time) < -max(20 * period, 0.25)) + 1:
+    rows = np.flatnonzero(np.diff(time) < -long) + 1
+    if len(rows) > MAX_STEPS_BACK:
+        raise log.error(
+            f"its clock goes back {len(rows):,} times, and the limit is {MAX_STEPS_BACK}. Is the "
+            "time in the right column, and are the rows in order?"
+        )
+    for row in rows:
         same = np.flatnonzero(time[:row] == time[row])
         if not (len(same) and np.array_equal(series.values[same[0]], series.values[row])) or (
             time[row] == time[0] and not _begins_again(series.values, int(row))
         ):
             time[row:] += time[:row].max() + _RESTART_PAUSE - time[row]
             repairs.add("went on after {} of the clock", "restart", series, np.array([row]))
-    series = Series(time, series.values, series.lines)
-
-    repairs.add("sorted {}", "backward time stamp", series, np.flatnonzero(np.diff(time) < 0) + 1)
-    series = _rows(series, np.argsort(time, kind="stable"))
-    is_new = np.diff(series.time, prepend=-np.inf) > 0
-    repairs.add("left out {}", "repeated time stamp", series, np.flatnonzero(~is_new))
-    return _rows(series, np.flatnonzero(is_new))
+    return Series(time, series.values, series.lines)
 
 
 def _begins_again(values: Floats, row: int) -> bool:

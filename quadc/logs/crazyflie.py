@@ -7,8 +7,10 @@ event's id, a time stamp and its values; then the CRC-32 of all that.
 import re
 import struct
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,16 +21,26 @@ from quadc.logs.mapping import mapped
 
 MAGIC = b"\xbc"
 
-_STAMPS = {1: ("I", 1e-3), 2: ("Q", 1e-6)}  # by version: the type, and its unit in s
-_VARIABLE = re.compile(r"(.+)\(([bBhHiIlLqQefd])\)")
+_STAMPS = {1: ("u4", 1e-3), 2: ("u8", 1e-6)}  # by version: the type, and its unit in s
+_TYPES = {code: code for code in "bBhHiIqQefd"} | {"l": "i4", "L": "u4"}  # struct's, as NumPy's
+_VARIABLE = re.compile(rf"(.+)\(([{''.join(_TYPES)}])\)")
 _CRC_BYTES = 4
 
 
 @dataclass
 class _Event:
     names: list[str]
-    record: struct.Struct  # the time stamp, then the variables
-    rows: list[tuple[float, ...]] = field(default_factory=list)
+    record: np.dtype[np.void]  # the time stamp, then the variables
+    data: bytearray = field(default_factory=bytearray)
+
+    @property
+    def rows(self) -> np.ndarray[Any, np.dtype[np.void]]:
+        return np.frombuffer(self.data, self.record)
+
+    def series(self, names: Sequence[str], tick: float) -> Series:
+        rows = self.rows
+        columns = [rows[f"f{1 + self.names.index(name)}"] for name in names]
+        return Series(rows["f0"] * tick, np.column_stack(columns).astype(float))
 
 
 def read_usd(path: Path) -> Log | Sweep:
@@ -48,18 +60,17 @@ def read_usd(path: Path) -> Log | Sweep:
 
     columns, found = bundled_maps()["crazyflie"], {}
     for event in sorted(events.values(), key=lambda event: len(event.rows)):
-        table = np.array(event.rows, float)
         for name, entry in columns.quantities.items():
-            if name != "time" and event.rows and set(entry.columns) <= set(event.names):
-                places = [1 + event.names.index(column) for column in entry.columns]
-                found[name] = Series(table[:, 0] * tick, table[:, places])
+            if name != "time" and event.data and set(entry.columns) <= set(event.names):
+                found[name] = event.series(entry.columns, tick)
     if "commands" not in found:
         raise InputError(f"{path}: has no records of {', '.join(columns.commands.columns)}")
     log = mapped(str(path), columns, found)
-    if not is_whole:
-        log.notes.append(
-            f"fails its checksum, so it is cut off or damaged; read {end:,} of {len(raw):,} bytes"
+    if not is_whole or end < len(raw) - _CRC_BYTES:
+        fault = (
+            "has a bad record" if is_whole else "fails its checksum, so it is cut off or damaged"
         )
+        log.notes.append(f"{fault}; read {end:,} of {len(raw):,} bytes")
     return log
 
 
@@ -85,7 +96,8 @@ def _header(raw: bytes) -> tuple[dict[int, _Event], int, float]:
         matches = [_VARIABLE.fullmatch(text()) for _ in range(number())]
         if len(variables := [match for match in matches if match]) < len(matches):
             raise ValueError("a variable has no type")
-        record = struct.Struct(f"<{stamp}{''.join(match[2] for match in variables)}")
+        types = [stamp, *(_TYPES[match[2]] for match in variables)]
+        record = np.dtype([("", f"<{each}") for each in types])
         events[identity] = _Event([match[1] for match in variables], record)
     return events, at, tick
 
@@ -93,8 +105,8 @@ def _header(raw: bytes) -> tuple[dict[int, _Event], int, float]:
 def _read_records(raw: bytes, at: int, events: dict[int, _Event]) -> int:
     """Returns where the last whole record ends."""
     while event := events.get(int.from_bytes(raw[at : at + 2], "little")):
-        if at + 2 + event.record.size > len(raw):
+        if (end := at + 2 + event.record.itemsize) > len(raw):
             break
-        event.rows.append(event.record.unpack_from(raw, at + 2))
-        at += 2 + event.record.size
+        event.data += raw[at + 2 : end]
+        at = end
     return at

@@ -9,6 +9,7 @@ from quadc import frames
 from quadc.arguments import Floats
 from quadc.errors import InputError, shown
 from quadc.logs.column_map import ColumnMap
+from quadc.logs.limits import LARGEST
 from quadc.logs.log import Log, Series, Sweep, counted
 
 _SLACK = 0.02  # of the throttle's range, for the overshoot of a resampled command
@@ -93,9 +94,9 @@ def _sweep(source: str, values: dict[str, Floats], notes: list[str]) -> Sweep:
     for name in ("rotor_speeds", "voltage"):
         if name in values and not (values[name] > 0).any():
             del values[name]
-    whole = np.isfinite(list(values.values())).all(axis=0)
+    whole = (np.abs(list(values.values())) < LARGEST).all(axis=0)
     if not whole.all():
-        notes.append(f"left out {counted((~whole).sum(), 'row')} with an empty cell")
+        notes.append(f"left out {counted((~whole).sum(), 'row')} with no number")
     kept = {name: column[whole] for name, column in values.items()}
     throttle, thrust = kept["commands"], kept["thrust"]
     return Sweep(source, throttle, thrust, kept.get("rotor_speeds"), kept.get("voltage"), notes)

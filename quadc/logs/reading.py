@@ -2,14 +2,18 @@
 
 import hashlib
 import os
+import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from quadc.errors import InputError, shown
-from quadc.logs import crazyflie, px4
+from quadc.logs import crazyflie, px4, ulog
 from quadc.logs.cleaning import cleaned
 from quadc.logs.column_map import ColumnMap
+from quadc.logs.limits import MAX_BYTES
 from quadc.logs.log import Log, Sweep
 from quadc.logs.tables import read_table, recognised_map
 from quadc.logs.traces import log_of_trace, read_csv_trace
@@ -41,18 +45,17 @@ def read_logs(
     for index, source in enumerate(sources):
         progress("reading logs", index, len(sources))
         if isinstance(source, Trace):
-            logs.append(cleaned(log_of_trace(f"trace {index + 1}", source, source.about)))
+            logs.append(_ready(log_of_trace, f"trace {index + 1}", source, source.about))
             continue
         try:
-            digest, start = _glance(source)
+            _check_is_a_file(source)
             if source.suffix.lower() in _NOT_LOGS or source.stem.lower() in _NOTICES:
                 notes.append(f"{source}: is not a log, and was passed over")
-            elif digest in seen:
+            elif (digest := _digest(source)) in seen:
                 notes.append(f"{source}: is the same as {seen[digest]}, and was passed over")
             else:
                 seen[digest] = source
-                log = _read(source, start, columns, rotors)
-                logs.append(cleaned(log) if isinstance(log, Log) else log)
+                logs.append(_ready(_read, source, columns, rotors))
         except OSError as error:
             raise InputError(f"{source}: cannot read it: {error.strerror}") from None
     if not logs:
@@ -60,30 +63,48 @@ def read_logs(
     return logs, notes
 
 
-def _glance(path: Path) -> tuple[bytes, bytes]:
-    """The file's hash, and its first bytes."""
+def _ready(reader: Callable[..., Log | Sweep], *arguments: Any) -> Log | Sweep:
+    """A file may hold any number. One that overflows is left out, as an empty cell is."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        log = reader(*arguments)
+    return cleaned(log) if isinstance(log, Log) else log
+
+
+def _check_is_a_file(path: Path) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Name the logs in it, as in {path / '*.csv'}.")
-    if path.exists() and not path.is_file():
+    if not stat.S_ISREG(path.stat().st_mode):
         raise InputError(f"{path}: is not a plain file")
-    if not (raw := path.read_bytes()):
+
+
+def _digest(path: Path) -> bytes:
+    """The hash of a file whose size a log may have."""
+    if not (size := path.stat().st_size):
         raise InputError(f"{path}: is empty")
-    return hashlib.sha256(raw).digest(), raw[:16]
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{path}: is larger than the limit of {MAX_BYTES >> 30} GB for a log. Split it."
+        )
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.digest()
 
 
-def _read(path: Path, start: bytes, columns: ColumnMap | None, rotors: int) -> Log | Sweep:
-    if start.startswith(px4.MAGIC):
+def _read(path: Path, columns: ColumnMap | None, rotors: int) -> Log | Sweep:
+    with path.open("rb") as file:
+        start = file.read(len(ulog.MAGIC))
+    if start.startswith(ulog.MAGIC):
         return px4.read_ulog(path, rotors)
     if start.startswith(crazyflie.MAGIC):
         return crazyflie.read_usd(path)
     if path.suffix.lower() in (".npz", ".h5", ".hdf5"):
         trace = load_trace(path)
         return log_of_trace(str(path), trace, trace.about)
-    if columns:
-        return read_table(path, columns, is_bundled=False)
-    if known := recognised_map(path):
-        return read_table(path, known, is_bundled=True)
     top = top_lines(path)
+    if known := columns or recognised_map(top):
+        return read_table(path, top, known, is_bundled=not columns)
     if headers_with("time", top) and any("cmd/" in line.lower() for line in top):
         return read_csv_trace(path)
     raise InputError(

@@ -1,5 +1,6 @@
 """Logs and sweeps in CSV."""
 
+import textwrap
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,12 +11,11 @@ from quadc.errors import InputError, shown, suggestion
 from quadc.logs.column_map import ColumnMap, bundled_maps
 from quadc.logs.log import Log, Series, Sweep
 from quadc.logs.mapping import mapped
-from quadc.trace.sheet import Sheet, column_name, headers_with, top_lines
+from quadc.trace.sheet import Sheet, column_name, headers_with
 
 
-def recognised_map(path: Path) -> ColumnMap | None:
-    """The bundled map whose commands are among the file's headings."""
-    top = top_lines(path)
+def recognised_map(top: list[str]) -> ColumnMap | None:
+    """The bundled map whose commands are among the headings in a file's top lines."""
     for columns in bundled_maps().values():
         telling = [columns.commands, *([columns.thrust] if columns.thrust else [])]
         if all(headers_with(entry.columns[0], top) for entry in telling):
@@ -23,13 +23,12 @@ def recognised_map(path: Path) -> ColumnMap | None:
     return None
 
 
-def read_table(path: Path, columns: ColumnMap, is_bundled: bool) -> Log | Sweep:
+def read_table(path: Path, top: list[str], columns: ColumnMap, is_bundled: bool) -> Log | Sweep:
     """A bundled map's quantities may be absent, but for the time and the commands."""
     wanted = {
         name: list(map(column_name, entry.columns)) for name, entry in columns.quantities.items()
     }
     expected = [heading for headings in wanted.values() for heading in headings]
-    top = top_lines(path)
     key = next((heading for heading in expected if headers_with(heading, top)), expected[0])
     sheet = Sheet(path, expected, key, only_expected=True)
     for name, headings in list(wanted.items()):
@@ -38,6 +37,7 @@ def read_table(path: Path, columns: ColumnMap, is_bundled: bool) -> Log | Sweep:
             del wanted[name]
         elif missing:
             advice = suggestion(missing[0], list(filter(None, sheet.headings))[:200])
+            advice = textwrap.shorten(advice, 600, placeholder=" ...")
             place = f"{path}:{sheet.header_line}"
             raise InputError(f"{place}: has no column {shown(missing[0])} for {name}. {advice}")
 

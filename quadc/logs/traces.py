@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict
 
 from quadc.arguments import Floats
 from quadc.errors import InputError
+from quadc.files.document import Document
+from quadc.files.schema import ABSENT, Positive, Schema, Text, validate
 from quadc.logs.log import Log, Series
 from quadc.logs.tables import rows_of
 from quadc.simulation.plugins import find_plugin
@@ -67,9 +70,11 @@ def log_of_trace(
         raise InputError(f"{source}: has no commands. A trace needs {' or '.join(_KINDS)}.")
 
     time = np.ravel(signals["time"])
-    rows = Series(time, time, lines)
-    spacing = abs(rows.period) if len(time) > 1 else 0.0
-    clock = _Clock(scenario.get("components", ()), about.get("dt") or spacing, spacing)
+    steps = np.diff(time[np.isfinite(time)])
+    spacing = abs(float(np.median(steps))) if len(steps) else 0.0
+    clock = _Clock(
+        Document(scenario, f"{source}: its scenario"), about.get("dt") or spacing, spacing
+    )
     commands = signals[command].reshape(len(time), -1)
     series = {"commands": Series(time - clock.command_lead(), commands, lines)}
     for quantity, names in _SOURCES.items():
@@ -85,25 +90,42 @@ def log_of_trace(
     return Log(source, _KINDS[command], series, notes)
 
 
+class _Component(Schema):
+    """What the clock needs of one. A trace's scenario is not checked when it is loaded."""
+
+    model_config = ConfigDict(extra="allow")
+
+    use: Text
+    name: Text = ABSENT
+    rate: Positive = ABSENT
+
+
+class _Scenario(Schema):
+    model_config = ConfigDict(extra="ignore")
+
+    components: tuple[_Component, ...] = ()
+
+
 class _Clock:
     """When a scenario's components ran. Steps are `dt` apart, and the trace's rows `spacing`."""
 
-    def __init__(self, components: Any, dt: float, spacing: float) -> None:
-        self._dt, self._spacing = dt, spacing
-        self._components = {entry["use"]: entry for entry in components if "name" not in entry}
+    def __init__(self, scenario: Document, dt: float, spacing: float) -> None:
+        self._dt, self._spacing, self._source = dt, spacing, scenario.source
+        components = validate(_Scenario, scenario).components
+        self._components = {each.use: each for each in components if not each.name}
 
     def _period(self, use: str) -> float:
-        rate = self._components.get(use, {}).get("rate") or find_plugin(use).rate
-        return max(1 / float(rate), self._dt) if rate else self._dt
+        rate = getattr(self._components.get(use), "rate", None) or find_plugin(use).rate
+        return max(1 / rate, self._dt) if rate else self._dt
 
     def command_lead(self) -> float:
         """Where the recorder skipped commands, each that it kept stands for those around it."""
         periods = [self._dt]
-        for use, entry in self._components.items():
+        for use, each in self._components.items():
             if use == "controller/flight_stack" and "sensor/imu" in self._components:
                 periods.append(self._period("sensor/imu"))
-            elif use.startswith("controller/") and entry.get("rate"):
-                periods.append(1 / float(entry["rate"]))
+            elif use.startswith("controller/") and each.rate:
+                periods.append(1 / each.rate)
         return max(self._spacing - max(periods), 0.0) / 2
 
     def as_sampled(self, name: str, rows: Series) -> Series:
@@ -115,7 +137,8 @@ class _Clock:
 
         use = f"sensor/{sensor}"
         period, defaults = self._period(use), find_plugin(use).settings()[output]["default"]
-        settings = Output(**self._components.get(use, {}).get(output, defaults))
+        keys = getattr(self._components.get(use), output, defaults)
+        settings = validate(Output, Document(keys, f"{self._source}: {name}"))
         lateness = settings.lateness()
         if name == "imu/accel":  # a mean over the steps before
             lateness += (self._dt if settings.average else period) / 2

@@ -1,18 +1,22 @@
 """Each format gives the same flight; faults are repaired and named, or refused by name."""
 
-import struct
 import sys
-import zlib
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
 import quadc
-from tests.identification.flights import GROUPS, scaled, write_csv
+from tests.identification.flights import GROUPS, TRUTH, fly, scaled, write_csv
+from tests.identification.formats import (
+    DEGREES,
+    in_ned_frd,
+    ulog_message,
+    ulog_of,
+    usd_of,
+    with_checksum,
+)
 from tests.support import G
 
-DEGREES = 180 / np.pi
 IMU_ONLY = ("euler", "attitude", "position", "velocity")
 
 
@@ -24,23 +28,6 @@ def score(truth, log, names=None):
     assert summary["r_squared"]["thrust"] > (0.99 if has_drag else 0.95)
     assert (summary["position_error_m"] or 0) < 0.003
     return " / ".join(summary["notes"])
-
-
-def table(columns, group):
-    return np.column_stack([columns[name] for name in GROUPS[group][0].split()])
-
-
-def in_ned_frd(columns):
-    to_ned, to_flu = np.array([[0, 1, 0], [1, 0, 0], [0, 0, -1]]), np.diag([1, -1, -1])
-    matrices = to_ned @ Rotation.from_quat(table(columns, "attitude")).as_matrix() @ to_flu
-    turned = {"attitude": Rotation.from_matrix(matrices).as_quat()}
-    turned |= {name: table(columns, name) @ to_ned for name in ("position", "velocity")}
-    turned |= {name: table(columns, name) @ to_flu for name in ("gyro", "accel")}
-    return columns | {
-        name: column
-        for group, values in turned.items()
-        for name, column in zip(GROUPS[group][0].split(), values.T, strict=True)
-    }
 
 
 def test_other_units_and_frames_with_unix_time(columns, truth, tmp_path):
@@ -154,19 +141,10 @@ def test_a_bad_map(old, new, message, columns, tmp_path):
         quadc.validate("rp1", log, columns=names)
 
 
-@pytest.mark.parametrize(("version", "stamp", "per_second"), [(1, "I", 1e3), (2, "Q", 1e6)])
-def test_a_crazyflie_log(version, stamp, per_second, columns, truth, tmp_path):
-    names = [f"{sensor}.{axis}(f)" for sensor in ("acc", "gyro") for axis in "xyz"]
-    names += [*(f"motor.m{i}(H)" for i in range(1, 5)), "pm.vbat(f)"]
-    raw = b"\xbc" + struct.pack("<HHH", version, 2, 7) + b"other\0\1\0count(B)\0"
-    raw += struct.pack("<H16sH", 9, b"fixedFrequencyX", 11) + "\0".join([*names, ""]).encode()
-    imu = np.column_stack([table(columns, "accel") / G, table(columns, "gyro") * DEGREES])
-    pulses = np.round(table(columns, "commands") * 65535).astype(int)
-    for time, sensed, sent, volts in zip(columns["t"], imu, pulses, columns["volts"], strict=True):
-        tick = round((time + 20) * per_second)
-        raw += struct.pack(f"<H{stamp}6f4HfH{stamp}B", 9, tick, *sensed, *sent, volts, 7, tick, 1)
-
-    (log := tmp_path / "log00").write_bytes(raw + struct.pack("<I", zlib.crc32(raw)))
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_crazyflie_log(version, columns, truth, tmp_path):
+    raw = usd_of(columns, version)
+    (log := tmp_path / "log00").write_bytes(with_checksum(raw))
     assert score(truth, log) == ""
     log.write_bytes(raw[:-30])
     assert "cut off or damaged" in score(truth, log)
@@ -175,46 +153,73 @@ def test_a_crazyflie_log(version, stamp, per_second, columns, truth, tmp_path):
         quadc.validate(truth, log)
 
 
-def ulog_of(topics, time):
-    """Each topic is a mapping of float fields, or arrays of them, to their rows."""
-
-    def message(kind, body):
-        return struct.pack("<Hc", len(body), kind) + body
-
-    raw = b"ULog\x01\x12\x35\x01" + bytes(8)
-    for name, fields in topics.items():
-        types = [f"float{list(v.shape[1:]) or ''} {field};" for field, v in fields.items()]
-        raw += message(b"F", f"{name}:uint64_t timestamp;{''.join(types)}".encode())
-    for number, name in enumerate(topics):
-        raw += message(b"A", struct.pack("<BH", 0, number) + name.encode())
-    for number, (name, fields) in enumerate(topics.items()):
-        values = np.column_stack(list(fields.values())).astype("<f4")
-        stamps = time + 0.002 * name.startswith("actuator")  # mid-way through each command
-        raw += b"".join(
-            message(b"D", struct.pack("<HQ", number, round(1e6 * (stamp + 5))) + row.tobytes())
-            for stamp, row in zip(stamps, values, strict=True)
-        )
-    return raw
-
-
 @pytest.mark.parametrize("topic", ["actuator_motors", "actuator_outputs"])
 def test_a_px4_log(topic, columns, truth, tmp_path, monkeypatch):
-    px4, throttles = in_ned_frd(columns), table(columns, "commands")
-    spare = np.pad(throttles, ((0, 0), (0, 8)), constant_values=np.nan)
-    pulses = np.nan_to_num(1000 + 1000 * spare, nan=900)
-    topics = {
-        "vehicle_attitude": {"q": np.roll(table(px4, "attitude"), 1, axis=1)},
-        "vehicle_local_position": {a: px4[f"p{a}"] for a in "xyz"}
-        | {f"v{a}": px4[f"v{a}"] for a in "xyz"},
-        "battery_status": {"voltage_v": px4["volts"]},
-        "sensor_combined": {
-            "gyro_rad": table(px4, "gyro"),
-            "accelerometer_m_s2": table(px4, "accel"),
-        },
-        topic: {"control": spare} if topic == "actuator_motors" else {"output": pulses},
-    }
-    (log := tmp_path / "a.ulg").write_bytes(ulog_of(topics, columns["t"])[:-9])
+    (log := tmp_path / "a.ulg").write_bytes(b"".join(ulog_of(columns, topic))[:-9])
     assert "is cut off" in score(truth, log)
     monkeypatch.setitem(sys.modules, "pyulog", None)
     with pytest.raises(quadc.InputError, match="pip install pyulog"):
         quadc.validate(truth, log)
+
+
+def ulog_with(columns, at, *messages):
+    whole = ulog_of(columns)
+    return b"".join([*whole[:at], *messages, *whole[at:]])
+
+
+NESTED = [ulog_message(b"F", text) for text in (b"a:float[9000] x;", b"b:a[9000] x;")]
+
+
+@pytest.mark.parametrize(
+    ("messages", "message"),
+    [
+        ([*NESTED, ulog_message(b"A", b"\0\x09\0b")], "its topic 'b' has more than 10,000 fields"),
+        ([ulog_message(b"F", b"a:float[9000] x;a y;")], "defined in terms of itself"),
+        ([NESTED[0], *[ulog_message(b"A", b"\0\x09\0a")] * 2000], "more than 2,000 topics"),
+        ([b"\xff\xff?"], "cut off or corrupt before its data begin"),
+    ],
+)
+def test_a_ulog_whose_definitions_would_never_be_read(messages, message, columns, tmp_path):
+    (log := tmp_path / "a.ulg").write_bytes(ulog_with(rows(columns, np.r_[:30]), 6, *messages))
+    with pytest.raises(quadc.InputError, match=message):
+        quadc.validate("rp1", log)
+
+
+def test_a_log_that_is_read_only_in_part_says_so(columns, truth, tmp_path):
+    (log := tmp_path / "a.ulg").write_bytes(ulog_with(columns, -100, ulog_message(b"D", b"?")))
+    size = log.stat().st_size
+    assert f"has a bad message; read {size - 100 * 61:,} of {size:,} bytes" in score(truth, log)
+    raw = usd_of(columns)
+    log.write_bytes(with_checksum(raw + b"no record"))
+    assert f"has a bad record; read {len(raw):,} of {len(raw) + 13:,} bytes" in score(truth, log)
+
+
+def test_a_csv_trace_with_an_empty_time_stamp(tmp_path):
+    fly(duration=3, rate=250).save(log := tmp_path / "a.csv")
+    log.write_text(log.read_text().replace("\n1.0,", "\n,"))
+    summary = quadc.validate(quadc.load_vehicle("rp1", **TRUTH), log)
+    assert "left out 1 row with no number" in summary["notes"][0]
+    assert summary["r_squared"]["roll"] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("time", "message"),
+    [
+        (np.arange(80_000) / 10, "has 2.22 hours of commands, and the limit is 2"),
+        (np.arange(30_000) % 100 / 100, "its clock goes back 299 times, and the limit is 100"),
+        (np.r_[-3e15, -2e15, -1e15, :5:0.01], r"is 3e\+15 s from the first command's"),
+        (np.arange(500) * 1e-300, "are 1e-300 s apart. Is the time in a longer unit"),
+    ],
+)
+def test_a_clock_past_the_limits(time, message, tmp_path):
+    table = {"t": time} | dict.fromkeys(("m1", "m2", "m3", "m4"), np.ones(len(time)))
+    log, names = write_csv(tmp_path, table, list(GROUPS)[2:])
+    with pytest.raises(quadc.InputError, match=message):
+        quadc.validate("rp1", log, columns=names)
+
+
+def test_a_file_past_the_limit_is_not_read(tmp_path):
+    with (log := tmp_path / "log00").open("wb") as file:
+        file.truncate(2**31 + 1)
+    with pytest.raises(quadc.InputError, match="larger than the limit of 2 GB"):
+        quadc.validate("rp1", log)
