@@ -1,18 +1,37 @@
 """Libraries that come only with an extra."""
 
 import importlib
+import shlex
+import shutil
+import sys
+from importlib.util import find_spec
 from types import ModuleType
 
 from quadc.errors import InputError
 
 
 def how_to_install(package: str, extra: str) -> str:
-    return f"""needs {package}. Run 'pip install {package}', or 'pip install "quadc[{extra}]"'."""
+    """The rest of a sentence about a missing package, ending in the command that installs it."""
+    return f"needs {package}, from the {extra} extra. Install it with: {_install_command(package)}"
+
+
+def _install_command(package: str) -> str:
+    """It names the package, since on an index the name quadc could be anyone's, and this Python,
+    since the `pip` on the path may be another's."""
+    python = shlex.quote(sys.executable)
+    if find_spec("pip"):
+        return f"{python} -m pip install {package}"
+    if shutil.which("uv"):
+        return f"uv pip install --python {python} {package}"
+    return f"{python} -m ensurepip && {python} -m pip install {package}"
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     """The module, or an error that gives the command which installs it."""
+    package = module.partition(".")[0]
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(f"{purpose} {how_to_install(module.partition('.')[0], extra)}") from error
+        if (error.name or "").partition(".")[0] == package:
+            raise InputError(f"{purpose} {how_to_install(package, extra)}") from error
+        raise InputError(f"{purpose} needs {package}, which failed to load: {error}") from error

@@ -325,4 +325,4 @@ def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch, capsys
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setitem(sys.modules, "ziglang", None)
     assert main(["fly", "--out", str(tmp_path)]) == 2
-    assert 'pip install "quadc[fly]"' in capsys.readouterr().err
+    assert "pip install ziglang" in capsys.readouterr().err

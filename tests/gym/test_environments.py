@@ -170,4 +170,5 @@ def test_a_bad_action_changes_nothing(actions):
 
 def test_without_the_extra_it_says_what_to_install():
     code = "import sys; sys.modules['gymnasium'] = None\ntry: import quadc.gym\n"
-    assert "quadc[gym]" in run(sys.executable, "-c", code + "except ImportError as e: print(e)")
+    said = run(sys.executable, "-c", code + "except ImportError as e: print(e)")
+    assert "pip install gymnasium" in said

@@ -185,4 +185,4 @@ def test_without_the_extra_it_says_what_to_install(tmp_path, capsys, monkeypatch
     monkeypatch.setitem(sys.modules, "distributed", None)
     options = ["--seeds", "2", "--scheduler", "unused", "--out", str(tmp_path)]
     assert main(["sweep", "free_fall", *options]) == 2
-    assert 'pip install "quadc[cluster]"' in capsys.readouterr().err
+    assert "pip install distributed" in capsys.readouterr().err
