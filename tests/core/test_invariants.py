@@ -15,6 +15,8 @@ from tests.support import (
     random_vehicle,
 )
 
+FRACTION_BITS = dict(zip(SCALARS, (52, 23, 12, 7, 10, 27), strict=True))  # just above 1
+
 
 @pytest.mark.parametrize("scalar", SCALARS)
 @settings(max_examples=150)
@@ -84,7 +86,7 @@ def test_each_broken_invariant_is_named_and_refused(rp1, scalar, fields, words):
         model.rollout(state, [rp1.hover_speed], 0.001)
 
 
-@pytest.mark.parametrize(("scalar", "bits"), [*zip(SCALARS, (52, 23, 12, 7, 10, 27), strict=True)])
+@pytest.mark.parametrize(("scalar", "bits"), FRACTION_BITS.items())
 def test_the_norm_may_be_eight_epsilon_from_one(rp1, scalar, bits):
     model = quadc.Model(rp1, scalar)
     assert model.violation(model.hover().replace(attitude=(1 + 3 * 2.0**-bits, 0, 0, 0))) is None
@@ -108,3 +110,116 @@ def test_a_valid_state_stays_valid_with_every_effect(scalar, seed, compensated, 
         throttle = rng.uniform(0, 1, len(vehicle.rotors))
         state = model.step(state, throttle, rng.uniform(1e-4, 0.002), kind="throttle")
         assert model.violation(state) is None
+
+
+# Fleets, vehicles in each, and steps: 10,076,160 in all.
+CAMPAIGNS = {"float32": (48, 512, 300), "float64": (32, 256, 324)}
+CAMPAIGNS |= dict.fromkeys(SCALARS[2:], (16, 16, 48))
+AIRFRAMES_A_FLEET = 4
+HOSTILE = (0.0, -0.0, 5e-324, 1e-30, -1.0, 1e9, 3e38, -3e38, 1.7e308, -1.7e308)
+
+
+def top_speed(rotor):
+    """Where the thrust is `max_thrust`, from the file's keys."""
+    a, b, c = rotor.thrust_curve or (rotor.thrust_coefficient, 0, 0)
+    return (np.sqrt(b * b - 4 * a * (c - rotor.max_thrust)) - b) / (2 * a)
+
+
+def broken_invariants(vectors, top_speeds, ground, epsilon, least=0):
+    """The names of those that any row breaks, by NumPy alone."""
+    attitude, speeds = vectors[:, 6:10].astype(float), vectors[:, 13:-1]
+    holds = {
+        "I2": np.abs(np.einsum("ij,ij->i", attitude, attitude) - 1).max() <= 8 * epsilon,
+        "I3": vectors[:, 13:].min() >= least and (speeds <= top_speeds * (1 + 4 * epsilon)).all(),
+        "I4": np.isfinite(vectors).all(),
+        "I5": vectors[:, 2].min() >= ground,
+    }
+    return [name for name, is_held in holds.items() if not is_held]
+
+
+@pytest.mark.parametrize(
+    ("entry", "value", "invariant"),
+    [
+        (6, 1 + 1e-14, "I2"),
+        (13, -1e-300, "I3"),
+        (16, 3672, "I3"),
+        (17, -1e-300, "I3"),
+        (4, np.inf, "I4"),
+        (2, -1e-300, "I5"),
+    ],
+)
+def test_the_independent_check_notices_each(rp1, model, entry, value, invariant):
+    vectors = np.tile(model.hover().vector, (3, 1))
+    limits = np.array([top_speed(rotor) for rotor in rp1.rotors]), 0, 2.0**-52
+    assert broken_invariants(vectors, *limits) == []
+    vectors[1, entry] = value
+    assert broken_invariants(vectors, *limits) == [invariant]
+
+
+def random_fleet(rng, scalar, count, rotors, compensated):
+    """A batch in a random world, its vehicles, and the ground's height."""
+    has_effects, has_obstacles = rng.random(2) < (0.4, 0.25)
+    ground = 0 if has_obstacles else rng.choice([0, -2, 0.5])
+    world = quadc.World(wind=rng.normal(size=3) * 5, ground_z=ground)
+    world = busy_world(rng.choice(["stop", "impulse"])) if has_obstacles else world
+    make = random_effects if has_effects else random_vehicle
+    vehicles = [make(rng, rotors) for _ in range(AIRFRAMES_A_FLEET)] * (count // AIRFRAMES_A_FLEET)
+    batch = quadc.Batch(vehicles, scalar=scalar, compensated=compensated, world=world)
+    return batch, vehicles, ground
+
+
+def random_vectors(rng, top_speeds, ground):
+    """Any way up, many on the ground or about to hit it, and with rotors at their limits."""
+    vectors = rng.normal(size=(len(top_speeds), 14 + top_speeds.shape[1])) * 3
+    vectors[:, 2] = ground + rng.choice([0, 0.01, 0.3, 5], len(vectors))
+    vectors[:, 13:-1] = top_speeds * rng.uniform(-0.2, 1.2, top_speeds.shape).clip(0, 0.99)
+    vectors[:, -1] = rng.uniform(0, 60, len(vectors))
+    return vectors
+
+
+def hostile_commands(rng, scalar, vehicles, top_speeds):
+    """A kind of command that the fleet takes, and a row for each vehicle."""
+    airframes, kind = vehicles[:AIRFRAMES_A_FLEET], rng.choice(["speed", "throttle", "wrench"])
+    shares = rng.uniform(-0.5, 1.5, top_speeds.shape)
+    if kind == "throttle":
+        return "throttle", shares.clip(0, 1)
+    if kind == "wrench" and not any(vehicle.uncontrollable_axes for vehicle in airframes):
+        sizes = 10 ** rng.uniform(-3, 3, (len(vehicles), 4))
+        kind, commands = "wrench", sizes * rng.normal(size=sizes.shape)
+    else:
+        kind, commands = "speed", shares * top_speeds
+    is_hostile = rng.random(commands.shape) < 0.1
+    commands[is_hostile] = rng.choice(HOSTILE, is_hostile.sum())
+    if kind == "wrench" and scalar not in WIDE_RANGING:
+        return kind, commands.clip(-10, 10)  # or its products in the mixer overflow
+    return kind, commands
+
+
+@pytest.mark.parametrize("scalar", SCALARS)
+def test_ten_million_random_steps_break_no_invariant(scalar):
+    """Every state is checked. A vehicle that spins too fast for RK4 starts again."""
+    fleets, count, steps = CAMPAIGNS[scalar]
+    rng, epsilon = np.random.default_rng(list(scalar.encode())), 2.0 ** -FRACTION_BITS[scalar]
+    landings = 0
+    for fleet in range(fleets):
+        compensated = fleet % 3 == 0
+        batch, vehicles, ground = random_fleet(rng, scalar, count, 1 + fleet % 16, compensated)
+        # No posit rounds to 0, so the least one and its remainder can sum to a little below it.
+        least = -1e-5 if compensated and scalar.startswith("posit") else 0
+        tops = [[top_speed(r) for r in vehicle.rotors] for vehicle in vehicles[:AIRFRAMES_A_FLEET]]
+        tops = np.tile(tops, (count // AIRFRAMES_A_FLEET, 1))
+        batch.reset(random_vectors(rng, tops, ground), normalize=True)
+        vectors, dt = batch.vector, min(10 ** rng.uniform(-4.5, -1.5), 0.01)
+        for step in range(steps):
+            if step % 12 == 0:
+                kind, commands = hostile_commands(rng, scalar, vehicles, tops)
+            if (is_spinning := np.abs(vectors[:, 10:13]).max(axis=1) * dt > 0.5).any():
+                fresh = random_vectors(rng, tops[is_spinning], ground)
+                batch.reset(fresh, mask=is_spinning, normalize=True)
+            batch.step(commands, dt, kind=kind)
+            was_flying, vectors = vectors[:, 2] > ground, batch.vector
+            broken = broken_invariants(vectors, tops, ground, epsilon, least)
+            assert not broken, (fleet, step, kind, dt)
+            landings += np.count_nonzero(was_flying & (vectors[:, 2] == ground))
+        assert batch.valid.all()
+    assert landings > fleets * count / 20
