@@ -1,49 +1,262 @@
-"""A wheel built from the sdist works away from the checkout."""
+"""The sdist and the wheel are complete, and the wheel works away from the checkout."""
 
+import importlib.metadata
 import os
+import pickle
 import shutil
+import subprocess
 import sys
+import tarfile
 import zipfile
+from pathlib import Path
 
-from tests.support import ROOT, run
+import numpy as np
+import pytest
+
+import quadc
+from quadc.binding._native import ENGINES
+from quadc.extras import how_to_install, import_extra
+from tests.portability.flights import FAMILIES, assert_same_bits, flight_of
+from tests.support import ROOT, SCALARS, require_system_packages, run
+
+INSIDE_THE_PACKAGE = ("firmware", "precision", "scenarios", "vehicles")
+NOT_INSTALLED = ("benchmarks", "buildtools", "docs", "examples", "scripts", "tests")
+NOT_SOURCE = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "*.so", "__pycache__")
 
 
-def test_a_debug_wheel_from_the_sdist(tmp_path):
-    ignored = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "*.so", "__pycache__")
-    shutil.copytree(ROOT, tmp_path / "source", ignore=ignored)
-    debug = os.environ | {"QUADC_DEBUG": "1"}
-    run(
-        sys.executable,
-        "-m",
-        "build",
-        "--no-isolation",
-        "--outdir",
-        tmp_path,
-        cwd=tmp_path / "source",
-        env=debug,
+def files_in(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def files_to_install(source):
+    moved = {f"{top}/{name}" for top in INSIDE_THE_PACKAGE for name in files_in(source / top)}
+    return {f"quadc/{name}" for name in files_in(source / "quadc") | moved}
+
+
+def build(kind, source, folder, **variables):
+    command = sys.executable, "-m", "build", f"--{kind}", "--no-isolation", "--outdir", folder
+    run(*command, cwd=source, env=os.environ | variables)
+    (made,) = folder.glob({"sdist": "*.tar.gz", "wheel": "*.whl"}[kind])
+    return made
+
+
+def unpacked_sdist(source, folder):
+    with tarfile.open(build("sdist", source, folder)) as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
+        return folder / archive.getnames()[0]
+
+
+def test_every_file_ships_with_no_entry_of_its_own(tmp_path):
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=NOT_SOURCE)
+    for name in ("quadc/new/__init__.py", "quadc/new/deep/table.dat", "vehicles/more/a.yml"):
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).touch()
+    expected = files_to_install(source)
+    needed = {name for name in files_in(source) if name.split("/")[0] in NOT_INSTALLED}
+
+    sdist = unpacked_sdist(source, tmp_path)
+    assert needed <= files_in(sdist)
+    for name in ("quadc/__pycache__/model.cpython-311.pyc", "quadc/binding/_native.old.so"):
+        (sdist / name).parent.mkdir(exist_ok=True)
+        (sdist / name).touch()  # as in a checkout that has been used
+    run(sys.executable, "setup.py", "build_py", "--build-lib", tmp_path / "lib", cwd=sdist)
+    assert files_in(tmp_path / "lib") == expected
+
+
+def test_every_package_beside_quadc_is_installed_or_known_not_to_be():
+    packages = {path.parent.name for path in ROOT.glob("*/__init__.py")}
+    assert packages <= {"quadc", *INSIDE_THE_PACKAGE, *NOT_INSTALLED}
+
+
+@pytest.mark.parametrize(
+    ("has_pip", "has_uv", "command"),
+    [
+        (True, True, "'/a b/python' -m pip install h5py"),
+        (False, True, "uv pip install --python '/a b/python' h5py"),
+        (False, False, "'/a b/python' -m ensurepip && '/a b/python' -m pip install h5py"),
+    ],
+)
+def test_the_command_installs_into_this_python(tmp_path, monkeypatch, has_pip, has_uv, command):
+    (tmp_path / ("uv" if has_uv else "other")).touch(mode=0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sys, "executable", "/a b/python")
+    monkeypatch.setattr("quadc.extras.find_spec", lambda _: has_pip)
+    assert how_to_install("h5py", "hdf5").endswith(f": {command}")
+
+
+def test_a_broken_extra_is_not_called_missing(tmp_path, monkeypatch):
+    (tmp_path / "half_there.py").write_text("import the_other_half")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(quadc.InputError, match=r"half_there, which failed to load.*the_other_half"):
+        import_extra("half_there", "hdf5", "this")
+
+
+# The rest builds a wheel, and installs it from the package index into new environments.
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    """Clang builds it, since the other tests have the usual compiler's build."""
+    require_system_packages("clang")
+    folder = tmp_path_factory.mktemp("wheel")
+    source = shutil.copytree(ROOT, folder / "source", ignore=NOT_SOURCE)
+    expected, sdist = files_to_install(source), unpacked_sdist(source, folder)
+    made = build("wheel", sdist, folder, CC="clang", CXX="clang++")
+    with zipfile.ZipFile(made) as archive:
+        names = {name for name in archive.namelist() if name.startswith("quadc/")}
+    assert [Path(name).suffix for name in names ^ expected] == [".so"]
+    shutil.rmtree(source)
+    shutil.rmtree(sdist)
+    return made
+
+
+class Environment:
+    """A new virtual environment, whose programs run in its own folder."""
+
+    def __init__(self, folder, *options):
+        run(sys.executable, "-m", "venv", *options, folder / "venv")
+        self.folder, self.program = folder, folder / "venv/bin/python"
+        variables = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+        self.options = {"cwd": folder, "env": variables | {"XDG_CACHE_HOME": str(folder / "cache")}}
+        (self.packages,) = folder.glob("venv/lib/*/site-packages")
+
+    def python(self, *arguments):
+        return run(self.program, *arguments, **self.options)
+
+    def quadc(self, words):
+        return run(self.program.with_name("quadc"), *words.split(), **self.options)
+
+
+@pytest.fixture(scope="module")
+def bare(wheel, tmp_path_factory):
+    environment = Environment(tmp_path_factory.mktemp("bare"))
+    environment.python("-m", "pip", "install", wheel)
+    return environment
+
+
+@pytest.mark.slow
+def test_the_commands_work_with_no_extra(bare):
+    bare.quadc("precision take_off --scalar posit16 --out report")
+    assert (bare.folder / "report/posit16.html").exists()
+    bare.quadc("export rp1 --out export")
+    run("cc", "-c", *bare.folder.glob("export/*.c"), cwd=bare.folder)
+    bare.quadc("sweep hop --seeds 1 --out runs")
+    bare.quadc("run hop --out a.npz")
+    bare.quadc("view a.npz --out a.html")
+    bare.quadc("diff a.npz a.npz")
+    bare.quadc("run figure_eight --duration 2 --out b.csv")
+    bare.quadc("run figure_eight_mpc --duration 0.1 --out c.npz")
+    bare.quadc("identify b.csv --base rp1 --out fit.yaml")
+    bare.quadc("sitl ardupilot --port 0 --duration 0")
+    assert "racer_5in" in bare.quadc("vehicles")
+    assert "full_throttle_roll" in bare.quadc("scenarios")
+    require_system_packages("arm", "qemu")
+    bare.quadc("run mission --controller firmware --duration 0.1 --out d.npz")
+
+
+IMPORT_EVERY_MODULE = """
+import importlib, pkgutil, quadc
+for module in pkgutil.walk_packages(quadc.__path__, "quadc.", onerror=lambda _: None):
+    try:
+        if not module.name.endswith("__main__"):
+            importlib.import_module(module.name)
+    except ImportError as error:
+        print((error.__cause__ or error).name)
+"""
+
+
+@pytest.mark.slow
+def test_no_module_imports_an_undeclared_library(bare):
+    assert set(bare.python("-c", IMPORT_EVERY_MODULE).split()) == {"gymnasium", "h5py"}
+
+
+SWEEP_ON_A_CLUSTER = """
+import contextlib, importlib.util, socket, sys
+from quadc.cli import main
+with contextlib.ExitStack() as stack:
+    if importlib.util.find_spec("distributed"):
+        from distributed import LocalCluster
+        here = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+        address = stack.enter_context(LocalCluster(n_workers=1, **here)).scheduler_address
+    else:
+        unused = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+    status = main(["sweep", "hop", "--seeds", "2", "--scheduler", address, "--out", "runs"])
+print(status or f"{len(open('runs/table.csv').readlines()) - 1} rows")
+sys.exit(status)
+"""
+USE_GYM = "import quadc.gym, gymnasium; print(gymnasium.make('quadc/Hover-v0').reset())"
+USE_HDF5 = """import quadc
+quadc.Simulation("hop").run().save("a.h5")
+print(*quadc.load_trace("a.h5"))
+"""
+# For each extra: Python's arguments that need it, and a part of what they then print.
+FEATURES = {
+    "cluster": (["-c", SWEEP_ON_A_CLUSTER], "2 rows"),
+    "fly": (["-m", "quadc", "fly", "--out", "site"], "index.html"),
+    "gym": (["-c", USE_GYM], "array("),
+    "hdf5": (["-c", USE_HDF5], "position"),
+    "px4": (["-m", "quadc", "sitl", "px4", "--port", "0", "--duration", "0"], "Listening"),
+    "ulog": (["-m", "quadc", "validate", "rp1", "a.ulg"], "a.ulg"),
+}
+
+
+def write_ulog(path):
+    """RP-1 climbs straight up for five seconds."""
+    from tests.identification.test_logs import ulog_of
+
+    model, time = quadc.Model(quadc.load_vehicle("rp1")), np.arange(1250) * 0.004
+    throttles = np.repeat(0.47 + 0.02 * np.sin(5 * time)[:, None], 4, axis=1)
+    trace = model.rollout(model.hover(), throttles[:-1], 0.004, kind="throttle")
+    still, climb = np.zeros(len(time)), trace["velocity"][:, 2]
+    force = np.column_stack([still, still, -np.gradient(climb, time) - model.vehicle.gravity])
+    topics = {
+        "actuator_motors": {"control": throttles},
+        "sensor_combined": {"gyro_rad": trace["body_rates"], "accelerometer_m_s2": force},
+        "vehicle_attitude": {"q": trace["attitude"]},
+        "vehicle_local_position": dict.fromkeys(("x", "y", "vx", "vy"), still)
+        | {"z": -trace["position"][:, 2], "vz": -climb},
+    }
+    path.write_bytes(ulog_of(topics, time))
+
+
+@pytest.mark.slow
+def test_every_extra_has_a_feature_here(bare):
+    (installed,) = importlib.metadata.distributions(name="quadc", path=[str(bare.packages)])
+    assert set(installed.metadata.get_all("Provides-Extra")) == {*FEATURES, "lint", "test"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("extra", FEATURES)
+def test_a_feature_gives_the_command_that_makes_it_work(tmp_path, wheel, bare, extra):
+    own = Environment(tmp_path, "--without-pip")
+    (own.packages / "bare.pth").write_text(str(bare.packages))
+    arguments, printed = FEATURES[extra]
+    if extra == "ulog":
+        write_ulog(tmp_path / "a.ulg")
+
+    refused = subprocess.run(
+        [own.program, *arguments], capture_output=True, text=True, **own.options
     )
-    shutil.rmtree(tmp_path / "source")
-    (wheel,) = tmp_path.glob("*.whl")
-    site = tmp_path / "site"
-    zipfile.ZipFile(wheel).extractall(site)
-    assert (site / "quadc/py.typed").exists()
-    assert (site / "quadc/binding/_native.pyi").exists()
+    assert refused.returncode != 0
+    reason, _, command = refused.stderr.splitlines()[-1].partition(" Install it with: ")
+    assert f"the {extra} extra" in reason
+    run("sh", "-c", command, **own.options)
+    assert printed in own.python(*arguments)
 
-    def python(*arguments):
-        away = {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(tmp_path / "cache")}
-        return run(sys.executable, *arguments, cwd=tmp_path, env=os.environ | away)
+    # The extra asks for nothing that the command left out.
+    own.python("-m", "pip", "install", "--no-index", f"{wheel}[{extra}]")
 
-    where = "import quadc.precision as p, quadc.vehicle as v\n"
-    where += "print(p.__file__, *v.bundled_vehicles().values())"
-    assert all(path.startswith(str(site)) for path in python("-c", where).split())
-    python("-m", "quadc", "precision", "take_off", "--scalar", "posit16", "--out", "report")
-    python("-m", "quadc", "export", "rp1", "--out", "export")
-    python("-m", "quadc", "fly", "--out", "site")
-    python("-m", "quadc", "sweep", "hop", "--seeds", "1", "--out", "runs")
-    python("-c", "import gymnasium, quadc.gym; gymnasium.make('quadc/Hover-v0').reset()")
-    python("-m", "quadc", "run", "hop", "--out", "a.npz")
-    python("-m", "quadc", "view", "a.npz", "--out", "a.html")
-    python("-m", "quadc", "run", "figure_eight", "--duration", "2", "--out", "b.csv")
-    python("-m", "quadc", "identify", "b.csv", "--base", "rp1", "--out", "fit.yaml")
-    assert (tmp_path / "report/posit16.html").exists()
-    run("cc", "-c", "quadc.c", cwd=tmp_path / "export")
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scalar", SCALARS)
+def test_clangs_build_gives_this_builds_bits_at_every_simd_width(bare, scalar):
+    count = 17 if len(ENGINES[scalar]) > 1 else 2
+    flights = [flight_of(family, count) for family in FAMILIES]
+    jobs = [(scalar, unit, vars(flight)) for unit in ENGINES[scalar] for flight in flights]
+    (bare.folder / "jobs.pickle").write_bytes(pickle.dumps(jobs))
+    expected = [flight.in_python(scalar) for flight in flights] * len(ENGINES[scalar])
+    flown = bare.python(ROOT / "tests/portability/batches.py", "jobs.pickle")
+    for line, bits in zip(flown.splitlines(), expected, strict=True):
+        assert_same_bits(bytes.fromhex(line), bits)
