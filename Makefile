@@ -4,14 +4,17 @@ VEHICLE ?= rp1
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 SYSTEM := PYTHON='$(PYTHON)' sh scripts/system-packages
+IN_PARALLEL := --numprocesses=auto --maxprocesses=8 --dist=loadfile
 FIRMWARE = $(BIN)/python -m firmware.host --vehicle='$(VEHICLE)' --mcu='$(MCU)' \
 	--scalar='$(SCALAR)' --compensated='$(COMPENSATED)' --cpu-flags='$(CPU_FLAGS)'
 
 EXTENSION_SOURCES := setup.py pyproject.toml $(wildcard buildtools/*.py) \
 	$(shell find quadc/core quadc/binding -name '*.[ch]' -o -name '*.cpp' -o -name '*.px[di]' -o -name '*.in')
+SANITIZED_TESTS := tests/core tests/control tests/simulation tests/tape \
+	$(addprefix tests/test_,$(addsuffix .py,batch linearize mixer model threads))
 C_SOURCES := $(shell find quadc firmware benchmarks tests examples -name '*.[ch]' -o -name '*.cpp')
 
-.PHONY: run test lint format bench firmware firmware-check clean
+.PHONY: run test test-slow sanitize lint format bench firmware firmware-check clean
 
 run: .venv/built
 	$(BIN)/quadc precision --vehicle '$(VEHICLE)' --out build/precision
@@ -19,7 +22,14 @@ run: .venv/built
 # Where a system tool cannot be installed, its tests skip.
 test: .venv/built .venv/extra-test
 	@$(SYSTEM) arm qemu chromium ffmpeg || true
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile
+	$(BIN)/python -m pytest $(IN_PARALLEL)
+
+test-slow: .venv/built .venv/extra-test
+	@$(SYSTEM) gcc clang arm qemu aarch64 chromium || true
+	$(BIN)/python -m pytest $(IN_PARALLEL) -m slow
+
+sanitize: build/sanitize/built
+	$(BIN)/python -m buildtools.sanitize test $(IN_PARALLEL) $(SANITIZED_TESTS)
 
 lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check .
@@ -55,6 +65,11 @@ clean:
 
 .venv/built: $(EXTENSION_SOURCES) | .venv/created
 	$(PIP) --editable .
+	@touch $@
+
+build/sanitize/built: $(EXTENSION_SOURCES) | .venv/built .venv/extra-test
+	@$(SYSTEM) gcc
+	$(BIN)/python -m buildtools.sanitize build
 	@touch $@
 
 # An extra's packages alone, so that the extension is not built again.

@@ -48,6 +48,8 @@ def generate(directory: Path, engines: list[Engine]) -> dict[Path, tuple[str, ..
 class BuildNative(build_ext):
     """`QUADC_DEBUG=1` in the environment makes the kernels assert their preconditions."""
 
+    last_flags: tuple[str, ...] = ()  # for compiling and linking; they overrule all the others
+
     def build_extension(self, ext: Extension) -> None:
         sources = generate(Path(self.build_temp, "generated"), engines_for(platform.machine()))
         common = [*STRICT_FLAGS, "-fvisibility=hidden"]
@@ -61,7 +63,7 @@ class BuildNative(build_ext):
                 output_dir=self.build_temp,
                 include_dirs=[str(BINDING), np.get_include()],
                 macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
-                extra_postargs=[*common, *extra, *sources[source]],
+                extra_postargs=[*common, *extra, *sources[source], *self.last_flags],
             )
             return objects
 
@@ -69,7 +71,10 @@ class BuildNative(build_ext):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             objects = [path for paths in pool.map(compile_one, sources) for path in paths]
         self.compiler.link_shared_object(
-            objects, self.get_ext_fullpath(ext.name), libraries=["m"], extra_postargs=["-pthread"]
+            objects,
+            self.get_ext_fullpath(ext.name),
+            libraries=["m"],
+            extra_postargs=["-pthread", *self.last_flags],
         )
 
     def _compiler_is_gcc(self) -> bool:
