@@ -4,6 +4,7 @@ import importlib.metadata
 import os
 import pickle
 import shutil
+import struct
 import subprocess
 import sys
 import tarfile
@@ -204,8 +205,6 @@ FEATURES = {
 
 def write_ulog(path):
     """RP-1 climbs straight up for five seconds."""
-    from tests.identification.test_logs import ulog_of
-
     model, time = quadc.Model(quadc.load_vehicle("rp1")), np.arange(1250) * 0.004
     throttles = np.repeat(0.47 + 0.02 * np.sin(5 * time)[:, None], 4, axis=1)
     trace = model.rollout(model.hover(), throttles[:-1], 0.004, kind="throttle")
@@ -218,7 +217,15 @@ def write_ulog(path):
         "vehicle_local_position": dict.fromkeys(("x", "y", "vx", "vy"), still)
         | {"z": -trace["position"][:, 2], "vz": -climb},
     }
-    path.write_bytes(ulog_of(topics, time))
+    formats, data = [], []
+    for number, (name, fields) in enumerate(topics.items()):
+        types = "".join(f"float{list(v.shape[1:]) or ''} {key};" for key, v in fields.items())
+        formats.append(f"F{name}:uint64_t timestamp;{types}".encode())
+        data.append(b"A" + struct.pack("<BH", 0, number) + name.encode())
+        for index, row in enumerate(np.column_stack([*fields.values()]).astype("<f4")):
+            data.append(b"D" + struct.pack("<HQ", number, 4000 * (index + 1)) + row.tobytes())
+    messages = (struct.pack("<H", len(message) - 1) + message for message in formats + data)
+    path.write_bytes(b"ULog\x01\x12\x35\x01" + bytes(8) + b"".join(messages))
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from buildtools.engines import engines_for
+from buildtools.engines import CPP_FLAGS, engines_for
 from buildtools.extension import BINDING, GCC_FLAGS, STRICT_FLAGS
 from quadc.binding._native import ENGINES
 from tests.portability.batches import fly_batch
@@ -63,15 +63,17 @@ def shared_objects(tmp_path_factory):
 
 
 def build(folder, target, engine, *last_flags, edit=None):
-    """Compile `engine.o`, and return its disassembly."""
+    """Compile the engine, with any source of its type's own, and return the disassembly."""
     toolchain, source = toolchain_named(target), folder / engine.file_name
     tuning = GCC_FLAGS if target.endswith("gcc") else ()
     command = *toolchain.compiler, *COMMON, *tuning, *engine.flags, *last_flags
     source.write_text(engine.stub())
     if edit:
         source.write_text(edit(run(*command, "-E", "-P", source)))
-    run(*command, "-c", source, "-o", folder / "engine.o")
-    return run(toolchain.objdump, "-d", folder / "engine.o")
+    run(*command, "-c", source, cwd=folder)
+    for own in (ROOT / BINDING).glob(f"*_{engine.scalar.name}.cpp"):
+        run(*toolchain.compiler, *COMMON, *CPP_FLAGS, "-O2", "-DQC_SMALL", "-c", own, cwd=folder)
+    return run(toolchain.objdump, "-d", *folder.glob("*.o"))
 
 
 def compare(folder, target, engine, shared_objects, family, compensated=False):
@@ -80,7 +82,7 @@ def compare(folder, target, engine, shared_objects, family, compensated=False):
     lanes = engine.instruction_set.vector_bytes // (scalar.lane_bytes or 1)
     flight = flight_of(family, lanes + 1)
     (folder / "flight.h").write_text(flight.as_c(compensated))
-    sources = PROGRAM, "engine.o", *shared_objects(toolchain)
+    sources = PROGRAM, *folder.glob("*.o"), *shared_objects(toolchain)
     flags = f"-DENGINE={engine.symbol}", "-I.", "-I", ROOT / BINDING, "-pthread"
     flown = toolchain.output(folder, *flags, *sources)
     assert_same_bits(bytes.fromhex(flown), flight.in_python(scalar.name, compensated))
