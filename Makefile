@@ -11,7 +11,7 @@ FIRMWARE = $(BIN)/python -m firmware.host --vehicle='$(VEHICLE)' --mcu='$(MCU)' 
 EXTENSION_SOURCES := setup.py pyproject.toml $(wildcard buildtools/*.py) \
 	$(shell find quadc/core quadc/binding -name '*.[ch]' -o -name '*.cpp' -o -name '*.px[di]' -o -name '*.in')
 SANITIZED_TESTS := tests/core tests/control tests/simulation tests/tape \
-	$(addprefix tests/test_,$(addsuffix .py,batch linearize mixer model threads))
+	$(addprefix tests/test_,$(addsuffix .py,batch batch_threads linearize mixer model threads))
 C_SOURCES := $(shell find quadc firmware benchmarks tests examples -name '*.[ch]' -o -name '*.cpp')
 
 .PHONY: run test test-slow sanitize lint format bench firmware firmware-check clean
