@@ -99,16 +99,16 @@ class _Composer(yaml.SafeLoader):
         """Those that are not empty."""
         nodes: list[Any] = []
         try:
-            while self.check_node():  # type: ignore[no-untyped-call]
+            while self.check_node():
                 nodes.append(self.get_node())
         except InputError:
             raise
         except (ValueError, OverflowError):  # as from the escape \UFFFFFFFF
-            mark = self.get_mark()  # type: ignore[no-untyped-call]
+            mark = self.get_mark()
             raise yaml.MarkedYAMLError(None, None, "a code is out of range", mark) from None
         return [node for node in nodes if node.tag != _NULL]
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         self.tally.add(self.line, self.depth, is_key=parent is not None and index is None)
         self.depth += 1
         node = super().compose_node(parent, index)

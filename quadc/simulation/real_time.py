@@ -11,7 +11,7 @@ from quadc.arguments import Floats
 from quadc.errors import InputError, shown
 from quadc.simulation.simulation import Simulation
 
-MAX_CATCH_UP = 0.25  # s on the clock
+_MAX_CATCH_UP = 0.25  # s on the clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class RealTime:
         simulation, now = self._simulation, arguments.number("the clock's time", self._clock())
         passed = 0.0 if self._last_reading is None else now - self._last_reading
         self._last_reading = now
-        self._owed += min(max(passed, 0.0), MAX_CATCH_UP) * self._speed / simulation.dt
+        self._owed += min(max(passed, 0.0), _MAX_CATCH_UP) * self._speed / simulation.dt
         due, first = int(self._owed + 1e-6), simulation._flight.parts.step
         self._owed = max(self._owed - due, 0.0)
         if simulation._scenario.file.duration is not None:

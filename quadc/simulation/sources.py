@@ -24,9 +24,8 @@ def scenario_document(source: object) -> tuple[Document, Path]:
     """The keys, and the folder from which the paths among them start."""
     if source is None or isinstance(source, dict):
         keys = {str(key): value for key, value in (source or {}).items()}
-        return replace(
-            Document({}, "scenario").with_overrides(keys), overridden=frozenset()
-        ), Path()
+        plain = Document({}, "scenario").with_overrides(keys).data
+        return Document(plain, "scenario"), Path()
     if isinstance(source, Trace):
         return _repeated(source.about, "the trace"), Path()
     if not isinstance(source, str | os.PathLike):

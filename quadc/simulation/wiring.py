@@ -87,12 +87,9 @@ class Wiring:
     def write_anywhere(self, name: str, signal: Signal, *key: str | int) -> Wire:
         """Publish a signal that a user named: if a vehicle's id begins it, it is that vehicle's."""
         first, _, rest = name.partition("/")
-        named = [plant for plant in self.assembly.plants if plant.prefix == f"{first}/" and rest]
-        self.outputs[name] = (
-            self._publish(named[0], rest, signal, key)
-            if named
-            else self._publish(self.plant, name, signal, key)
-        )
+        named = (plant for plant in self.assembly.plants if plant.prefix == f"{first}/" and rest)
+        plant, short = next(((plant, rest) for plant in named), (self.plant, name))
+        self.outputs[name] = self._publish(plant, short, signal, key)
         return self.outputs[name]
 
     def write(self, name: str, signal: Signal) -> Wire:

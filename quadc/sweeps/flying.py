@@ -30,6 +30,7 @@ MEASURES = {
     "drift": "m",
 }
 
+NUMBER_TYPE_KEYS = {"scalar", "controller"}  # varying one adds the measure `drift`
 OUTCOMES = ("finished", "crashed", "failsafe", "refused", "diverged", "failed")
 
 _MOST_ROWS = 200_000
@@ -47,9 +48,7 @@ def fly(run: Run, with_drift: bool) -> Keys:
             flight, signals = _flown(scenario_of(run))
             measures = _measures(signals)
             if with_drift:
-                wide = {"scalar": "float64"} | (
-                    {"controller": "float64"} if "controller" in run.values else {}
-                )
+                wide = dict.fromkeys({"scalar", *run.values} & NUMBER_TYPE_KEYS, "float64")
                 reference = _flown(scenario_of(replace(run, scenario=run.scenario | wide)))[1]
                 if np.array_equal(reference["time"], signals["time"]):
                     measures["drift"] = _lengths(signals["position"] - reference["position"]).max()

@@ -47,7 +47,7 @@ def fly_sweep(
     _refuse_unknown_keys(plan)
     make_folder(folder)
 
-    swept_types = sorted(plan.grid.keys() & {"scalar", "controller"})
+    swept_types = sorted(plan.grid.keys() & flying.NUMBER_TYPE_KEYS)
     salt = plan.salt + " ".join(swept_types)
     journal = Journal(folder / "journal.jsonl")
     values, digests = zip(*((run.values, run.digest(salt)) for run in plan.runs()), strict=True)

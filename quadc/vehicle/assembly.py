@@ -16,8 +16,8 @@ from quadc.vehicle.rotor import Envelope, Rotor
 from quadc.vehicle.rotor_list import core_parameters, rotors_of
 from quadc.vehicle.schema import VehicleFile
 
-FULL_CELL = 4.2  # V
-MEAN_CELL = 3.8575  # V: a cell's energy over its charge, along the core's discharge curve
+_FULL_CELL = 4.2  # V
+_MEAN_CELL = 3.8575  # V: a cell's energy over its charge, along the core's discharge curve
 
 
 def assemble(document: Document) -> tuple[dict[str, Any], dict[str, Any], Floats]:
@@ -34,11 +34,8 @@ def _derived(file: VehicleFile, document: Document) -> tuple[dict[str, Any], Flo
         _check_alternatives(entry, document, ("rotors", index))
 
     rotors = rotors_of(file, document)
-    guess = (
-        0.0
-        if all(rotor.rotor_radius for rotor in rotors)
-        else geometry.guessed_rotor_radius(rotors)
-    )
+    has_radii = all(rotor.rotor_radius for rotor in rotors)
+    guess = 0.0 if has_radii else geometry.guessed_rotor_radius(rotors)
     radii = [rotor.rotor_radius or guess for rotor in rotors]
     attributes = dict(vars(file)) | _body(file, rotors, radii) | _battery(file, rotors, document)
     attributes |= {"rotors": rotors, "envelope": Envelope(**vars(file.envelope))}
@@ -96,10 +93,10 @@ def _battery(file: VehicleFile, rotors: tuple[Rotor, ...], document: Document) -
         )
     if not all(rotor.motor_kv or rotor.power_coefficient for rotor in rotors):
         raise refuse("battery_cells", "needs a load on the pack: 'motor_kv' or 'power_coefficient'")
-    from_charge = file.battery_mah and 3.6 * file.battery_mah * MEAN_CELL * file.battery_cells
+    from_charge = file.battery_mah and 3.6 * file.battery_mah * _MEAN_CELL * file.battery_cells
     return {
         "battery_capacity": from_charge or file.battery_capacity,
-        "nominal_voltage": file.nominal_voltage or FULL_CELL * file.battery_cells,
+        "nominal_voltage": file.nominal_voltage or _FULL_CELL * file.battery_cells,
     }
 
 

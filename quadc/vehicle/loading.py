@@ -16,6 +16,8 @@ from quadc.vehicle.vehicle import Vehicle
 if TYPE_CHECKING:
     from quadc.files.document import Document
 
+_RACING_DRONE_KEYS = {"mass_kg", "inertia_kgm2", "arm_length_m"}
+
 
 @cache
 def bundled_vehicles() -> dict[str, Path]:
@@ -49,10 +51,7 @@ def _document(source: object) -> Document:
 
     path = find_file("vehicle", source, bundled_vehicles())
     document = read_document(path, os.fsdecode(source))
-    if (
-        document.data.keys() & {"mass_kg", "inertia_kgm2", "arm_length_m"}
-        and "mass" not in document.data
-    ):
+    if "mass" not in document.data and document.data.keys() & _RACING_DRONE_KEYS:
         from quadc.vehicle.racing_drone import flattened
 
         document = flattened(document)

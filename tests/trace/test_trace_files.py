@@ -195,3 +195,10 @@ def test_the_ending_tells_a_trace_file():
 def test_importing_quadc_loads_no_format():
     modules = run(sys.executable, "-c", "import quadc, sys; print(*sys.modules)").split()
     assert not {"h5py", "quadc.trace.npz", "quadc.trace.checking"} & set(modules)
+
+
+def test_any_text_can_be_a_unit(path):
+    about = quadc.load_trace({"time": [0]}).about
+    about["signals"]["time"]["unit"] = "\0\udcff\u00b5"
+    quadc.load_trace({"time": [0], "about": about}).save(path)
+    assert quadc.load_trace(path).units == {"time": "\0\udcff\u00b5"}

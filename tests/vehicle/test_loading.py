@@ -209,3 +209,10 @@ def test_a_vehicle_is_immutable_and_can_be_pickled(load, rp1):
     assert rp1.hover_speed.all()
     for vehicle in (rp1, load(LISTED)):
         assert {pickle.loads(pickle.dumps(vehicle))} == {vehicle}
+
+
+def test_the_manuals_first_vehicle_flies_a_mission(load):
+    page = (ROOT / "docs/vehicles.md").read_text("utf-8")
+    vehicle = load(page.split("```")[1].removeprefix("yaml"))
+    trace = quadc.Simulation("mission", vehicle=vehicle).run()
+    assert [event.cause for event in trace.events if event.kind == "stack"][-1] == "disarmed"

@@ -17,7 +17,7 @@ from quadc.simulation.plugins import (
 from quadc.simulation.plugins.installed import plugin_from
 from quadc.simulation.plugins.plugin import KINDS, Plugin
 
-ENTRY_POINTS = "quadc.plugins"
+_ENTRY_POINTS = "quadc.plugins"
 
 _BUILT_IN: dict[str, Plugin] = {
     plugin.name: plugin
@@ -38,7 +38,7 @@ _BUILT_IN: dict[str, Plugin] = {
 
 def _installed() -> dict[str, metadata.EntryPoint]:
     """Packaging tools prefer a point to a slash in an entry point's name."""
-    points = metadata.entry_points(group=ENTRY_POINTS)
+    points = metadata.entry_points(group=_ENTRY_POINTS)
     return {point.name.replace(".", "/", 1): point for point in points}
 
 
