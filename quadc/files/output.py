@@ -28,7 +28,7 @@ def draft_beside(path: Path) -> tuple[Path, Path]:
     target = Path(os.path.realpath(path))  # so that a link stays a link
     try:
         if target.is_dir():
-            raise InputError(f"cannot write {path}: it is a folder")
+            raise InputError(f"cannot write {path}: it is a folder, and not a plain file")
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise InputError(f"cannot write {path}: it is read-only, or not a plain file")
     except OSError as error:

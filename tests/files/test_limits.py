@@ -154,6 +154,25 @@ BOUNDARIES = {
         lambda n: quadc.Simulation(components=[use("recorder/signals", signals="*" * n)]),
         "each have 1,000 characters",
     ),
+    "a route": (
+        {},
+        200,
+        lambda n: quadc.Route.waypoints([[x, 0, 1] for x in range(n)]),
+        "to 200 rows",
+    ),
+    "nodes": (
+        {},
+        100,
+        lambda n: quadc.Simulation(components=[use("controller/mpc", nodes=n)]),
+        "from 2 to 100",
+    ),
+    "pixels": (
+        {},
+        4096,
+        lambda n: quadc.Simulation(components=[use("sensor/camera", width=n)]),
+        "from 1 to 4096",
+    ),
+    "a seed": ({}, 2**64 - 1, lambda n: quadc.Simulation(seed=str(n)), "seed must be a whole"),
     "gates": ({}, 200, gates, "2 to 200 gates"),
     "duration": ({}, 10**9, lambda n: quadc.Simulation(duration=n, dt=0.01), r"at most 1e\+09"),
     "waits": (
