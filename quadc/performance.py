@@ -122,7 +122,9 @@ class _Trim:
         """Seconds of this thrust, until the battery is empty or cannot give it."""
         seconds, slice_ = 0.0, self.vehicle.battery_capacity / _POINTS
         for energy in slice_ * (np.arange(_POINTS) + 0.5):
-            sagged = level * np.sqrt(self.lift(level) / self.lift(level, energy))
+            if not (left := self.lift(level, energy)) > 0:
+                break
+            sagged = level * np.sqrt(self.lift(level) / left)
             power = float(self.rate("energy_used", self.state(sagged, energy))[0])
             if power <= 0:
                 return None

@@ -39,6 +39,7 @@ class Regulator:
     reach: float
 
 
+@np.errstate(all="ignore")  # what overflows is refused at the end
 def design_regulator(
     model: Model, weights: Weights = Weights(), rate: float = USUAL_RATE
 ) -> Regulator:
@@ -65,10 +66,11 @@ def design_regulator(
         r = dearer * weights.command * np.eye(rotors)
         try:
             cost = solve_discrete_are(a, b, q, r)
+            gain = np.linalg.solve(r + b.T @ cost @ b, b.T @ cost @ a)
+            is_stable = _is_stable(a, b, gain, delay)
         except ValueError:
             break
-        gain = np.linalg.solve(r + b.T @ cost @ b, b.T @ cost @ a)
-        if _is_stable(a, b, gain, delay):
+        if is_stable:
             reach = _STEEPEST * np.linalg.norm(gain[:, 6:8]) / np.linalg.norm(gain[:, :2])
             return Regulator(unit * gain @ scale, hover.attitude, speeds, rate, float(reach))
     raise InputError(f"no LQR holds {vehicle.name} in a hover with these weights at {rate:g} Hz")

@@ -163,7 +163,8 @@ class Assembly:
             *phase("recorder"),
             {"type": TASK_TYPES["tick"], "always_runs": True},
         ]
-        demands = {*self._demands(wirings), *((wire.observed_by, period) for wire in recorded)}
+        recorded_demands = ((wire.observed_by, period) for wire in recorded)
+        demands = dict.fromkeys([*self._demands(wirings), *recorded_demands])  # keeps their order
         observers = [
             {"type": TASK_TYPES["observe"], "number": plant, "period": every}
             for plant, every in demands

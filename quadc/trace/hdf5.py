@@ -3,6 +3,8 @@
 import io
 import json
 import math
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,8 @@ from quadc.trace.writer import Writer
 
 _CHUNK_ROWS = 4096
 _CHUNK_COST = 4096  # bytes that HDF5 takes, roughly, to keep track of each chunk that it reads
+_PATIENCE = 30  # s
+_PRINT_ABOUT = "import sys, h5py; sys.stdout.buffer.write(h5py.File(sys.argv[1])['about'][()])"
 
 
 class _ShieldedFile(io.FileIO):
@@ -105,8 +109,9 @@ def read(path: Path, with_rows: bool) -> dict[str, Any]:
             file.visititems(items.__setitem__)
             datasets = {name: x for name, x in items.items() if isinstance(x, h5py.Dataset)}
             check_expansion(path, sum(_checked_size(path, *item) for item in datasets.items()))
-            return {
-                name: item[()] if with_rows or name == "about" or not item.ndim else item[:0]
+            about = {"about": _about(path, datasets.pop("about"))} if "about" in datasets else {}
+            return about | {
+                name: item[()] if with_rows or not item.ndim else item[:0]
                 for name, item in datasets.items()
             }
     except InputError:
@@ -115,14 +120,25 @@ def read(path: Path, with_rows: bool) -> dict[str, Any]:
         raise InputError(f"{path}: is not an HDF5 file, or is damaged: {error!s:.200}") from None
 
 
-def _checked_size(path: Path, name: str, dataset: Any) -> int:
-    """The bytes that reading it takes.
+def _about(path: Path, dataset: Any) -> Any:
+    """Another process reads text of variable length: if that is damaged, HDF5 can loop for ever."""
+    if dataset.dtype.kind == "S":
+        return dataset[()]
+    command = [sys.executable, "-c", _PRINT_ABOUT, str(path.absolute())]
+    try:
+        printed = subprocess.run(
+            command, capture_output=True, check=True, timeout=_PATIENCE, cwd=sys.prefix
+        )
+    except subprocess.SubprocessError:
+        raise InputError(f"{path}: is damaged: its 'about' cannot be read") from None
+    return printed.stdout
 
-    Values of variable length are never read: HDF5 can loop for ever in their heap, if damaged.
-    """
+
+def _checked_size(path: Path, name: str, dataset: Any) -> int:
+    """The bytes that reading it takes."""
     kind, shape = dataset.dtype, dataset.shape or ()
-    if name == "about" and kind.kind != "S":
-        raise InputError(f"{path}: its 'about' must be text of fixed length, as from np.bytes_")
+    if name == "about" and not h5py.check_string_dtype(kind):
+        raise InputError(f"{path}: its 'about' must be text")
     if name != "about" and kind.kind not in "fiu":
         raise InputError(f"{path}: {shown(name)} must hold only real numbers")
     if dataset.external or dataset.is_virtual:

@@ -136,3 +136,9 @@ def test_an_mpc_flies_the_same_after_a_reset():
 def test_bad_settings(component, keys, words):
     with pytest.raises(quadc.InputError, match=words):
         fly(component, **keys)
+
+
+@pytest.mark.parametrize("keys", [{"drag_linear": [1e150, 0, 0]}, {"inertia": [1e-30] * 3}])
+def test_a_vehicle_beyond_the_solver_is_refused_without_a_warning(keys):
+    with pytest.raises(quadc.InputError, match="no LQR holds"):
+        design_regulator(quadc.Model(quadc.load_vehicle("rp1", **keys)))

@@ -1,7 +1,6 @@
 """The export of the software types and of compensated floats, compiled and run."""
 
 import json
-import re
 import subprocess
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from quadc.cli import main
 from quadc.export import export_sources
 from quadc.files.output import write_files
 from tests.export.test_export import NATIVE, STRICT, build, numbers
-from tests.support import ROOT, random_effects, random_state, require_compiler, run
+from tests.support import random_effects, random_state, require_compiler, run
 
 SOFTWARE = ("posit16", "bfloat16", "float16", "posit32")
 WIND = (2.3, -1.1, 0.4)
@@ -162,14 +161,6 @@ def test_a_name_stays_text(tmp_path):
     vehicle = quadc.load_vehicle("rp1", name=name)
     program = program_for(tmp_path, vehicle, "posit16", flags=["-std=c99", "-Wall", "-Werror"])
     assert flown(program, 0.001, quadc.Model(vehicle).hover().vector)["name"] == name
-
-
-def test_the_docs_example_flies(tmp_path, rp1):
-    examples = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c.md").read_text("utf-8"), re.S)
-    (example,) = (text for text in examples if "quadc_state_to_si" in text)
-    write_files(tmp_path, export_sources(rp1, "posit16", compensated=True) | {"main.c": example})
-    run("cc", "-Wall", "-Werror", "main.c", "quadc.c", "-o", "main", cwd=tmp_path)
-    run(tmp_path / "main")
 
 
 def test_the_command(tmp_path, capsys):

@@ -375,7 +375,7 @@ def csv_with(about):
         (lambda: hdf5_with(shape=(1,), maxshape=(None,), chunks=(2**28,)), "would expand"),
         (lambda: hdf5_with(shape=(1,), external="b.bin"), "kept in another file"),
         (lambda: hdf5_with("about", shape=(), dtype="S99999999"), "limit of 1 MB"),
-        (lambda: hdf5_with("about", data="{}", dtype=h5py.string_dtype()), "text of fixed length"),
+        (lambda: hdf5_with("about", data=[1.5]), "must be text"),
         (lambda: csv_with(bytes(2 << 20)), "limit of 1 MB"),
     ],
 )

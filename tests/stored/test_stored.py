@@ -185,6 +185,23 @@ def test_a_trace(name):
     assert quadc.Simulation(HERE / name).vehicle().name == "Möwe"
 
 
+def test_hdf5_with_text_of_variable_length():
+    trace = quadc.load_trace(HERE / "trace_1_variable_text.h5")
+    assert trace["position"].tolist() == [[0, 0, 1], [0.002, 0, 1]]
+    assert quadc.load_vehicle("rp1", **trace.about["vehicles"][0]["keys"]).mass == 1
+
+
+def test_a_damaged_heap_of_such_text_is_refused(tmp_path, monkeypatch):
+    """The heap's first object is marked as free space of no length, on which HDF5 loops."""
+    monkeypatch.setattr("quadc.trace.hdf5._PATIENCE", 2)
+    data = bytearray((HERE / "trace_1_variable_text.h5").read_bytes())
+    first = data.index(b"GCOL") + 16
+    data[first : first + 16] = bytes(16)
+    (tmp_path / "a.h5").write_bytes(data)
+    with pytest.raises(InputError, match="its 'about' cannot be read"):
+        quadc.load_trace(tmp_path / "a.h5")
+
+
 def test_a_sweeps_journal():
     assert Journal(HERE / "journal_1.jsonl").known == {
         "0123456789abcdef01234567": {

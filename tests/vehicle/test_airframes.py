@@ -183,3 +183,9 @@ def test_the_command(capsys):
     assert main(["vehicles", "rp1", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["top_speed"] is None
     assert main(["vehicles", "woop"]) == 2
+
+
+def test_drag_that_swamps_the_thrust_leaves_no_cruise():
+    figures = performance_of(quadc.load_vehicle("freestyle_5in", drag_quadratic=[1e30, 0, 0]))
+    assert figures.cruise_time is None
+    assert figures.hover_time == performance_of(quadc.load_vehicle("freestyle_5in")).hover_time
