@@ -4,7 +4,7 @@ import importlib
 import shlex
 import shutil
 import sys
-from importlib.util import find_spec
+from importlib.machinery import PathFinder
 from types import ModuleType
 
 from quadc.errors import InputError
@@ -19,7 +19,7 @@ def _install_command(package: str) -> str:
     """It names the package, since on an index the name quadc could be anyone's, and this Python,
     since the `pip` on the path may be another's."""
     python = shlex.quote(sys.executable)
-    if find_spec("pip"):
+    if PathFinder.find_spec("pip"):  # importlib.util's would set off a hook of setuptools
         return f"{python} -m pip install {package}"
     if shutil.which("uv"):
         return f"uv pip install --python {python} {package}"

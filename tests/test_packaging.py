@@ -80,10 +80,13 @@ def test_every_package_beside_quadc_is_installed_or_known_not_to_be():
 )
 def test_the_command_installs_into_this_python(tmp_path, monkeypatch, has_pip, has_uv, command):
     (tmp_path / ("uv" if has_uv else "other")).touch(mode=0o755)
+    (tmp_path / ("pip.py" if has_pip else "other.py")).touch()
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(sys, "executable", "/a b/python")
-    monkeypatch.setattr("quadc.extras.find_spec", lambda _: has_pip)
-    assert how_to_install("h5py", "hdf5").endswith(f": {command}")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "path", [str(tmp_path)])
+        said = how_to_install("h5py", "hdf5")
+    assert said.endswith(f": {command}")
 
 
 def test_a_broken_extra_is_not_called_missing(tmp_path, monkeypatch):
