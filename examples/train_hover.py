@@ -1,4 +1,4 @@
-"""Trains a hover policy on rotor commands, by the cross-entropy method. It needs quadc[gym]."""
+"""Trains a hover policy on rotor commands, by the cross-entropy method. It needs the gym extra."""
 
 import time
 from typing import Any

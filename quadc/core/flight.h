@@ -85,7 +85,7 @@ QC_OUT_OF_LINE void meet_obstacles(const qc_setting *s, qc_pose start, real star
 
     // Only a vehicle that began inside the ground can have its centre below it.
     const real height = x[HEIGHT];
-    keep_above(s->shape, x, HEIGHT, s->m->ground_z);
+    keep_above(s->shape, x, HEIGHT, s->m->ground_z, s->m->ground_z);
     x[HEIGHT] = choose(real_is_finite(height), x[HEIGHT], height);
 
     // Water lies on top of whatever else was hit in this step.

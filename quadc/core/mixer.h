@@ -104,6 +104,19 @@ QC_INLINE qc_mix mix_within(qc_shape shape, const qc_model *m, const qc_extras *
   return result;
 }
 
+// No vehicle can tell a larger request from this one. A type that cannot hold 1e8 gets a multiple
+// of all that the rotors can give, or the mixer's products would overflow.
+QC_INLINE real largest_request(qc_shape shape, const qc_extras *e, int part) {
+  if (mask_any(real_is_finite(REAL(1e8)))) return REAL(1e8);
+  real total = REAL(0);
+  for (int i = 0; i < shape.rotors; i++) {
+    const vec3 torque = e->rotors[i].full_torque;
+    const real full[WRENCH_SIZE] = {e->rotors[i].full_thrust, torque.x, torque.y, torque.z};
+    total = total + real_abs(full[part]);
+  }
+  return REAL(8) * total;
+}
+
 /* Write the rotor speeds for the wrench `asked` [N, N m], and return what they achieve in free,
  * still air. `ceilings` is null, or the speeds that the supply can give. Requires finite values. */
 QC_FUNCTION qc_mix mix(qc_shape shape, const qc_model *m, const qc_extras *e, const real *ceilings,
@@ -113,8 +126,10 @@ QC_FUNCTION qc_mix mix(qc_shape shape, const qc_model *m, const qc_extras *e, co
   for (int i = 0; i < shape.rotors; i++) {
     tops[i] = ceilings ? share_at_speed(&e->rotors[i], ceilings[i]) : REAL(1);
   }
-  // No vehicle can tell a larger request from this one.
-  for (int k = 0; k < WRENCH_SIZE; k++) wrench[k] = clamp(asked[k], REAL(-1e8), REAL(1e8));
+  for (int k = 0; k < WRENCH_SIZE; k++) {
+    const real most = largest_request(shape, e, k);
+    wrench[k] = clamp(asked[k], -most, most);
+  }
   return mix_within(shape, m, e, tops, e->air_mode > REAL(0), wrench, speeds);
 }
 

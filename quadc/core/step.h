@@ -116,11 +116,12 @@ QC_INLINE void renormalize(qc_shape shape, real *x) {
 }
 
 // Keep x[i] within a limit. A clamp zeroes the remainder, as does one that points past the limit.
-QC_INLINE void keep_above(qc_shape shape, real *x, int i, real low) {
+// Up to `edge`, a value counts as being at the limit.
+QC_INLINE void keep_above(qc_shape shape, real *x, int i, real low, real edge) {
   if (has(shape, QC_COMPENSATED)) {
     real *remainder = x + vector_size(shape) + i;
     *remainder =
-        choose((x[i] < low) | ((x[i] <= low) & (*remainder < REAL(0))), REAL(0), *remainder);
+        choose((x[i] < low) | ((x[i] <= edge) & (*remainder < REAL(0))), REAL(0), *remainder);
   }
   x[i] = at_least(x[i], low);
 }
@@ -134,12 +135,14 @@ QC_INLINE void keep_below(qc_shape shape, real *x, int i, real high) {
   x[i] = at_most(x[i], high);
 }
 
+// A posit never rounds to 0, so near it a remainder can outweigh its value.
 QC_INLINE void clamp_rotors(qc_shape shape, const qc_model *m, real *x) {
+  const real edge = REAL(1.0 / (1 << 20));
   for (int i = 0; i < shape.rotors; i++) {
-    keep_above(shape, x, ROTOR_SPEEDS + i, REAL(0));
+    keep_above(shape, x, ROTOR_SPEEDS + i, REAL(0), edge);
     keep_below(shape, x, ROTOR_SPEEDS + i, m->rotors[i].max_speed);
   }
-  if (has(shape, QC_BATTERY)) keep_above(shape, x, energy_index(shape), REAL(0));
+  if (has(shape, QC_BATTERY)) keep_above(shape, x, energy_index(shape), REAL(0), edge);
 }
 
 /* Advance the state `x` by one time step `h`, holding `command` [one speed a rotor] and `air`.

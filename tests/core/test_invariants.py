@@ -190,8 +190,6 @@ def hostile_commands(rng, scalar, vehicles, top_speeds):
         kind, commands = "speed", shares * top_speeds
     is_hostile = rng.random(commands.shape) < 0.1
     commands[is_hostile] = rng.choice(HOSTILE, is_hostile.sum())
-    if kind == "wrench" and scalar not in WIDE_RANGING:
-        return kind, commands.clip(-10, 10)  # or its products in the mixer overflow
     return kind, commands
 
 
@@ -204,8 +202,6 @@ def test_ten_million_random_steps_break_no_invariant(scalar):
     for fleet in range(fleets):
         compensated = fleet % 3 == 0
         batch, vehicles, ground = random_fleet(rng, scalar, count, 1 + fleet % 16, compensated)
-        # No posit rounds to 0, so the least one and its remainder can sum to a little below it.
-        least = -1e-5 if compensated and scalar.startswith("posit") else 0
         tops = [[top_speed(r) for r in vehicle.rotors] for vehicle in vehicles[:AIRFRAMES_A_FLEET]]
         tops = np.tile(tops, (count // AIRFRAMES_A_FLEET, 1))
         batch.reset(random_vectors(rng, tops, ground), normalize=True)

@@ -9,7 +9,7 @@ enum { QC_LONG_AGO = 1 << 30 };
 #ifdef REAL_IS_SOFTWARE
 QC_INLINE real ratio_of(int part, int whole) { return REAL((double)part / whole); }
 QC_INLINE int whole_part(real x) {
-  return real_is_finite(x) ? (int)real_to_double(x) : QC_LONG_AGO;
+  return real_is_finite(x) ? (int)real_to_double(x) : QC_LONG_AGO / 8;  // so that counts can add
 }
 #else
 QC_INLINE real ratio_of(int part, int whole) { return (real)part / (real)whole; }
