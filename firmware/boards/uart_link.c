@@ -95,11 +95,13 @@ static int is_well_formed(size_t size) {
 }
 
 static int next_message(void) {
+  const int has_started = reply_size > 0;
   if (!is_well_formed(receive_frame(&message, sizeof message))) {
     ask_again();
-  } else if (message.head.kind == START || message.head.number == reply.head.number + 1) {
+  } else if (message.head.kind == START ||
+             (has_started && message.head.number == reply.head.number + 1)) {
     return message.head.kind;
-  } else if (message.head.number == reply.head.number && reply_size > 0) {
+  } else if (has_started && message.head.number == reply.head.number) {
     send_frame(&reply, reply_size);
   } else {
     ask_again();

@@ -138,6 +138,11 @@ def test_fuzz_the_board_acts_on_whole_messages_in_order_and_on_nothing_else(boar
     assert states.count("tracking") > len(states) / 20
 
 
+def test_the_board_does_nothing_until_it_is_started(board):
+    messages = [HEADER.pack(1, REPORT, 0), HEADER.pack(1, TICK, 0) + bytes(4)]
+    assert board(b"".join(map(link.framed, messages))) == [HEADER.pack(0, AGAIN, 0)] * 2
+
+
 class Wire:
     """In place of QEMU. `answer(message)` gives the pieces that arrive; each read takes 50 ms."""
 
