@@ -1,6 +1,6 @@
 """Least squares over the knobs, with the decision of which of them the logs determine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,7 @@ from quadc.identification.evidence import OUTPUTS, Evidence
 from quadc.identification.family import Family
 from quadc.identification.knobs import Knob
 from quadc.identification.statistics import cosines_for, covariance_of_sum
-
-Progress = Callable[[str, int, int], None]
+from quadc.logs.log import Progress
 
 STEP = 1e-4  # of a knob's doubt, for differences
 

@@ -30,7 +30,7 @@ class Parameter:
     note: str = ""
 
 
-def hover_throttle(vehicle: Vehicle) -> float:
+def _hover_throttle(vehicle: Vehicle) -> float:
     """At the nominal voltage, and NaN if no throttle carries the weight."""
     weight = vehicle.mass * vehicle.gravity / len(vehicle.rotors)
 
@@ -54,7 +54,7 @@ def _by_axis(name: str, unit: str, values: Callable[[Vehicle], object]) -> dict[
 _Quantity = tuple[str, Callable[[Vehicle], float]]
 _QUANTITIES: dict[str, _Quantity] = {
     "thrust_coefficient": ("N/(rad/s)^2", _of_rotor("thrust_coefficient")),
-    "hover_throttle": ("", hover_throttle),
+    "hover_throttle": ("", _hover_throttle),
     "throttle_bend": ("", lambda vehicle: curve_shape(vehicle)[1] + 0.0),
     "throttle_idle": ("", lambda vehicle: curve_shape(vehicle)[0]),
     "motor_kv": ("rpm/V", _of_rotor("motor_kv")),

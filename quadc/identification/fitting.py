@@ -9,13 +9,14 @@ from quadc.arguments import Floats
 from quadc.errors import InputError
 from quadc.identification import scoring
 from quadc.identification.envelope import envelope_keys, envelope_of
-from quadc.identification.estimation import Progress, estimate
+from quadc.identification.estimation import estimate
 from quadc.identification.evidence import OUTPUTS, Evidence
 from quadc.identification.family import Family, Keys, vehicle_of
 from quadc.identification.findings import Parameter, parameters_of
 from quadc.identification.flight import ROTATION, SPEEDS
 from quadc.identification.knobs import Knob, flight_knobs, motor_knobs
-from quadc.identification.motor_order import shows_rotation
+from quadc.identification.motor_order import has_slow_commands, shows_rotation
+from quadc.logs.log import Progress
 from quadc.vehicle import Vehicle
 
 _DIGITS = 6
@@ -81,7 +82,7 @@ def _why_hidden(knob: Knob, evidence: Evidence) -> str | None:
     if "drag" in knob.name and not any(flight.has_drag for flight in flights):
         return "no log has both velocity and attitude"
     is_timing = knob.name.startswith(("motor_time", "command_delay"))
-    is_slow = all(flight.log.series["commands"].period > 0.03 for flight in flights)
+    is_slow = all(has_slow_commands(flight) for flight in flights)
     shown = any(evidence.usable[:, OUTPUTS[name]].any() for name in knob.shown_by)
     if knob.shown_by and not shown and not evidence.has[:, ROTATION].any():
         return "no log has a gyro or an attitude"

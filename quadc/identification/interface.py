@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from quadc.errors import InputError, shown
 from quadc.files.output import draft_of
+from quadc.logs.log import Progress
 from quadc.trace import Trace
 from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 Name = str | os.PathLike[str]
 Logs = Name | Trace | Sequence[Name | Trace]
-Progress = Callable[[str, int, int], None]
 
 
 def identify(

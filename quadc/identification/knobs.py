@@ -7,7 +7,7 @@ import numpy as np
 from quadc.vehicle import Vehicle
 from quadc.vehicle.geometry import tensor
 
-LONGEST_DELAY = 0.25  # s
+_LONGEST_DELAY = 0.25  # s
 MOTORS = ("thrust", "roll", "pitch", "yaw", "rotor_speeds")
 
 
@@ -50,14 +50,13 @@ def motor_knobs(base: Vehicle, kind: str, has_speeds: bool) -> list[Knob]:
     if base.rotors[0].motor_kv:
         return [*knobs, Knob("motor_kv"), Knob("motor_resistance", MOTORS)]
     idle, bend = curve_shape(base)
+    idles = min(-0.5 - idle, 0), max(0.5 - idle, 0)
     return [
         *knobs,
         Knob("hover_throttle"),
         # With a bend within 1, the curve rises all the way.
         Knob("throttle_bend", MOTORS, min(-1 - bend, 0), max(1 - bend, 0), optional=True),
-        Knob(
-            "throttle_idle", MOTORS, min(-0.5 - idle, 0), max(0.5 - idle, 0), 0.05, 0.05, None, True
-        ),
+        Knob("throttle_idle", MOTORS, *idles, doubt=0.05, tolerance=0.05, optional=True),
     ]
 
 
@@ -68,7 +67,7 @@ def flight_knobs(base: Vehicle) -> list[Knob]:
     knobs = [Knob("motor_time_constant", MOTORS, min(shortest, -0.1), 3.5, doubt=0.5)]
     if rotor.motor_time_constant_down:
         knobs.append(Knob("motor_time_constant_down", MOTORS, -2.5, 3.5, doubt=0.5))
-    knobs.append(_shift("command_delay", MOTORS, base.command_delay, LONGEST_DELAY, 0.02))
+    knobs.append(_shift("command_delay", MOTORS, base.command_delay, _LONGEST_DELAY, 0.02))
     for axis, output, drag in zip(
         "xyz", ("force_x", "force_y", "thrust"), base.drag_linear, strict=True
     ):

@@ -19,10 +19,14 @@ _SLOWEST_COMMANDS = 0.03  # s apart
 _STRONGER = 18  # times: far more than a base can be wrong by, and a third of a radian in degrees
 
 
+def has_slow_commands(flight: Flight) -> bool:
+    """Too slow to show the motors' lag, or their torque."""
+    return flight.log.series["commands"].period > _SLOWEST_COMMANDS
+
+
 def shows_rotation(flight: Flight) -> bool:
     """Whether the log has rates, and commands often enough to explain them."""
-    period = flight.log.series["commands"].period
-    return bool(flight.has[ROTATION].all()) and period <= _SLOWEST_COMMANDS
+    return bool(flight.has[ROTATION].all()) and not has_slow_commands(flight)
 
 
 def check_rotation(flight: Flight, vehicle: Vehicle) -> Floats:

@@ -6,10 +6,10 @@ import numpy as np
 
 from quadc.arguments import Floats
 from quadc.identification.envelope import beyond, envelope_of
-from quadc.identification.estimation import Progress
 from quadc.identification.evidence import Evidence
 from quadc.identification.flight import Flight
 from quadc.identification.prediction import HORIZONS, prediction_errors
+from quadc.logs.log import Progress
 from quadc.vehicle import Vehicle
 
 _ERRORS = {"position": "position_error_m", "body_rate": "body_rate_error_rad_s"}

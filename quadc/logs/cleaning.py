@@ -9,7 +9,7 @@ from scipy.ndimage import median_filter
 from quadc.arguments import Booleans, Floats
 from quadc.binding.blocks import Rows
 from quadc.errors import InputError
-from quadc.logs.limits import LARGEST, MAX_STEPS_BACK
+from quadc.logs.limits import LARGEST, LEAST_VOLTAGE, MAX_STEPS_BACK
 from quadc.logs.log import Log, Series, counted
 
 _FEWEST_SAMPLES = 20
@@ -61,6 +61,8 @@ def cleaned(log: Log) -> Log:
     repairs, series, spikes, notes = _Repairs(), {}, {}, list(log.notes)
     for name, given in log.series.items():
         repairs.quantity, fewest = name, 2 if name in _SLOW else _FEWEST_SAMPLES
+        if name == "voltage" and not _is_a_supply(given.values):
+            continue
         each = _without_holes(given, name, repairs)
         if len(each.time) >= fewest:
             each = _in_order(log, each, name, repairs)
@@ -73,8 +75,6 @@ def cleaned(log: Log) -> Log:
             raise log.error(f"has only {counted(len(each.time), 'usable row')} of commands")
         else:
             notes.append(f"has too few samples of {name} to use")
-    if "voltage" in series and np.median(series["voltage"].values) < 1:  # no supply is measured
-        del series["voltage"]
 
     start = series["commands"].time[0]
     for name, each in series.items():
@@ -100,10 +100,17 @@ def _rows(series: Series, rows: Rows) -> Series:
     return Series(series.time[rows], series.values[rows], lines)
 
 
+def _is_a_supply(volts: Floats) -> bool:
+    """A board that measures none logs about 0."""
+    return bool((volts > LEAST_VOLTAGE).sum() >= (volts <= LEAST_VOLTAGE).sum())
+
+
 def _without_holes(series: Series, name: str, repairs: _Repairs) -> Series:
     whole = (np.abs(series.time) < _LATEST) & (np.abs(series.values) < LARGEST).all(axis=1)
     if name == "attitude":  # motion capture writes zeros when it loses sight
         whole &= (np.abs(series.values) > 1 / LARGEST).any(axis=1)
+    if name == "voltage":
+        whole &= series.values[:, 0] > LEAST_VOLTAGE
     if whole.mean() > 0.6:  # a slower sensor leaves most cells empty by design
         repairs.add("left out {} with no number", "row", series, np.flatnonzero(~whole))
     return _rows(series, np.flatnonzero(whole))

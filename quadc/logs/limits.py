@@ -7,3 +7,4 @@ MAX_ULOG_TOPICS = 2_000
 MAX_ULOG_FIELDS = 10_000  # in one topic, with its arrays and nested types written out
 
 LARGEST = 1e12  # in SI: a value beyond it counts as no number
+LEAST_VOLTAGE = 1.0  # V: so does a lower reading

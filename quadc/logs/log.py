@@ -1,11 +1,14 @@
 """What every reader gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from quadc.arguments import Floats
 from quadc.errors import InputError
+
+Progress = Callable[[str, int, int], None]  # what is being done, how much is done, and of how much
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from quadc import frames
 from quadc.arguments import Floats
 from quadc.errors import InputError, shown
 from quadc.logs.column_map import ColumnMap
-from quadc.logs.limits import LARGEST
+from quadc.logs.limits import LARGEST, LEAST_VOLTAGE
 from quadc.logs.log import Log, Series, Sweep, counted
 
 _SLACK = 0.02  # of the throttle's range, for the overshoot of a resampled command
@@ -91,10 +91,11 @@ def _from_euler(source: str, columns: ColumnMap, angles: Series) -> Series:
 
 
 def _sweep(source: str, values: dict[str, Floats], notes: list[str]) -> Sweep:
-    for name in ("rotor_speeds", "voltage"):
-        if name in values and not (values[name] > 0).any():
+    for name, least in (("rotor_speeds", 0), ("voltage", LEAST_VOLTAGE)):
+        if name in values and not (values[name] > least).any():  # it is not measured
             del values[name]
     whole = (np.abs(list(values.values())) < LARGEST).all(axis=0)
+    whole &= values.get("voltage", np.inf) > LEAST_VOLTAGE
     if not whole.all():
         notes.append(f"left out {counted((~whole).sum(), 'row')} with no number")
     kept = {name: column[whole] for name, column in values.items()}

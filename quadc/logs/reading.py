@@ -14,7 +14,7 @@ from quadc.logs import crazyflie, px4, ulog
 from quadc.logs.cleaning import cleaned
 from quadc.logs.column_map import ColumnMap
 from quadc.logs.limits import MAX_BYTES
-from quadc.logs.log import Log, Sweep
+from quadc.logs.log import Log, Progress, Sweep
 from quadc.logs.tables import read_table, recognised_map
 from quadc.logs.traces import log_of_trace, read_csv_trace
 from quadc.trace import Trace, load_trace
@@ -37,7 +37,7 @@ def read_logs(
     sources: Sequence[Path | Trace],
     columns: ColumnMap | None,
     rotors: int,
-    progress: Callable[[str, int, int], None],
+    progress: Progress,
 ) -> tuple[list[Log | Sweep], list[str]]:
     """The logs, and a note for each file that was passed over."""
     logs: list[Log | Sweep] = []

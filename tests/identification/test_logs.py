@@ -74,6 +74,7 @@ def changed(columns, name, where, value):
         (lambda c: changed(c, "gx", [500, 501, 900], 30), "3 spikes, from line 502 (gyro)"),
         (lambda c: changed(c, "pz", 500, 0), "1 spike, at line 502 (position)"),
         (lambda c: changed(c, "az", 500, np.nan), "1 row with no number, at line 502 (accel)"),
+        (lambda c: changed(c, "volts", np.s_[500:600], 0), "no number, from line 502 (voltage)"),
         (lambda c: changed(c, "m2", 500, 4e6), "1 command beyond the throttle's range"),
     ],
 )
