@@ -17,6 +17,7 @@ from quadc.logs.log import Log, Sweep
 from quadc.vehicle import Vehicle
 
 _HOPELESS = 0.4  # no fit brings a share of the turning below this up to one that can be trusted
+_MOST_NOTES = 8  # in an error
 
 OUTPUTS: dict[str, Any] = {name: slice(at, at + 1) for at, name in enumerate(AXES)}
 OUTPUTS["rotor_speeds"] = SPEEDS
@@ -61,7 +62,7 @@ class Evidence:
         for log in (flight.log for flight in every if not flight.stretches):
             fault = f"has no airborne stretch of {SHORTEST:g} s without a gap"
             if not flights:
-                raise log.error("; ".join([fault, *log.notes]))
+                raise log.error("; ".join([fault, *log.notes[:_MOST_NOTES]]))
             self.notes.append(f"{log.source}: {fault}, and was passed over")
         followed, total = np.zeros(3), np.full(3, 1e-300)
         for flight in flights:

@@ -161,13 +161,15 @@ def _after_restarts(log: Log, series: Series, long: float, repairs: _Repairs) ->
             f"its clock goes back {len(rows):,} times, and the limit is {MAX_STEPS_BACK}. Is the "
             "time in the right column, and are the rows in order?"
         )
+    restarts = []
     for row in rows:
         same = np.flatnonzero(time[:row] == time[row])
         if not (len(same) and np.array_equal(series.values[same[0]], series.values[row])) or (
             time[row] == time[0] and not _begins_again(series.values, int(row))
         ):
             time[row:] += time[:row].max() + _RESTART_PAUSE - time[row]
-            repairs.add("went on after {} of the clock", "restart", series, np.array([row]))
+            restarts.append(row)
+    repairs.add("went on after {} of the clock", "restart", series, np.array(restarts, int))
     return Series(time, series.values, series.lines)
 
 

@@ -71,6 +71,10 @@ def changed(columns, name, where, value):
         (lambda c: rows(c, np.r_[1999:-1:-1]), "ran backwards"),
         (lambda c: changed(c, "t", 700, 0), "1 time stamp out of place, at line 702"),
         (lambda c: changed(c, "t", np.s_[1000:], c["t"][:1000]), "1 restart of the clock"),
+        (
+            lambda c: c | {"t": c["t"][np.arange(2000) % 700]},
+            "2 restarts of the clock, from line 702",
+        ),
         (lambda c: changed(c, "gx", [500, 501, 900], 30), "3 spikes, from line 502 (gyro)"),
         (lambda c: changed(c, "pz", 500, 0), "1 spike, at line 502 (position)"),
         (lambda c: changed(c, "az", 500, np.nan), "1 row with no number, at line 502 (accel)"),
