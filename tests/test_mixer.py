@@ -153,3 +153,14 @@ def test_a_pusher_stays_off(rp1, roll):
     assert performance_of(vehicle).hover_throttle == pytest.approx(
         performance_of(rp1).hover_throttle
     )
+
+
+@pytest.mark.parametrize("name", ["rp1", "crazyflie", "octo_x8"])
+@pytest.mark.parametrize("torque", [(1e5, 0, 0), (0, -6e4, 0), (0, 0, 1e9)])
+def test_float16_saturates_as_float64_does(name, torque):
+    vehicle = quadc.load_vehicle(name)
+    wide, narrow = (
+        quadc.Mixer(vehicle, scalar).mix(vehicle.mass * G, torque).speeds
+        for scalar in ("float64", "float16")
+    )
+    assert_allclose((narrow / vehicle.max_speed) ** 2, (wide / vehicle.max_speed) ** 2, atol=0.01)

@@ -58,9 +58,9 @@ class Sheet:
         self._decimal_mark = ""
         self.cut_at: int | None = None
 
-        spelling = {name.lower(): name for name in expected} | {name: name for name in expected}
+        spelling = {name.casefold(): name for name in expected} | {name: name for name in expected}
         names = self.headings = list(map(column_name, self._headings))
-        names = [spelling.get(name) or spelling.get(name.lower(), name) for name in names]
+        names = [spelling.get(name) or spelling.get(name.casefold(), name) for name in names]
         numeric = {
             index
             for line in top[self.header_line :]
@@ -176,14 +176,14 @@ def top_lines(path: Path) -> list[str]:
 
 def headers_with(key: str, lines: list[str]) -> list[tuple[list[str], int, str]]:
     """Each way to read a line as a header with this heading: its cells, number and delimiter."""
-    wanted = column_name(key).lower()
+    wanted = column_name(key).casefold()
     return [
         (cells, number, delimiter)
         for number, line in enumerate(lines, 1)
-        if wanted in column_name(line).lower()
+        if wanted in column_name(line).casefold()
         for delimiter in _DELIMITERS
         if (cells := _cells(line.lstrip("#\ufeff"), delimiter))
-        and wanted in (column_name(cell).lower() for cell in cells)
+        and wanted in (column_name(cell).casefold() for cell in cells)
     ]
 
 

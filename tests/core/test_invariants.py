@@ -125,12 +125,12 @@ def top_speed(rotor):
     return (np.sqrt(b * b - 4 * a * (c - rotor.max_thrust)) - b) / (2 * a)
 
 
-def broken_invariants(vectors, top_speeds, ground, epsilon, least=0):
+def broken_invariants(vectors, top_speeds, ground, epsilon):
     """The names of those that any row breaks, by NumPy alone."""
     attitude, speeds = vectors[:, 6:10].astype(float), vectors[:, 13:-1]
     holds = {
         "I2": np.abs(np.einsum("ij,ij->i", attitude, attitude) - 1).max() <= 8 * epsilon,
-        "I3": vectors[:, 13:].min() >= least and (speeds <= top_speeds * (1 + 4 * epsilon)).all(),
+        "I3": vectors[:, 13:].min() >= 0 and (speeds <= top_speeds * (1 + 4 * epsilon)).all(),
         "I4": np.isfinite(vectors).all(),
         "I5": vectors[:, 2].min() >= ground,
     }
@@ -177,7 +177,7 @@ def random_vectors(rng, top_speeds, ground):
     return vectors
 
 
-def hostile_commands(rng, scalar, vehicles, top_speeds):
+def hostile_commands(rng, vehicles, top_speeds):
     """A kind of command that the fleet takes, and a row for each vehicle."""
     airframes, kind = vehicles[:AIRFRAMES_A_FLEET], rng.choice(["speed", "throttle", "wrench"])
     shares = rng.uniform(-0.5, 1.5, top_speeds.shape)
@@ -208,13 +208,13 @@ def test_ten_million_random_steps_break_no_invariant(scalar):
         vectors, dt = batch.vector, min(10 ** rng.uniform(-4.5, -1.5), 0.01)
         for step in range(steps):
             if step % 12 == 0:
-                kind, commands = hostile_commands(rng, scalar, vehicles, tops)
+                kind, commands = hostile_commands(rng, vehicles, tops)
             if (is_spinning := np.abs(vectors[:, 10:13]).max(axis=1) * dt > 0.5).any():
                 fresh = random_vectors(rng, tops[is_spinning], ground)
                 batch.reset(fresh, mask=is_spinning, normalize=True)
             batch.step(commands, dt, kind=kind)
             was_flying, vectors = vectors[:, 2] > ground, batch.vector
-            broken = broken_invariants(vectors, tops, ground, epsilon, least)
+            broken = broken_invariants(vectors, tops, ground, epsilon)
             assert not broken, (fleet, step, kind, dt)
             landings += np.count_nonzero(was_flying & (vectors[:, 2] == ground))
         assert batch.valid.all()

@@ -119,3 +119,10 @@ def test_the_base_model_keeps_its_bits(scalar):
     flown = [fly(load_scenario(name, {"vehicle": vehicle, "scalar": scalar})) for name in STUDY]
     flights = [np.column_stack([signals[field] for field in STATE]) for signals in flown]
     assert zlib.crc32(np.concatenate(flights).tobytes()) == BASE_BITS[scalar]
+
+
+@pytest.mark.parametrize("scalar", ["posit16", "posit32", "float16", "bfloat16"])
+def test_a_barely_turning_rotor_and_its_remainder_never_sum_below_zero(rp1, scalar):
+    model = quadc.Model(rp1, scalar, compensated=True)
+    flight = model.rollout(model.rest(), np.full((50, 4), 1e-30), 0.001)
+    assert 0 <= flight["rotor_speeds"].min() <= flight["rotor_speeds"].max() < 0.01

@@ -22,8 +22,7 @@ from tests.support import ROOT, G, require_compiler, run
 HEADER, STATUS = struct.Struct("<IHH"), struct.Struct("<iiIi")
 NUMBERS, ROOM, MOST_TICKS = 27, 24, 2**29  # in a tick; segments on a float32 board; in a lap
 INTEGERS = [0, 1, 2, -1, ROOM, ROOM + 1, MOST_TICKS, 2**30 + 1, 2**31 - 1, -(2**31)]
-PATH_REALS = [0, 1e-45, 1e-20, -1, 3, 1e3, np.inf, -np.inf, np.nan]
-REALS = [*PATH_REALS, 1e9, 3e38, -3e38]
+REALS = [0, 1e-45, 1e-20, -1, 3, 1e3, 1e9, 3e38, -3e38, np.inf, -np.inf, np.nan]
 AT_REST = np.zeros(NUMBERS)
 AT_REST[INPUTS["accel"]], AT_REST[INPUTS["attitude"]] = (0, 0, G), (1, 0, 0, 0)
 
@@ -64,8 +63,7 @@ def hostile_session(rng):
     share = rng.choice([0, 0.02, 0.2])
 
     def packed(integers, reals):
-        extremes = PATH_REALS if integers else REALS
-        values = *spoilt(rng, integers, INTEGERS, 0.2), *spoilt(rng, reals, extremes, share)
+        values = *spoilt(rng, integers, INTEGERS, 0.2), *spoilt(rng, reals, REALS, share)
         return struct.pack(f"<{len(integers)}i{len(reals)}f", *values)
 
     yield START, 1, b""

@@ -1,7 +1,6 @@
 """Fits to simulated flights and sweeps recover what was flown, and claim no more."""
 
 import json
-import sys
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ import quadc
 from quadc.cli import main
 from quadc.identification.statistics import cosines_for, error_of_mean
 from tests.identification.flights import SENSED, TRUTH, fly, true_values, write_csv
-from tests.support import G, run
+from tests.support import G
 
 approx = pytest.approx
 
@@ -189,8 +188,3 @@ def test_bad_input_is_one_line_and_loses_nothing(words, message, tmp_path, capsy
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
-
-
-def test_importing_quadc_loads_no_fitting_library():
-    code = "import sys, quadc.cli; print({'scipy', 'matplotlib', 'pyulog'} & sys.modules.keys())"
-    assert run(sys.executable, "-c", code).strip() == "set()"

@@ -8,13 +8,16 @@ enum { QC_LONG_AGO = 1 << 30 };
 
 #ifdef REAL_IS_SOFTWARE
 QC_INLINE real ratio_of(int part, int whole) { return REAL((double)part / whole); }
-QC_INLINE int whole_part(real x) {
-  return real_is_finite(x) ? (int)real_to_double(x) : QC_LONG_AGO / 8;  // so that counts can add
-}
+QC_INLINE int truncated(real x) { return (int)real_to_double(x); }
 #else
 QC_INLINE real ratio_of(int part, int whole) { return (real)part / (real)whole; }
-QC_INLINE int whole_part(real x) { return (int)x; }
+QC_INLINE int truncated(real x) { return (int)x; }
 #endif
+
+// Whatever x is, several results can be added.
+QC_INLINE int whole_part(real x) {
+  return real_is_finite(x) && real_abs(x) <= REAL(QC_LONG_AGO / 8) ? truncated(x) : QC_LONG_AGO / 8;
+}
 
 QC_INLINE int counted_on(int ticks) { return ticks + (ticks < QC_LONG_AGO); }
 
