@@ -6,12 +6,13 @@ from pathlib import Path
 from benchmarks import yardstick
 from benchmarks.results import Contender
 from quadc import Model
+from quadc.binding import fields
 from quadc.tape import record
 
 
 def operation_count(model: Model) -> int:
     """Additions, multiplications, divisions and roots in a step, with the wind only if it blows."""
-    counts = record(model, "step", with_wind=any(model._setting.world.wind)).counts()
+    counts = record(model, "step", also=fields.WIND * any(model._setting.world.wind)).counts()
     return sum(counts[kind] for kind in ("add", "multiply", "divide", "sqrt"))
 
 

@@ -15,9 +15,8 @@ def test_no_call_crashes_the_interpreter(tmp_path):
 
 
 def test_importing_loads_no_heavy_library(tmp_path):
-    loaded = run(
-        sys.executable, "-c", "import quadc, sys; print(*sys.modules)", cwd=tmp_path
-    ).split()
+    program = "from quadc import *; import sys; print(*sys.modules)"
+    loaded = run(sys.executable, "-c", program, cwd=tmp_path).split()
     assert "quadc.batch" in loaded
     assert not {"matplotlib", "pydantic", "rich", "jinja2", "yaml", "scipy", "socket"} & set(loaded)
 

@@ -29,21 +29,19 @@ BODY_EXTRA_CONSTANTS = tuple(Field(*row) for row in _native.BODY_EXTRA_CONSTANTS
 ROTOR_EXTRA_CONSTANTS = tuple(Field(*row) for row in _native.ROTOR_EXTRA_CONSTANTS)
 STATE_FIELDS = tuple(Field(*row) for row in _native.STATE_FIELDS)
 
-
-WIND, BATTERY, COMPENSATED, BASE_EFFECTS, PACK, DELAY, WORLD, IMPULSE, PUSHED = (
-    _native.EFFECTS[name]
-    for name in (
-        "WIND",
-        "BATTERY",
-        "COMPENSATED",
-        "BASE_EFFECTS",
-        "PACK",
-        "DELAY",
-        "WORLD",
-        "IMPULSE",
-        "PUSHED",
-    )
-)
+# Flags of `core/shape.h`.
+UNEQUAL_LAGS = _native.EFFECTS["UNEQUAL_LAGS"]
+DRAG = _native.EFFECTS["DRAG"]
+SIDEWAYS_DRAG = _native.EFFECTS["SIDEWAYS_DRAG"]
+WIND = _native.EFFECTS["WIND"]
+BATTERY = _native.EFFECTS["BATTERY"]
+COMPENSATED = _native.EFFECTS["COMPENSATED"]
+BASE_EFFECTS = _native.EFFECTS["BASE_EFFECTS"]
+PACK = _native.EFFECTS["PACK"]
+DELAY = _native.EFFECTS["DELAY"]
+WORLD = _native.EFFECTS["WORLD"]
+IMPULSE = _native.EFFECTS["IMPULSE"]
+PUSHED = _native.EFFECTS["PUSHED"]
 
 
 def pack_parameters(body: Mapping[str, Any], rotors: Sequence[Mapping[str, Any]]) -> Floats:

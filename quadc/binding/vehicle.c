@@ -23,9 +23,10 @@ const qc_field qc_rotor_extra_constant_fields[] = {QC_ROTOR_EXTRA_CONSTANTS(CONS
 
 #define FLAG_ROW(name) {#name, "", "", QC_##name}
 const qc_field qc_effect_flags[] = {
-    FLAG_ROW(WIND),   FLAG_ROW(BATTERY), FLAG_ROW(COMPENSATED), FLAG_ROW(BASE_EFFECTS),
-    FLAG_ROW(PACK),   FLAG_ROW(DELAY),   FLAG_ROW(WORLD),       FLAG_ROW(IMPULSE),
-    FLAG_ROW(PUSHED), LAST_ROW};
+    FLAG_ROW(WIND),   FLAG_ROW(BATTERY), FLAG_ROW(COMPENSATED),   FLAG_ROW(BASE_EFFECTS),
+    FLAG_ROW(PACK),   FLAG_ROW(DELAY),   FLAG_ROW(WORLD),         FLAG_ROW(IMPULSE),
+    FLAG_ROW(PUSHED), FLAG_ROW(DRAG),    FLAG_ROW(SIDEWAYS_DRAG), FLAG_ROW(UNEQUAL_LAGS),
+    LAST_ROW};
 
 const int qc_max_rotors = QC_MAX_ROTORS, qc_remainder_gain = QC_REMAINDER_GAIN;
 

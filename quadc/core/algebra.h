@@ -74,6 +74,11 @@ QC_INLINE vec3 v3_choose(mask condition, vec3 yes, vec3 no) {
 QC_INLINE vec3 m3_diagonal(mat3 m) { return v3(m.x.x, m.y.y, m.z.z); }
 QC_INLINE vec3 m3_column_z(mat3 m) { return v3(m.x.z, m.y.z, m.z.z); }
 
+QC_INLINE mat3 m3_of_column_z(vec3 z) {
+  const mat3 m = {v3_upright(z.x), v3_upright(z.y), v3_upright(z.z)};
+  return m;
+}
+
 // M v
 QC_INLINE vec3 m3_apply(mat3 m, vec3 v) {
   return v3(v3_dot(m.x, v), v3_dot(m.y, v), v3_dot(m.z, v));

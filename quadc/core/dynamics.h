@@ -7,10 +7,7 @@
 
 // R. These three leave out its first two columns where nothing acts along body x or y.
 QC_INLINE mat3 body_rotation(qc_shape shape, quat attitude) {
-  if (has(shape, QC_SIDEWAYS)) return quat_matrix(attitude);
-  const vec3 z = quat_z_axis(attitude);
-  const mat3 rotation = {v3_upright(z.x), v3_upright(z.y), v3_upright(z.z)};
-  return rotation;
+  return has(shape, QC_SIDEWAYS) ? quat_matrix(attitude) : m3_of_column_z(quat_z_axis(attitude));
 }
 
 QC_INLINE vec3 to_body(qc_shape shape, mat3 rotation, vec3 v) {

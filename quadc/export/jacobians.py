@@ -42,13 +42,19 @@ def jacobian_sources(model: Model, full: bool = False) -> dict[str, str]:
     source = rendered(
         "quadc_jacobians.c.j2",
         scalar_header=kernels(model.scalar)["scalar_header"],
-        effects=(effects := int(model._prepared.effects[0]) | fields.WIND | fields.DELAY),
+        effects=(effects := int(model._prepared.effects[0]) | _allowances(model) | fields.DELAY),
         optional=effects & ~fields.PACK,  # zeros switch off any other
         full=full,
         derivative=_body(model, "derivative", "rate"),
         step=_body(model, "step", "state"),
     )
     return {"quadc_jacobians.h": header, "quadc_jacobians.c": source}
+
+
+def _allowances(model: Model) -> int:
+    """Flags that spare work for some values, which `quadc_set_parameters` may then change."""
+    has_drag = bool(model._prepared.effects[0] & fields.DRAG)
+    return int(fields.WIND | fields.UNEQUAL_LAGS | fields.SIDEWAYS_DRAG * has_drag)
 
 
 def _body(model: Model, function: str, output: str) -> str:
@@ -59,7 +65,9 @@ def _body(model: Model, function: str, output: str) -> str:
     ]
     spans = {"light": range(_TRANSLATION), "heavy": range(_TRANSLATION, len(columns))}
     directions = {name: columns[span.start : span.stop] for name, span in spans.items()}
-    tape = with_slopes(record(model, function, delays=False), output, directions)
+    tape = with_slopes(
+        record(model, function, delays=False, also=_allowances(model)), output, directions
+    )
     names, statements = _statements(tape, spans)
 
     lines = statements[None]

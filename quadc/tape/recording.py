@@ -23,13 +23,13 @@ def record(
     scalar: str | None = None,
     *,
     delays: bool = True,
-    with_wind: bool = True,
+    also: int = fields.WIND,
 ) -> Tape:
     """A function's tape, for the model's number type unless `scalar` names another.
 
-    It suits every steady wind, and every vehicle of the same shape.
+    It suits every vehicle of the same shape, widened by the flags `also`: by default, any steady wind.
     """
-    return record_verbatim(model, function, scalar, delays=delays, with_wind=with_wind).simplified()
+    return record_verbatim(model, function, scalar, delays=delays, also=also).simplified()
 
 
 def timestep_weights(model: Model, dt: float) -> list[float]:
@@ -45,10 +45,10 @@ def record_verbatim(
     *,
     dt: float = 0,
     delays: bool = True,
-    with_wind: bool = True,
+    also: int = fields.WIND,
 ) -> Tape:
     """Every operation that the kernels make, needed or not."""
-    effects = int(model._prepared.effects[0]) | fields.WIND * with_wind
+    effects = int(model._prepared.effects[0]) | also
     effects &= ~0 if delays else ~fields.DELAY
     if effects & fields.WORLD:
         raise InputError(

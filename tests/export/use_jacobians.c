@@ -16,6 +16,7 @@ int linearizes_with_drag(void) {
   quadc_model model = quadc_vehicle;
   quadc_parameters parameters = quadc_vehicle_parameters;
   parameters.drag_linear[0] = 1;
+  parameters.rotors[1].motor_time_constant = 1;
   quadc_set_parameters(&model, &parameters);
   return quadc_linearize(&model, state, command, state, jacobian);
 }

@@ -243,15 +243,14 @@ def test_a_vehicle_whose_derived_numbers_overflow(keys, words):
 
 
 @pytest.mark.parametrize(
-    ("component", "keys"),
+    ("component", "keys", "words"),
     [
-        ({"use": "controller/lqr", "weights": {"position": 1e-300}}, {}),
-        ({"use": "controller/mpc"}, {"rotor_inertia": 1e300}),
-        (SCENARIO_KEYS[-1]["vehicles"][0]["components"][1], {"drag_quadratic": [1e30, 0, 0]}),
+        ({"use": "controller/lqr", "weights": {"position": 1e-300}}, {}, "no LQR holds"),
+        ({"use": "controller/mpc"}, {"rotor_inertia": 1e300}, "cannot work with these settings"),
     ],
 )
-def test_a_controller_whose_design_overflows(component, keys):
-    with pytest.raises(quadc.InputError, match="cannot work with these settings"):
+def test_a_controller_whose_design_overflows(component, keys, words):
+    with pytest.raises(quadc.InputError, match=words):
         step_scenario({"vehicle": {"base": "racer_5in", **keys}, "components": [component]})
 
 

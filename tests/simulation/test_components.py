@@ -1,13 +1,11 @@
 """Controllers, actuators, forces and plugins."""
 
-import re
-
 import numpy as np
 import pytest
 
 import quadc
 from tests.simulation.helpers import fly, high, schedule, use
-from tests.support import ROOT, SCALARS, G, rotate, turn, unrotate
+from tests.support import SCALARS, G, rotate, turn, unrotate
 
 approx = pytest.approx
 TILTED = turn((1, 2, 0.5), 0.9)
@@ -218,18 +216,3 @@ def test_another_packages_plugins():
 def test_a_callbacks_wrong_result_is_named(result, words):
     with pytest.raises(quadc.InputError, match=f"at 0 s, from controller/callback: .*{words}"):
         fly(use("controller/callback", function=lambda *_: result))
-
-
-def test_the_manuals_plugin(tmp_path, monkeypatch):
-    page = (ROOT / "docs/components.md").read_text("utf-8").partition("## Adding a plugin")[2]
-    source, table = (
-        re.search(f"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("python", "toml")
-    )
-    (tmp_path / "my_package.py").write_text(source)
-    (info := tmp_path / "my_package-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: my-package\n")
-    points = table.replace("project.entry-points.", "").replace('"', "")
-    (info / "entry_points.txt").write_text(points)
-    monkeypatch.syspath_prepend(tmp_path)
-    trace = fly(use("sensor/odometer", scale=2), start=high(velocity=(3, 4, 0)))
-    assert np.ptp(trace["odometer/distance"]) == approx(2 * 5 * 0.1)

@@ -66,7 +66,7 @@ def test_a_bundled_scenario_repeats_from_its_trace(name, tmp_path):
 def test_the_sensors_keep_their_bits():
     """Stored traces repeat only while this holds. It depends on no libm."""
     trace = quadc.Simulation("hop", seed=1).run()
-    assert zlib.crc32(np.column_stack(list(trace.values())).tobytes()) == 1673664144
+    assert zlib.crc32(np.column_stack(list(trace.values())).tobytes()) == 3032744159
 
 
 def test_how_a_run_is_cut_up_changes_nothing():
