@@ -52,7 +52,7 @@ def measure(vehicle: Vehicle) -> list[Result]:
         Result(
             "batch, ten steps a call: two threads' rate over one's",
             times["one thread"] / times["two threads"],
-            f"{1e-6 / times['two threads']:.0f} million steps/s; two batches apart gain {cores:.2f}",
+            f"{1e-6 / times['two threads']:.0f} million steps/s; two batches gain {cores:.2f}",
             at_least=1.7 if cores >= REAL_CORES else None,
         ),
         Result("a million vehicles: bytes each, at most", _bytes_each(vehicle), at_most=200),

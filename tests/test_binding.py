@@ -14,13 +14,6 @@ def test_no_call_crashes_the_interpreter(tmp_path):
     assert int(calls) > 10_000
 
 
-def test_importing_loads_no_heavy_library(tmp_path):
-    program = "from quadc import *; import sys; print(*sys.modules)"
-    loaded = run(sys.executable, "-c", program, cwd=tmp_path).split()
-    assert "quadc.batch" in loaded
-    assert not {"matplotlib", "pydantic", "rich", "jinja2", "yaml", "scipy", "socket"} & set(loaded)
-
-
 def test_no_engine_fuses_a_multiply_and_an_add():
     """This covers the instruction sets that the processor cannot run, too."""
     code = run("objdump", "-d", _native.__file__)

@@ -96,7 +96,7 @@ static desk *offer_part(part *offer, desk *from) {
     if (swap_if(at, WAITING, offer)) return at;
     if (!swap_if(at, NULL, offer)) continue;
     pthread_t helper;
-    if (pthread_create(&helper, NULL, help, (void *)at) == 0) {
+    if (pthread_create(&helper, NULL, help, at) == 0) {
       pthread_detach(helper);
       return at;
     }

@@ -8,15 +8,17 @@
 typedef double real_bits;
 
 // By a double's exponent: a number whose last place is the posit's, so that adding it rounds.
-// It is NaN where the posit has no fraction, and 0 for zero.
+// That is 1.5 2^(scale - fraction bits + 52). It is NaN where the posit has no fraction, and 0 for
+// zero.
 struct Rounders {
   double by_exponent[2048];
 
   constexpr Rounders() : by_exponent() {
     for (int exponent = 1; exponent < 2048; exponent++) {
       const int scale = exponent - 1023, fraction_bits = 12 - (scale < 0 ? ~scale : scale) / 2;
-      by_exponent[exponent] =
-          fraction_bits < 1 ? __builtin_nan("") : 0x1.8p16 * (1ull << (scale - fraction_bits + 36));
+      by_exponent[exponent] = __builtin_nan("");
+      if (fraction_bits < 1) continue;
+      by_exponent[exponent] = 0x1.8p16 * (double)(1ull << (scale - fraction_bits + 36));
     }
   }
 };

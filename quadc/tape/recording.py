@@ -27,7 +27,7 @@ def record(
 ) -> Tape:
     """A function's tape, for the model's number type unless `scalar` names another.
 
-    It suits every vehicle of the same shape, widened by the flags `also`: by default, any steady wind.
+    It suits every vehicle of the same shape, widened by the flags `also`: by default, by a wind.
     """
     return record_verbatim(model, function, scalar, delays=delays, also=also).simplified()
 
