@@ -29,7 +29,7 @@ PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
     "host": host.measure,
     "scale": lambda vehicle, _: scale.measure(vehicle),
     "start_up": lambda *_: start_up.measure(),
-    "simulators": lambda vehicle, _: simulators.measure(vehicle),
+    "simulators": simulators.measure,
     "prediction": prediction.measure,
     "learning": lambda vehicle, _: learning.measure(vehicle),
     "precision": lambda _, folder: precision_study.measure(folder),

@@ -90,9 +90,18 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
     """Time everything in one interleaved run."""
     model, lanes = Model(vehicle), Batch(vehicle, 1).lanes
     steady_air = _in_real_air(vehicle, is_steady=True)
-    loops = yardstick.compiled_loops(yardstick.step_function(vehicle, DT), folder / "step")
-    contenders = {f"yardstick {i}": _yardstick(loop, model) for i, loop in enumerate(loops)}
+    sideways = Model(load_vehicle(vehicle, drag_linear=[0.1, 0.15, 0.2]))
+    yardsticks = {"yardstick": model, "sideways yardstick": sideways}
+    contenders = {
+        f"{name} {index}": _yardstick(loop, subject)
+        for name, subject in yardsticks.items()
+        for index, loop in enumerate(
+            yardstick.compiled_loops(yardstick.step_function(subject.vehicle, DT), folder / name)
+        )
+    }
     contenders |= {
+        "sideways": in_c(sideways, 5000),
+        "wind": in_c(Model(vehicle, world=World(wind=(3, 1, 0))), 5000),
         "float64": in_c(model, 5000),
         "steady air": in_c(steady_air, 2000),
         "real air": in_c(_in_real_air(vehicle), 2000),
@@ -106,7 +115,7 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
         "batch peak": peak.operations_alone("float", lanes, folder),
     }
     times = best_times(contenders, SECONDS)
-    times["yardstick"] = min(times[f"yardstick {i}"] for i in range(len(loops)))
+    times |= {name: min(times[f"{name} 0"], times[f"{name} 1"]) for name in yardsticks}
     operations = peak.operation_count(model)
 
     def ratio(name: str, top: str, bottom: str, **limit: float) -> Result:
@@ -116,18 +125,20 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
     def share_of_peak(name: str, step: str, alone: str) -> Result:
         rate, most = operations / times[step], 1 / times[alone]
         detail = f"{operations} operations; {rate / 1e9:,.1f} / {most / 1e9:,.1f} Gflop/s"
-        return Result(f"{name}: share of the processor's peak", rate / most, detail)
+        return Result(f"the same: share of the unfused {name} peak", rate / most, detail)
 
     return [
         ratio("float64 step in C: time over the yardstick's", "float64", "yardstick", at_most=0.75),
-        share_of_peak("the same", "float64", "peak"),
+        share_of_peak("scalar", "float64", "peak"),
+        ratio("the same in a wind, which the yardstick lacks", "wind", "yardstick"),
+        ratio("the same with three unequal drags", "sideways", "sideways yardstick"),
         Result(
             f"float32 batch of {BATCH_SIZE:,}: rate over {lanes} lanes x the yardstick's",
             times["yardstick"] / times["batch"] / lanes,
             f"{1e-6 / times['batch']:.0f} million steps/s",
             at_least=0.9,
         ),
-        share_of_peak("the same", "batch", "batch peak"),
+        share_of_peak("SIMD", "batch", "batch peak"),
         ratio("Model.step from Python: rate over mj_step's", "mujoco", "python", at_least=10),
         ratio("posit16 step: time over float64's", "posit16", "float64", at_most=60),
         ratio("bfloat16 step: time over float64's", "bfloat16", "float64", at_most=20),

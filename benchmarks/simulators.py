@@ -4,9 +4,11 @@ They run in a process of their own, since Crazyflow must set SciPy up before any
 """
 
 import multiprocessing
+import os
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -59,7 +61,9 @@ def _rotorpy() -> dict[str, Contender]:
     from rotorpy.vehicles.crazyflie_params import quad_params
 
     start = _rotorpy_start(quad_params)
-    found = {"one": _stepping(multirotor.Multirotor(quad_params, start), start, 10, 1)}
+    found = {
+        "one, float64, RK45": _stepping(multirotor.Multirotor(quad_params, start), start, 10, 1)
+    }
     if all(map(find_spec, ("torch", "torchdiffeq", "roma"))):
         import torch
 
@@ -67,16 +71,16 @@ def _rotorpy() -> dict[str, Contender]:
         starts = {name: torch.tensor(np.tile(row, (BATCH_SIZE, 1))) for name, row in start.items()}
         params = multirotor.BatchedMultirotorParams([quad_params] * BATCH_SIZE, BATCH_SIZE, cpu)
         batch = multirotor.BatchedMultirotor(params, BATCH_SIZE, starts, cpu, integrator="rk4")
-        found["batch, RK4"] = _stepping(batch, starts, 2, BATCH_SIZE)
+        found["batch, float64, RK4"] = _stepping(batch, starts, 2, BATCH_SIZE)
     return found
 
 
 def _beside(package: str, vehicle: Vehicle) -> list[Result]:
     if package == "crazyflow":
         theirs = {
-            "one, RK4": _crazyflow(1, "rk4", calls=100, steps=1),
-            "batch, RK4": _crazyflow(BATCH_SIZE, "rk4", calls=1, steps=10),
-            "batch, Euler": _crazyflow(BATCH_SIZE, "euler", calls=1, steps=10),
+            "one, float32, RK4": _crazyflow(1, "rk4", calls=100, steps=1),
+            "batch, float32, RK4": _crazyflow(BATCH_SIZE, "rk4", calls=1, steps=10),
+            "batch, float32, Euler": _crazyflow(BATCH_SIZE, "euler", calls=1, steps=10),
         }
     else:
         theirs = _rotorpy()
@@ -94,11 +98,12 @@ def _beside(package: str, vehicle: Vehicle) -> list[Result]:
     return [beside(name) for name in theirs]
 
 
-def measure(vehicle: Vehicle) -> list[Result]:
+def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
     results = []
     for package in ("crazyflow", "rotorpy"):
         if find_spec(package):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            spawn = multiprocessing.get_context("spawn")
+            with ProcessPoolExecutor(1, spawn, os.chdir, (folder,)) as process:  # for their logs
                 results += process.submit(_beside, package, vehicle).result()
         else:
             print(f"{package} was not measured: it is not installed.")

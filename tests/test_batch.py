@@ -300,3 +300,12 @@ def test_a_batch_resumes_from_its_own_states():
         ends.append([batch.state(i) for i in range(3)])
         batch.reset(saved)
     assert ends[0] == ends[1]
+
+
+@pytest.mark.parametrize("scalar", ["float32", "float64"])
+def test_a_lean_quad_in_a_wind_flies_as_in_the_general_shape(rng, scalar):
+    vehicles = [quadc.load_vehicle("rp1", **keys) for keys in QUADS.values()]
+    vehicles.append(random_vehicle(rng, 4))
+    world = quadc.World(wind=(3, -1, 0.5))
+    models = [quadc.Model(vehicle, scalar, world=world) for vehicle in vehicles]
+    assert_flies_like_models(rng, quadc.Batch(vehicles, scalar=scalar, world=world), models)

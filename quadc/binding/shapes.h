@@ -43,13 +43,15 @@ enum {
 #ifdef REAL_IS_SOFTWARE
 #define QUAD_SHAPES(X)
 #else
-#define QUAD_SHAPES(X)                                       \
-  X(step_quad,         LOOPED, 0,                  0)        \
-  X(step_quad_drag,    LOOPED, QC_DRAG,            0)        \
-  X(step_quad_air,     INLINE, BODY_AIR,           0)        \
-  X(step_quad_battery, CALLED, SAGGING,            0)        \
-  X(step_quad_all_air, CALLED, ALL_AIR,            0)        \
-  X(step_quad_pack,    CALLED, ALL_AIR | ELECTRIC, QC_PACK)
+#define QUAD_SHAPES(X)                                            \
+  X(step_quad,          LOOPED, 0,                          0)    \
+  X(step_quad_drag,     LOOPED, QC_DRAG,                    0)    \
+  X(step_quad_wind,     INLINE, QC_DRAG | QC_WIND,          0)    \
+  X(step_quad_sideways, INLINE, QC_DRAG | QC_SIDEWAYS_DRAG, 0)    \
+  X(step_quad_air,      INLINE, BODY_AIR,                   0)    \
+  X(step_quad_battery,  CALLED, SAGGING,                    0)    \
+  X(step_quad_all_air,  CALLED, ALL_AIR,                    0)    \
+  X(step_quad_pack,     CALLED, ALL_AIR | ELECTRIC,         QC_PACK)
 #endif
 // clang-format on
 

@@ -8,8 +8,8 @@
 typedef double real_bits;
 
 // By a double's exponent: a number whose last place is the posit's, so that adding it rounds.
-// That is 1.5 2^(scale - fraction bits + 52). It is NaN where the posit has no fraction, and 0 for
-// zero.
+// That is 1.5 x 2^(scale - fraction bits + 52), or 0 for zero. Where the posit has no fraction it
+// is NaN, which sends the value to the core's rounding.
 struct Rounders {
   double by_exponent[2048];
 

@@ -5,7 +5,8 @@
 #include "quaternion.h"
 #include "rotors.h"
 
-// R. These three leave out its first two columns where nothing acts along body x or y.
+// R. Without QC_SIDEWAYS its first two columns are left as zeros, so that its last row is not the
+// way up. `to_body` and `to_world` then skip those columns.
 QC_INLINE mat3 body_rotation(qc_shape shape, quat attitude) {
   return has(shape, QC_SIDEWAYS) ? quat_matrix(attitude) : m3_of_column_z(quat_z_axis(attitude));
 }
@@ -56,7 +57,7 @@ QC_INLINE qc_wrench external_wrench(mat3 rotation, const real *air) {
   return wrench;
 }
 
-/* Write the rate of change of the state vector `x`, but for the rotors' speeds. */
+/* Write the rate of change of the state vector `x`. The rotors' entries are left unwritten. */
 QC_INLINE void dynamics(qc_shape shape, const qc_model *m, const qc_extras *e, const real *air,
                         const real *x, const qc_drive *drive, real *QC_RESTRICT rate) {
   const vec3 velocity = v3_load(x + VELOCITY);

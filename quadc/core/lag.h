@@ -40,7 +40,7 @@ typedef struct {
   real step;  // times QC_REMAINDER_GAIN in a compensated model
 } qc_lag_shares;
 
-// Each stage's slope is (1 - its share) gap / tau.
+// Each stage's slope is (1 - its share) gap / tau. `h->sixth` has the same gain as `h->gained`.
 QC_INLINE qc_lag_shares lag_shares(qc_shape shape, const qc_timestep *h, real inverse_lag) {
   const real whole = h->whole * inverse_lag;
   const real gained = has(shape, QC_COMPENSATED) ? h->gained * inverse_lag : whole;

@@ -1,5 +1,6 @@
 /* A shape says which terms a vehicle has. Where it is a compile-time constant, the compiler drops
- * the others. A term whose constants are zero changes no bit, so a wider shape flies the same. */
+ * the others. A term whose constants are zero changes no bit, so a wider shape flies the same;
+ * but a -0 that a caller put in the state may become 0. */
 #ifndef QC_SHAPE_H
 #define QC_SHAPE_H
 

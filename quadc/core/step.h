@@ -34,7 +34,8 @@ QC_INLINE void slope(qc_shape shape, qc_dynamics *copy, qc_inputs in, const real
   }
 }
 
-// probe = x + h rate, with the rotors at `speeds`. Only ground effect reads any of the position.
+// probe = x + h rate, with the rotors at `speeds`. What `dynamics` does not read is left unwritten:
+// x and y, the height without ground effect, and the energy without a battery.
 QC_INLINE void look_ahead(qc_shape shape, const real *x, real h, const real *rate,
                           const real *speeds, real *probe) {
   const int first = has(shape, QC_GROUND_EFFECT) ? HEIGHT : VELOCITY, energy = energy_index(shape);
