@@ -28,10 +28,19 @@ QC_INLINE vec3 three(columns from, size_t index) {
   return v3(column(from, index), column(from, index + 1), column(from, index + 2));
 }
 
+// NaN becomes the bound.
+QC_INLINE real bounded(real values, real bound) {
+#ifdef __SSE2__
+  return _mm_max_ps(_mm_min_ps(values, bound), -bound);  // the same, in a fifth of the instructions
+#else
+  const real below = choose(values < bound, values, bound);
+  return choose(below > -bound, below, -bound);
+#endif
+}
+
 // Writes each lane `stride` floats after the last, within the bound.
 QC_INLINE float *put(float *to, size_t stride, size_t count, real values, real bound) {
-  const real below = choose(values < bound, values, bound);
-  const real within = choose(below > -bound, below, -bound);
+  const real within = bounded(values, bound);
   for (size_t index = 0; index < count; index++) to[index * stride] = LANE_OF(within, index);
   return to + 1;
 }
