@@ -21,6 +21,8 @@ BINDING = Path("quadc/binding")
 STRICT_FLAGS = ("-O3", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno")
 # Ordering the step by register pressure saves GCC a tenth of its time.
 GCC_FLAGS = ("-fschedule-insns", "-fsched-pressure", "-fno-tree-ter")
+# GCC would clear each new State with `rep stos`, which some processors are slow to start.
+GCC_X86_MODULE_FLAGS = ("-mstringop-strategy=libcall",)
 
 
 def module_source(engines: list[Engine]) -> str:
@@ -55,10 +57,14 @@ class BuildNative(build_ext):
         sources = generate(Path(self.build_temp, "generated"), engines_for(platform.machine()))
         common = [*STRICT_FLAGS, "-fvisibility=hidden"]
         common += ["-g", "-DQUADC_DEBUG"] if os.environ.get("QUADC_DEBUG") == "1" else ["-g0"]
-        tuning = GCC_FLAGS if self._compiler_is_gcc() else ()
+        macros = self._compiler_macros()
+        is_gcc = "__GNUC__" in macros and "__clang__" not in macros
+        engine_tuning = GCC_FLAGS if is_gcc else ()
+        module_tuning = GCC_X86_MODULE_FLAGS if is_gcc and "__x86_64__" in macros else ()
 
         def compile_one(source: Path) -> list[str]:
-            extra = tuning if source.name.startswith("qc_") else ()
+            extra: tuple[str, ...] = engine_tuning if source.name.startswith("qc_") else ()
+            extra += module_tuning if source.stem == "_native" else ()
             objects: list[str] = self.compiler.compile(
                 [str(source)],
                 output_dir=self.build_temp,
@@ -78,7 +84,6 @@ class BuildNative(build_ext):
             extra_postargs=["-pthread", *self.last_flags],
         )
 
-    def _compiler_is_gcc(self) -> bool:
+    def _compiler_macros(self) -> str:
         command = [*getattr(self.compiler, "compiler_so", ["cc"]), "-dM", "-E", "-x", "c", "-"]
-        macros = subprocess.run(command, input="", capture_output=True, text=True).stdout
-        return "__GNUC__" in macros and "__clang__" not in macros
+        return subprocess.run(command, input="", capture_output=True, text=True).stdout

@@ -39,7 +39,6 @@ cdef cnp.ndarray new_vector(const double *values, cnp.npy_intp count):
 cdef inline bint read_plain_vector(given, int count, double *values) noexcept:
     """Copy a float64 array or a list of floats. False for all else, and for what is not finite."""
     cdef int i
-    cdef bint finite = True
     cdef const double *numbers
     if cnp.PyArray_CheckExact(given):
         if not (
@@ -51,15 +50,15 @@ cdef inline bint read_plain_vector(given, int count, double *values) noexcept:
             return False
         numbers = <const double *>cnp.PyArray_DATA(given)
         for i in range(count):
+            if not isfinite(numbers[i]):
+                return False
             values[i] = numbers[i]
     elif (type(given) is list or type(given) is tuple) and len(given) == count:
         for i in range(count):
             item = given[i]
-            if not isinstance(item, float):
+            if not isinstance(item, float) or not isfinite(PyFloat_AS_DOUBLE(item)):
                 return False
             values[i] = PyFloat_AS_DOUBLE(item)
     else:
         return False
-    for i in range(count):
-        finite &= isfinite(values[i]) != 0
-    return finite
+    return True

@@ -131,6 +131,7 @@ cdef class State:
     cdef readonly Format _format
     cdef void *data  # `room`, if that is large enough
     cdef double room[18]
+    cdef bytes more_room  # an object, since a `__dealloc__` would slow every step
     cdef uint64_t clock[2]  # nanoseconds, and the stream of turbulence
     cdef object queue  # delayed speeds, newest first, or None; never changed once it is here
     cdef double queue_dt
@@ -142,14 +143,10 @@ cdef class State:
         if form is None:
             raise TypeError("a State comes from model.hover(), model.rest() or model.state()")
         self._format = form
-        cdef bint fits = <size_t>form.nbytes <= sizeof(self.room)
-        self.data = <void *>self.room if fits else PyMem_Malloc(form.nbytes)
-        if self.data == NULL:
-            raise MemoryError
-
-    def __dealloc__(self):
-        if self.data != <void *>self.room:
-            PyMem_Free(self.data)
+        self.data = self.room
+        if <size_t>form.nbytes > sizeof(self.room):
+            self.more_room = PyBytes_FromStringAndSize(NULL, form.nbytes)
+            self.data = PyBytes_AS_STRING(self.more_room)
 
     cdef field(self, str name):
         cdef double values[MAX_VECTOR]

@@ -99,6 +99,12 @@ cdef class Stepper:
         return 4 if code == WRENCH else self.fleet.rotors
 
     cdef inline int read_command(self, command, kind, voltage, bint strict, Call *call) except -1:
+        if kind is SPEED_NAME and voltage is None and self.per_unit[SPEED] == 1:
+            if read_plain_vector(command, self.read_kind(kind, call), call.command):
+                return 0
+        return self.read_any_command(command, kind, voltage, strict, call)
+
+    cdef int read_any_command(self, command, kind, voltage, bint strict, Call *call) except -1:
         cdef int i, count = self.read_kind(kind, call), code = call.order.kind
         cdef bint is_fine = read_plain_vector(command, count, call.command)
         if is_fine and code != SPEED:
@@ -123,7 +129,10 @@ cdef class Stepper:
         else:
             call.order.dt = self._limits.checked_dt(dt)
         cdef State result = form.blank()
-        memcpy(result.data, start.data, form.nbytes)
+        if result.more_room is None:
+            memcpy(result.room, start.room, sizeof(result.room))  # a fixed size needs no call
+        else:
+            memcpy(result.data, start.data, form.nbytes)
         result.clock[0], result.clock[1] = start.clock[0], start.clock[1]
         call.fleet.states, call.fleet.clocks = result.data, result.clock
 
