@@ -99,12 +99,6 @@ cdef class Stepper:
         return 4 if code == WRENCH else self.fleet.rotors
 
     cdef inline int read_command(self, command, kind, voltage, bint strict, Call *call) except -1:
-        if kind is SPEED_NAME and voltage is None and self.per_unit[SPEED] == 1:
-            if read_plain_vector(command, self.read_kind(kind, call), call.command):
-                return 0
-        return self.read_any_command(command, kind, voltage, strict, call)
-
-    cdef int read_any_command(self, command, kind, voltage, bint strict, Call *call) except -1:
         cdef int i, count = self.read_kind(kind, call), code = call.order.kind
         cdef bint is_fine = read_plain_vector(command, count, call.command)
         if is_fine and code != SPEED:
