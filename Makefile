@@ -2,16 +2,18 @@ PYTHON ?= python3
 VEHICLE ?= rp1
 
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 SYSTEM := PYTHON='$(PYTHON)' sh scripts/system-packages
-IN_PARALLEL := --numprocesses=auto --maxprocesses=8 --dist=loadfile
-FIRMWARE = $(BIN)/python -m firmware.host --vehicle='$(VEHICLE)' --mcu='$(MCU)' \
+IN_PARALLEL := --numprocesses=auto --maxprocesses=8
+FIRMWARE = $(BIN)/python -m quadc.cli.firmware --vehicle='$(VEHICLE)' --mcu='$(MCU)' \
 	--scalar='$(SCALAR)' --compensated='$(COMPENSATED)' --cpu-flags='$(CPU_FLAGS)'
 
+# Or each program that a test starts would compile quadc again.
+unexport PYTHONDONTWRITEBYTECODE
+
 EXTENSION_SOURCES := setup.py pyproject.toml $(wildcard buildtools/*.py) \
-	$(shell find quadc/core quadc/binding -name '*.[ch]' -o -name '*.cpp' -o -name '*.px[di]' -o -name '*.in')
-SANITIZED_TESTS := tests/core tests/control tests/simulation tests/tape \
-	$(addprefix tests/test_,$(addsuffix .py,batch batch_threads linearize mixer model threads))
+	$(shell find quadc/core quadc/engine quadc/binding -name '*.[ch]' -o -name '*.cpp' -o -name '*.px[di]' -o -name '*.in')
+SANITIZED_TESTS := $(addprefix tests/,batch compiler control core model simulation)
 C_SOURCES := $(shell find quadc firmware benchmarks tests examples -name '*.[ch]' -o -name '*.cpp')
 
 .PHONY: run test test-slow sanitize lint format bench firmware firmware-check clean
@@ -22,19 +24,21 @@ run: .venv/built
 # Where a system tool cannot be installed, its tests skip.
 test: .venv/built .venv/extra-test
 	@$(SYSTEM) arm qemu chromium ffmpeg || true
-	$(BIN)/python -m pytest $(IN_PARALLEL)
+	$(BIN)/python -m pytest $(IN_PARALLEL) --dist=worksteal
 
+# A file stays with one worker, so that the wheel is built once.
 test-slow: .venv/built .venv/extra-test
 	@$(SYSTEM) gcc clang arm qemu aarch64 chromium || true
-	$(BIN)/python -m pytest $(IN_PARALLEL) -m slow
+	$(BIN)/python -m pytest $(IN_PARALLEL) --dist=loadfile -m slow
 
 sanitize: build/sanitize/built
-	$(BIN)/python -m buildtools.sanitize test $(IN_PARALLEL) $(SANITIZED_TESTS)
+	$(BIN)/python -m buildtools.sanitize test $(IN_PARALLEL) --dist=worksteal $(SANITIZED_TESTS)
 
 lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(C_SOURCES)
 	PATH="$(CURDIR)/$(BIN):$$PATH" python -m buildtools.lint
 
@@ -44,7 +48,7 @@ format: .venv/extra-lint
 	$(BIN)/clang-format -i $(C_SOURCES)
 
 bench: .venv/built .venv/extra-test
-	@$(SYSTEM) arm qemu || true
+	@$(SYSTEM) arm qemu chromium || true
 	$(BIN)/python -m benchmarks
 
 firmware: .venv/built

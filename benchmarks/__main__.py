@@ -18,9 +18,9 @@ from benchmarks import (
     precision_study,
     prediction,
     scale,
-    simulators,
     start_up,
 )
+from benchmarks.peers import simulators
 from benchmarks.results import Result
 from quadc import Vehicle, load_vehicle
 from quadc.cli.terminal import print_table

@@ -29,8 +29,8 @@ _FRAMES = """async (scalar) => {
 
 
 def measure(folder: Path) -> list[Result]:
-    if not (program := shutil.which("chromium")):
-        print("The page was not measured: it needs Chromium.")
+    if not (program := shutil.which("chromium-headless-shell")):
+        print("The page was not measured: it needs chromium-headless-shell.")
         return []
     command = [sys.executable, "-m", "quadc", "fly", "--out", str(folder / "site")]
     subprocess.run(command, check=True, capture_output=True)

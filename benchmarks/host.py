@@ -5,8 +5,8 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from benchmarks import mujoco_twin, peak, yardstick
-from benchmarks.contenders import (
+from benchmarks.peers import mujoco_twin, peak, yardstick
+from benchmarks.peers.contenders import (
     BATCH_SIZE,
     DT,
     flying_command,

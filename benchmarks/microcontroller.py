@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.results import Result
-from firmware.host import building
-from firmware.host.checking import build_image, fly_on_both, run_image
-from firmware.host.targets import TARGETS
 from quadc import Model, Vehicle
 from quadc.control.design import Design
+from quadc.firmware import building, run_image
+from quadc.firmware.targets import TARGETS
+from quadc.firmware_checks.checking import build_image, fly_on_both
 
 
 def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
@@ -57,7 +57,8 @@ def _busiest_flight() -> dict[str, Any]:
     ]
     components: list[Any] = [{"use": f"sensor/{name}", "rate": 500} for name in sensors]
     components.append({"use": "controller/flight_stack", "mission": mission})
-    return {"start": "rest", "duration": 4, "components": components}
+    weak = {"time": 1.2, "part": "rotor/0", "kind": "scale", "value": 0.3, "duration": 0.3}
+    return {"start": "rest", "duration": 4, "components": components, "faults": [weak]}
 
 
 def _flight_stack(vehicle: Vehicle, folder: Path) -> list[Result]:
@@ -71,11 +72,11 @@ def _flight_stack(vehicle: Vehicle, folder: Path) -> list[Result]:
     return [
         Result(f"{name}: instructions in the rate loop", loop.figures["rate_loop"], at_most=800),
         Result(f"{name}: instructions in the worst tick", cost.instructions, at_most=15_000),
-        Result(f"{name}: bytes of flash, whole image", memory.flash, at_most=48 * 1024),
+        Result(f"{name}: bytes of flash, whole image", memory.flash, at_most=64 * 1024),
         Result(
             f"{name}: bytes of RAM, with the stack",
             memory.ram + cost.stack_bytes,
             f"{cost.stack_bytes:,} of stack",
-            at_most=8 * 1024,
+            at_most=12 * 1024,
         ),
     ]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import yardstick
-from benchmarks.contenders import DT, flying_command, flying_start
+from benchmarks.peers import yardstick
+from benchmarks.peers.contenders import DT, flying_command, flying_start
 from benchmarks.results import Contender, Result, best_times
 from quadc import Model, Simulation, Vehicle
 from quadc.export import export_sources, jacobian_sources

@@ -3,7 +3,7 @@
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.contenders import BATCH_SIZE, in_batch
+from benchmarks.peers.contenders import BATCH_SIZE, in_batch
 from benchmarks.results import Contender, Result, best_times
 from quadc import Vehicle
 

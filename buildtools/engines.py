@@ -7,13 +7,15 @@ CPP_FLAGS = ("-std=c++17", "-fno-exceptions", "-fno-rtti")
 
 @dataclass(frozen=True)
 class Scalar:
-    """A number type, whose header is in `quadc/core/scalars/` or `quadc/binding/instruments/`."""
+    """A number type, whose header is in `quadc/core/scalars/` or `quadc/engine/instruments/`."""
 
     name: str
+    widths: tuple[bool, int, int] | None = None  # see `float_of` and `posit_of`
+    summary: str = ""  # for the precision report
     lane_bytes: int | None = None  # None: done in software, compiled as C++, and without SIMD
     is_instrument: bool = False
     unrolls: bool = False  # in software that builds slowly, and pays only for short operations
-    is_unpacked: bool = False  # its steps are taken in quadc/binding/unpacked_NAME.cpp
+    is_unpacked: bool = False  # its steps are taken in quadc/engine/instance/unpacked_NAME.cpp
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,52 @@ class InstructionSet:
     test: str = "1"
 
 
+def float_of(significant_bits: int, exponent_bits: int) -> tuple[bool, int, int]:
+    return False, significant_bits, exponent_bits
+
+
+def posit_of(bits: int, exponent_bits: int) -> tuple[bool, int, int]:
+    return True, bits, exponent_bits
+
+
+# Widest first, as reports list them.
 SCALARS = (
-    Scalar("float64", lane_bytes=8),
-    Scalar("float32", lane_bytes=4),
-    Scalar("posit16", is_unpacked=True),
-    Scalar("bfloat16", unrolls=True),
-    Scalar("float16"),
-    Scalar("posit32"),
+    Scalar(
+        "float64",
+        float_of(53, 11),
+        "IEEE double precision. It is the other types' reference, and is itself measured "
+        "against arithmetic of some 104 bits, on the same constants.",
+        lane_bytes=8,
+    ),
+    Scalar(
+        "float32",
+        float_of(24, 8),
+        "IEEE single precision, the native type of a Cortex-M4F.",
+        lane_bytes=4,
+    ),
+    Scalar(
+        "posit32",
+        posit_of(32, 2),
+        "posit<32,2>. It has 28 significant bits near 1, and fewer on large and small numbers.",
+    ),
+    Scalar(
+        "float16",
+        float_of(11, 5),
+        "IEEE half precision: 11 significant bits, and no number above 65,504.",
+    ),
+    Scalar(
+        "posit16",
+        posit_of(16, 1),
+        "posit<16,1>. It has 13 significant bits near 1, fewer on large and small numbers, "
+        "and saturates where a float would overflow.",
+        is_unpacked=True,
+    ),
+    Scalar(
+        "bfloat16",
+        float_of(8, 8),
+        "The upper half of a float32: the same range, with 8 significant bits.",
+        unrolls=True,
+    ),
 )
 # For the precision study alone.
 INSTRUMENTS = (
@@ -92,7 +133,7 @@ class Engine:
             macros["VECTOR_BYTES"] = self.instruction_set.vector_bytes
         lines = [f"#define {name} {value}" for name, value in macros.items()]
         folder = "instruments" if self.scalar.is_instrument else "../core/scalars"
-        lines += [f'#include "{folder}/{header}.h"', '#include "instance.h"', ""]
+        lines += [f'#include "{folder}/{header}.h"', '#include "instance/instance.h"', ""]
         return "\n".join(lines)
 
 

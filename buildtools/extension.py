@@ -1,10 +1,13 @@
 """Generates the Cython module and the engines, and compiles each with its own flags."""
 
+import hashlib
 import os
 import platform
 import subprocess
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from pprint import pformat
 
 import numpy as np
 from Cython import Tempita
@@ -12,78 +15,103 @@ from Cython.Build import cythonize
 from setuptools import Extension
 from setuptools.command.build_ext import build_ext
 
-from buildtools.engines import CPP_FLAGS, Engine, engines_for
+from buildtools.engines import CPP_FLAGS, SCALARS, Engine, Scalar, engines_for
 
 MODULE = "quadc.binding._native"
-BINDING = Path("quadc/binding")
+CYTHON = Path("quadc/binding/cython")
+ENGINE = Path("quadc/engine")
 
 # These follow the user's CFLAGS, and so overrule them.
 STRICT_FLAGS = ("-O3", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno")
-# Ordering the step by register pressure saves GCC a tenth of its time.
-GCC_FLAGS = ("-fschedule-insns", "-fsched-pressure", "-fno-tree-ter")
+# Ordering the step by register pressure saves GCC a tenth of its time. With that ordering,
+# GCC 12 can take a struct argument to outlive a call of a pure function, and pass garbage.
+GCC_FLAGS = ("-fschedule-insns", "-fsched-pressure", "-fno-tree-ter", "-fno-ipa-pure-const")
 # GCC would clear each new State with `rep stos`, which some processors are slow to start.
 GCC_X86_MODULE_FLAGS = ("-mstringop-strategy=libcall",)
+WARNINGS = (
+    *("-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-Wundef"),
+    *("-Wcast-qual", "-Wvla", "-Werror"),
+)
+_NUMPY_API = "-DNPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION"
 
 
-def module_source(engines: list[Engine]) -> str:
+def module_source(engines: list[Engine], types: Iterable[Scalar] = SCALARS) -> str:
     """The Cython module, from its template."""
-    return str(Tempita.sub((BINDING / "_native.pyx.in").read_text(), engines=engines))
+    scalars = pformat({scalar.name: (scalar.widths, scalar.summary) for scalar in types})
+    return str(
+        Tempita.sub((CYTHON / "_native.pyx.in").read_text(), engines=engines, scalars=scalars)
+    )
 
 
-def generate(directory: Path, engines: list[Engine]) -> dict[Path, tuple[str, ...]]:
-    """Write the generated sources. Returns every C or C++ file, with the flags that it needs."""
-    directory.mkdir(parents=True, exist_ok=True)
-    module = directory / "_native.pyx"
-    module.write_text(module_source(engines))
-    cythonize([Extension(MODULE, [str(module)])], include_path=[str(BINDING)], force=True)
-
-    sources: dict[Path, tuple[str, ...]] = {module.with_suffix(".c"): ("-O2",)}
-    for engine in engines:
-        (directory / engine.file_name).write_text(engine.stub())
-        sources[directory / engine.file_name] = engine.flags
-    sources.update(dict.fromkeys(sorted(BINDING.glob("*.c")), ("-std=c11",)))
-    sources[BINDING / "tape.cpp"] = (*CPP_FLAGS, "-O1", "-DQC_SMALL")
-    sources[BINDING / "unpacked_posit16.cpp"] = (*CPP_FLAGS, "-O2", "-DQC_SMALL")
-    sources[BINDING / "linearize.cpp"] = (*CPP_FLAGS, "-O2")
+def native_sources(directory: Path, engines: list[Engine]) -> dict[Path, tuple[str, ...]]:
+    """Write each engine's stub. Returns every C or C++ file but Cython's, with its own flags."""
+    sources = {_written(directory / e.file_name, e.stub()): e.flags for e in engines}
+    sources |= dict.fromkeys(sorted(ENGINE.rglob("*.c")), ("-std=c11",))
+    sources[ENGINE / "instruments/tape.cpp"] = (*CPP_FLAGS, "-O1", "-DQC_SMALL")
+    sources[ENGINE / "instance/unpacked_posit16.cpp"] = (*CPP_FLAGS, "-O2", "-DQC_SMALL")
+    sources[ENGINE / "instruments/linearize.cpp"] = (*CPP_FLAGS, "-O2")
     return sources
 
 
-class BuildNative(build_ext):
-    """`QUADC_DEBUG=1` in the environment makes the kernels assert their preconditions."""
+def _written(path: Path, text: str) -> Path:
+    """A file that is up to date keeps its time, which Cython goes by."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+    return path
 
-    last_flags: tuple[str, ...] = ()  # for compiling and linking; they overrule all the others
+
+class BuildNative(build_ext):
+    """In the environment, `QUADC_DEBUG=1` makes the kernels assert their preconditions, and
+    `QUADC_WERROR=1` makes any warning about them an error."""
+
+    objects = Path("build/objects")  # kept from one build to the next
+
+    def last_flags(self, name: str) -> tuple[str, ...]:
+        """For compiling this file, or linking this module. They overrule all the others."""
+        return ()
 
     def build_extension(self, ext: Extension) -> None:
-        sources = generate(Path(self.build_temp, "generated"), engines_for(platform.machine()))
-        common = [*STRICT_FLAGS, "-fvisibility=hidden"]
-        common += ["-g", "-DQUADC_DEBUG"] if os.environ.get("QUADC_DEBUG") == "1" else ["-g0"]
-        macros = self._compiler_macros()
+        compiler: list[str] = getattr(self.compiler, "compiler_so", ["cc"])
+        macros = _output(*compiler, "-dM", "-E", "-x", "c", os.devnull).decode()
         is_gcc = "__GNUC__" in macros and "__clang__" not in macros
-        engine_tuning = GCC_FLAGS if is_gcc else ()
-        module_tuning = GCC_X86_MODULE_FLAGS if is_gcc and "__x86_64__" in macros else ()
+        common = [*compiler, *STRICT_FLAGS, "-fvisibility=hidden", f"-I{ENGINE}"]
+        common += ["-g", "-DQUADC_DEBUG"] if os.environ.get("QUADC_DEBUG") == "1" else ["-g0"]
+        warnings = WARNINGS if os.environ.get("QUADC_WERROR") == "1" else ()
+        engines = engines_for(platform.machine())
 
-        def compile_one(source: Path) -> list[str]:
-            extra: tuple[str, ...] = engine_tuning if source.name.startswith("qc_") else ()
-            extra += module_tuning if source.stem == "_native" else ()
-            objects: list[str] = self.compiler.compile(
-                [str(source)],
-                output_dir=self.build_temp,
-                include_dirs=[str(BINDING), np.get_include()],
-                macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
-                extra_postargs=[*common, *extra, *sources[source], *self.last_flags],
-            )
-            return objects
+        def compiled(source: Path, *flags: str) -> str:
+            """The object file, which is named by all that went into it."""
+            command = [*common, *flags, *self.last_flags(source.stem), str(source)]
+            options = " ".join(word for word in command if not word.startswith("-I"))
+            key = hashlib.sha256((macros + options).encode() + _output(*command, "-E", "-P"))
+            made = self.objects / f"{source.stem}.{key.hexdigest()[:16]}.o"
+            if not made.exists():
+                for stale in self.objects.glob(f"{source.stem}.*.o"):
+                    stale.unlink()
+                _output(*command, "-c", "-o", str(draft := made.with_suffix(".draft.o")))
+                draft.replace(made)
+            return str(made)
 
-        self.mkpath(str(Path(self.build_temp, self.build_temp, "generated")))
+        def module() -> str:
+            source = _written(self.objects / "_native.pyx", module_source(engines))
+            cythonize([Extension(MODULE, [str(source)])], include_path=[str(CYTHON)])
+            folders = (f"-I{folder}" for folder in (np.get_include(), *self.include_dirs))
+            tuning = GCC_X86_MODULE_FLAGS if is_gcc and "__x86_64__" in macros else ()
+            return compiled(source.with_suffix(".c"), *folders, _NUMPY_API, "-O2", *tuning)
+
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            objects = [path for paths in pool.map(compile_one, sources) for path in paths]
+            sources, jobs = native_sources(self.objects, engines), [pool.submit(module)]
+            for source, flags in sources.items():
+                tuning = GCC_FLAGS if is_gcc and source.name.startswith("qc_") else ()
+                jobs.append(pool.submit(compiled, source, *warnings, *tuning, *flags))
         self.compiler.link_shared_object(
-            objects,
+            [job.result() for job in jobs],
             self.get_ext_fullpath(ext.name),
             libraries=["m"],
-            extra_postargs=["-pthread", *self.last_flags],
+            extra_postargs=["-pthread", *self.last_flags(ext.name)],
         )
 
-    def _compiler_macros(self) -> str:
-        command = [*getattr(self.compiler, "compiler_so", ["cc"]), "-dM", "-E", "-x", "c", "-"]
-        return subprocess.run(command, input="", capture_output=True, text=True).stdout
+
+def _output(*command: str) -> bytes:
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout

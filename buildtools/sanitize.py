@@ -21,9 +21,11 @@ FOLDER = Path("build/sanitize").absolute()
 COMPILER = "gcc"
 # Without the C++ library loaded first, AddressSanitizer cannot follow other modules' exceptions.
 PRELOADED = ("libasan.so", "libstdc++.so")
+WATCHING_SCOPES = ("qc_float32_none", "qc_float64_sse2", "qc_float64_neon")
 OPTIONS = {
     # Python frees little at exit, and the tests ask for more memory than there is.
-    "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+    # Noting where each block was allocated, which only a report shows, takes a third of the time.
+    "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0",
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
     "PYTHONMALLOC": "malloc",  # or small blocks would have no guards around them
 }
@@ -32,10 +34,17 @@ OPTIONS = {
 class BuildSanitized(BuildNative):
     """Python's own flags define signed overflow, but those of the export's users do not."""
 
-    last_flags = (
-        *("-fsanitize=address,undefined,float-cast-overflow", "-fno-wrapv", "-DQUADC_DEBUG"),
-        *("-Og", "-g1", "-DQC_SMALL", "-fno-omit-frame-pointer", "-fno-schedule-insns"),
-    )
+    objects = FOLDER / "objects"
+
+    def last_flags(self, name: str) -> tuple[str, ...]:
+        """Watching scopes keeps each vector in memory, which triples a kernel's time. Every engine
+        has the same source, so one plain engine and one with lanes do that for all."""
+        repeats = name.startswith(("qc_", "linearize")) and name not in WATCHING_SCOPES
+        return (
+            *("-fsanitize=address,undefined,float-cast-overflow", "-fno-wrapv", "-DQUADC_DEBUG"),
+            *("-g1", "-DQC_SMALL", "-fno-omit-frame-pointer", "-fno-schedule-insns"),
+            *(("-O1", "-fno-sanitize-address-use-after-scope") if repeats else ("-Og",)),
+        )
 
 
 class SanitizedFinder:
@@ -58,10 +67,16 @@ def pytest_addoption() -> None:
         raise ImportError(f"{loaded} is not built with the sanitizers")
 
 
+def pytest_collection_finish() -> None:
+    """The programs that tests start have no sanitized code, and would only be slowed."""
+    for name in ("LD_PRELOAD", "PYTHONMALLOC"):
+        os.environ.pop(name, None)
+
+
 def build() -> None:
     os.environ["CC"] = COMPILER
     command = BuildSanitized(Distribution({"ext_modules": [Extension(MODULE, sources=[])]}))
-    command.build_lib, command.build_temp = str(FOLDER), os.path.relpath(FOLDER / "objects")
+    command.build_lib = str(FOLDER)
     command.ensure_finalized()
     command.run()
 

@@ -7,8 +7,9 @@ import importlib
 import threading
 from typing import TYPE_CHECKING
 
-from quadc.errors import InputError
-from quadc.version import __version__
+from quadc.support import notebook
+from quadc.support.errors import InputError
+from quadc.support.version import __version__
 
 __all__ = [
     "Batch",
@@ -37,16 +38,17 @@ __all__ = [
     "write_replay",
 ]
 
+# Threads that enter one subpackage by different modules can deadlock Python's import locks.
+_LOADING = threading.RLock()
+
 # Type checkers and editors read the first branch. At run time, each name loads on first use.
 if TYPE_CHECKING:
     from quadc import frames
     from quadc.batch import Batch
-    from quadc.binding._native import State
     from quadc.control import FlightStack, Route
     from quadc.identification import identify, validate
-    from quadc.mixer import Mixer
-    from quadc.model import Model
-    from quadc.precision_study import study_precision
+    from quadc.model import Mixer, Model, State
+    from quadc.precision import study_precision
     from quadc.simulation import RealTime, Simulation
     from quadc.trace import Trace, compare_traces, load_trace
     from quadc.vehicle import Vehicle, load_vehicle
@@ -56,20 +58,16 @@ else:
     _NAMES_BY_MODULE = {
         "frames": ("frames",),
         "batch": ("Batch",),
-        "binding._native": ("State",),
         "control": ("FlightStack", "Route"),
         "identification": ("identify", "validate"),
-        "mixer": ("Mixer",),
-        "model": ("Model",),
-        "precision_study": ("study_precision",),
+        "model": ("Mixer", "Model", "State"),
+        "precision": ("study_precision",),
         "simulation": ("RealTime", "Simulation"),
         "trace": ("Trace", "compare_traces", "load_trace"),
         "vehicle": ("Vehicle", "load_vehicle"),
         "viewer": ("write_replay",),
         "world": ("Box", "Gust", "Turbulence", "World"),
     }
-    # Threads that enter one subpackage by different modules can deadlock Python's import locks.
-    _LOADING = threading.RLock()
 
     def __getattr__(name: str) -> object:
         for home, names in _NAMES_BY_MODULE.items():
@@ -82,3 +80,12 @@ else:
 
     def __dir__() -> list[str]:
         return list(__all__)
+
+
+def _replay_html(trace: "Trace") -> str:
+    with _LOADING:
+        from quadc.viewer import notebook_html
+    return notebook_html([trace])
+
+
+notebook.DISPLAYS["trace"] = _replay_html

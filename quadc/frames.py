@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Floats
-from quadc.errors import InputError
+from quadc.support import arguments
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from quadc import arguments
-from quadc.errors import InputError, shown
 from quadc.files import limits
+from quadc.support import arguments
+from quadc.support.errors import InputError, shown
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -3,15 +3,18 @@
 import os
 import shutil
 import subprocess
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import quadc
+from quadc.compiler import ENGINES
 
 ROOT = Path(__file__).parent.parent
-SCALARS = ("float64", "float32", "posit16", "bfloat16", "float16", "posit32")
+SCALARS = tuple(ENGINES)
 WIDE_RANGING = tuple(name for name in SCALARS if name != "float16")  # which ends at 65,504
 G = 9.80665
 
@@ -35,11 +38,42 @@ def require_compiler(name):
         skip_or_fail(f"{name} is not installed")
 
 
+@contextmanager
+def chromium(*flags):
+    """A headless browser, which asks the network for nothing."""
+    from playwright.sync_api import sync_playwright
+
+    require_system_packages("chromium")
+    quiet = "background-networking", "component-update", "sync", "quic"
+    flags = *(f"--disable-{name}" for name in quiet), "--no-first-run", *flags
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium-headless-shell"), args=flags
+        )
+
+
+def slow(*case):
+    """Parameters for a case that only `make test-slow` runs."""
+    return pytest.param(*case, marks=pytest.mark.slow)
+
+
 def run(*command, **options):
     """The output of a command that must succeed."""
     result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def has_ended(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+    return state.strip()[:1] in (b"", b"Z")
 
 
 def turn(axis, angle):

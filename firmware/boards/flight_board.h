@@ -4,11 +4,14 @@
 
 #include "quadc_stack.h"
 
-typedef enum { BOARD_TICK, BOARD_RESTART, BOARD_RESTART_IN_FLIGHT } board_event;
+typedef enum { BOARD_TICK, BOARD_RESTART, BOARD_RESTART_IN_FLIGHT, BOARD_CHANGE } board_event;
 
 /* Wait until the next tick is due, QUADC_STACK_RATE times a second. A real vehicle's board only
- * ever returns BOARD_TICK; a simulator's may start the stack again. */
+ * ever returns BOARD_TICK or BOARD_CHANGE; a simulator's may start the stack again. */
 board_event board_wait(void);
+
+/* The program's own. Point it at new gains, and return BOARD_CHANGE. */
+extern const quadc_stack_gains *board_gains;
 
 /* Write the samples that are new since the last tick, and any request. Returns the path to track,
  * or a null pointer. */

@@ -2,7 +2,7 @@
  *
  * Each message is numbered, and gets one reply. Only a START, or the next in order, is acted on: a
  * repeated one gets its reply again, and anything else is answered with AGAIN. So a damaged or
- * missing byte costs time, and changes nothing. `firmware/host/link.py` is the other end. */
+ * missing byte costs time, and changes nothing. `quadc/firmware/link.py` is the other end. */
 #include <math.h>
 #include <string.h>
 
@@ -10,12 +10,12 @@
 #include "../runtime/meter.h"
 #include "flight_board.h"
 
-enum { AGAIN, START, ROUTE, SEGMENT, TICK, REPORT };
-enum { MAX_SEGMENTS = 96 / sizeof(quadc_real), MAX_LAP_TICKS = 1 << 29 };
+enum { AGAIN, START, ROUTE, SEGMENT, TICK, REPORT, GAINS };
+enum { MAX_SEGMENTS = 160 / sizeof(quadc_real), MAX_LAP_TICKS = 1 << 29, MAX_WAIT_TICKS = 1 << 28 };
 enum { INPUT_NUMBERS = (sizeof(quadc_stack_input) - 2 * sizeof(int)) / sizeof(quadc_real) };
 
 // `index` is whether a START is in flight; a SEGMENT's place; or a TICK's fresh sources, and in its
-// high byte its request plus 1.
+// top four bits its request plus 1.
 typedef struct {
   uint32_t number;
   uint16_t kind, index;
@@ -26,8 +26,9 @@ static struct {
   union {
     quadc_route route;
     quadc_segment segment;
+    quadc_stack_gains gains;
     struct {
-      uint32_t changed;  // a bit for each of the input's numbers; only those that changed follow
+      uint64_t changed;  // a bit for each of the input's numbers; only those that changed follow
       uint8_t numbers[INPUT_NUMBERS * sizeof(quadc_real)];
     } tick;
   } body;
@@ -72,6 +73,14 @@ static int is_finite_between(size_t start, size_t end) {
   return 1;
 }
 
+static int has_sound_gains(void) {
+  const quadc_stack_gains *gains = &message.body.gains;
+  for (size_t i = 0; i < sizeof gains->ticks / sizeof(int); i++) {
+    if (gains->ticks[i] < 1 || gains->ticks[i] > MAX_WAIT_TICKS) return 0;
+  }
+  return is_finite_between(0, sizeof gains->numbers);
+}
+
 static int is_well_formed(size_t size) {
   const size_t body = size - sizeof(header);
   switch (size < sizeof(header) ? AGAIN : message.head.kind) {
@@ -85,10 +94,12 @@ static int is_well_formed(size_t size) {
     case SEGMENT:
       return body == sizeof segments[0] && message.head.index < MAX_SEGMENTS &&
              is_finite_between(offsetof(quadc_segment, pace), body);
+    case GAINS:
+      return body == sizeof message.body.gains && has_sound_gains();
     case TICK:
       return message.body.tick.changed >> INPUT_NUMBERS == 0 &&
-             body == sizeof(uint32_t) +
-                         (size_t)__builtin_popcount(message.body.tick.changed) * sizeof(quadc_real);
+             body == sizeof(uint64_t) + (size_t)__builtin_popcountll(message.body.tick.changed) *
+                                            sizeof(quadc_real);
     default:
       return 0;
   }
@@ -132,6 +143,10 @@ board_event board_wait(void) {
         reply.body.report.stack_bytes = stack_used();
         answer(sizeof reply.body.report);
         break;
+      case GAINS:
+        board_gains = &message.body.gains;
+        answer(0);
+        return BOARD_CHANGE;
       case TICK:
         return BOARD_TICK;
     }
@@ -145,8 +160,8 @@ const quadc_path *board_read(quadc_stack_input *input) {
     memcpy(numbers + i, next, sizeof(quadc_real));
     next += sizeof(quadc_real);
   }
-  input->fresh = message.head.index & 0xFFu;
-  input->request = (message.head.index >> 8) - 1;
+  input->fresh = message.head.index & 0xFFFu;
+  input->request = (message.head.index >> 12) - 1;
   memcpy((uint8_t *)input + offsetof(quadc_stack_input, gyro), numbers, sizeof numbers);
   tick_began = meter_now();
   return &path;

@@ -30,7 +30,7 @@ static void fly(const flight *plan) {
 }
 
 static void report_derived_constants(void) {
-#ifndef QUADC_TAPED
+#if QUADC_HAS_PARAMETERS
   static quadc_model derived;  // all zeros, so that every constant has to be derived
   quadc_set_parameters(&derived, &quadc_vehicle_parameters);
   print("derived_constants");

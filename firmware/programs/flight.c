@@ -1,6 +1,8 @@
 /* The flight program: all that it knows of the hardware is in flight_board.h. */
 #include "../boards/flight_board.h"
 
+const quadc_stack_gains *board_gains;
+
 static quadc_stack stack;
 static quadc_stack_input input;
 static quadc_stack_output output;
@@ -14,6 +16,8 @@ int main(void) {
       const quadc_path *path = board_read(&input);
       quadc_stack_tick(&stack, &input, path, &output);
       board_write(&output);
+    } else if (event == BOARD_CHANGE) {
+      quadc_stack_change(&stack, board_gains);
     } else {
       quadc_stack_start(&stack, event == BOARD_RESTART_IN_FLIGHT);
     }

@@ -1,4 +1,4 @@
-/* The precision study's scenarios as data. `firmware/host/flights.py` writes the table. */
+/* The precision study's scenarios as data. `quadc/firmware_checks/flights.py` writes the table. */
 #ifndef FLIGHTS_H
 #define FLIGHTS_H
 

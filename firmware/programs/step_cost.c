@@ -11,7 +11,9 @@ enum { LONG_STEP = 20000, LONG_STEPS_MEASURED = 10, SHORT_STEPS_MEASURED = 200 }
 static quadc_state state;
 static quadc_real command[QUADC_ROTORS];
 
-static void take_step(void) { quadc_step(&quadc_vehicle, &state, command, &measured_timestep); }
+static void take_step(void) {
+  quadc_step(&quadc_vehicle, &state, command, &quadc_default_timestep);
+}
 
 static cost cost_of_step(void) {
   const int is_long = measure(take_step, 1).instructions > LONG_STEP;

@@ -1,5 +1,4 @@
 """Many vehicles, stepped together on SIMD lanes."""
 
 from quadc.batch.batch import Batch
-
-__all__ = ["Batch"]
+from quadc.batch.episodes import EpisodicBatch

@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Bits, Booleans, Floats
 from quadc.batch.storage import Storage
 from quadc.binding._native import KINDS, State
-from quadc.binding.blocks import Rows
 from quadc.control.design import RATE_SETTINGS, settings_array
-from quadc.electrics import Electrics
-from quadc.errors import InputError, shown
 from quadc.model import Model
-from quadc.setting import checked_vehicle, with_unit_attitude
+from quadc.model.electrics import Electrics
+from quadc.model.options import checked_vehicle, with_unit_attitude
+from quadc.support import arguments
+from quadc.support.arguments import Bits, Booleans, Floats, Rows
+from quadc.support.errors import InputError, shown
 from quadc.vehicle import Vehicle
 from quadc.world import World
 
@@ -49,7 +48,7 @@ class Batch:
         *,
         threads: int = 1,
         scaled: bool = True,
-        compensated: bool = False,
+        compensated: bool | None = None,
         world: World | None = None,
         wind: ArrayLike | None = None,
         rate_loop: Mapping[str, Any] | None = None,
@@ -63,9 +62,9 @@ class Batch:
         self._threads = arguments.whole_number("threads", threads, 1, MAX_THREADS)
         self._lock = threading.RLock()
         first = Model(vehicles[0], scalar, scaled=scaled, compensated=compensated, world=world)
-        self._setting, self._format = first._setting, first._format
+        self._options, self._format = first.options, first.program.format
         self._storage = Storage(first, self._count)
-        self.set_wind(self._setting.world.wind if wind is None else wind)
+        self.set_wind(self._options.world.wind if wind is None else wind)
         if len(vehicles) > 1:
             self._storage.set_vehicles(np.arange(self._count), vehicles, is_new=True)
             self.reset(self._resting_vectors(first, vehicles))
@@ -116,7 +115,7 @@ class Batch:
 
     @property
     def valid(self) -> Booleans:
-        """(count,): whether each state obeys the invariants."""
+        """(count,): whether each state obeys the invariants, and has not diverged."""
         with self._lock:
             return self._storage.fleet.valid()
 
@@ -236,20 +235,15 @@ class Batch:
         with self._lock:
             self._storage.set_wind(rows, winds)
 
-    def _restart(self, rows: Rows, vectors: Floats) -> None:
-        """`reset`, for vectors that are known to be valid."""
-        with self._lock:
-            self._storage.set_states(rows, self._stored_for(rows, vectors, [])[0], [])
-
     def _model_of(self, vehicle: Vehicle) -> Model:
-        setting = self._setting
-        remedies = {"scaled": setting.scaled, "compensated": setting.compensated}
-        return Model(vehicle, setting.engine.scalar, world=setting.world, **remedies)
+        options = self._options
+        remedies: dict[str, Any] = {"scaled": options.scaled, "compensated": options.compensated}
+        return Model(vehicle, options.engine.scalar, world=options.world, **remedies)
 
     def _resting_vectors(self, first: Model, vehicles: list[Vehicle]) -> Floats:
         vectors = np.tile(first.rest().vector, (self._count, 1))
-        vectors[:, 2] = self._setting.rest_heights(
-            self._setting.prepare(vehicles), self._format.rotors
+        vectors[:, 2] = self._options.rest_heights(
+            self._options.prepare(vehicles), self._format.rotors
         )
         return vectors
 
@@ -282,7 +276,7 @@ class Batch:
     def _in_model_units(self, commands: Floats, kind: str) -> Floats:
         if kind == "pulse":
             return commands / self._storage.limits.pulse_unit
-        if kind != "speed" or not self._setting.engine.is_software:
+        if kind != "speed" or not self._options.engine.is_software:
             return commands
         units = self._storage.units.blocks.array[:, self._format.fields["rotor_speeds"], 0]
         with np.errstate(over="ignore"):
@@ -293,12 +287,13 @@ class Batch:
         storage, form = self._storage, self._format
         units = storage.units_of(rows)
         with np.errstate(over="ignore"):
-            values = self._setting.engine.narrow(vectors / units)
+            values = self._options.engine.narrow(vectors / units)
         stored = np.zeros((len(values), form.stored_size), values.dtype)
         stored[:, : form.size] = values
         is_exact = True
         for index, source in enumerate(sources):
             own = np.arange(len(stored)) if len(sources) == 1 else np.array([index])
+            source = form.adopt(source) or source
             theirs = source._format
             same = (np.broadcast_to(units, values.shape)[own] == theirs.state_units).all(axis=1)
             same &= (theirs.engine, theirs.effects) == (form.engine, form.effects)
@@ -311,7 +306,9 @@ class Batch:
         if not (valid := self._storage.would_be_valid(rows, stored)).all():
             index = int(np.argmin(valid))
             model = self._model_of(self._storage.vehicles[rows[index]])
-            reason = str(model.violation(model._format.from_bits(stored[index % len(stored)])))
+            reason = str(
+                model.violation(model.program.format.from_bits(stored[index % len(stored)]))
+            )
             reason = reason.replace("model.state(state, ", "batch.reset(state, ")
             raise InputError(f"invalid state for vehicle {rows[index]}: {reason}")
 

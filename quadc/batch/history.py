@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from quadc.arguments import Bits, Floats
 from quadc.binding import _native
 from quadc.binding._native import State
-from quadc.binding.blocks import Blocks, Rows
-from quadc.binding.queues import check_rows, refit_queue
+from quadc.binding.blocks import Blocks
+from quadc.support.arguments import Bits, Floats, Rows
 
 
 class Clocks:
@@ -78,14 +77,11 @@ class Queues:
             return False
         wanted = np.broadcast_to(_native.delays_in_steps(np.array(delays), dt), self._count)
         longest = int(wanted.max())
-        check_rows(longest, dt)
         held = self.delays[: self._count]
         stale = np.flatnonzero((held != wanted) | (self._dts != dt))
         if len(stale):
-            queues, is_empty = self.take(stale), held[stale] == 0
-            queues[is_empty, 0] = states.take(stale[is_empty])[:, speeds]
-            in_use = np.maximum(held[stale], 1)
-            self.put(stale, refit_queue(queues, in_use, self._dts[stale], longest, dt))
+            old = self.take(stale), held[stale], self._dts[stale]
+            self.put(stale, _native.fitted_queues(*old, longest, dt, states.take(stale)[:, speeds]))
         self._resize(max(longest, 1))
         held[:], self._dts[:], self._fitted_dt = wanted, dt, dt
         return True

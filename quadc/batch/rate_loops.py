@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Bits
 from quadc.binding import _native
-from quadc.binding.blocks import Blocks, Rows, Shared
+from quadc.binding.blocks import Blocks, Shared
 from quadc.control.design import RATE_GAIN_COUNT, settings_array, tuned
-from quadc.setting import Setting
+from quadc.model.options import Options
+from quadc.support.arguments import Bits, Rows
 
 
 class RateLoops:
     """Gains are derived for each vehicle when dt is known, and again when either changes."""
 
     def __init__(
-        self, setting: Setting, engine: _native.Engine, count: int, given: Mapping[str, Any]
+        self, options: Options, engine: _native.Engine, count: int, given: Mapping[str, Any]
     ) -> None:
-        self._setting, self._given = setting, given
+        self._options, self._given = options, given
         self._blank = np.zeros(_native.LOOP_SIZE, engine.bits_type)
         self._gains = Shared(count, engine.lanes, np.zeros(RATE_GAIN_COUNT, engine.bits_type))
         self._loops = Blocks(count, engine.lanes, self._blank)
@@ -39,8 +39,8 @@ class RateLoops:
 
     def _derive(self, rows: Rows, vehicles: Any, dt: float) -> None:
         settings = settings_array({**self._given, "rate": min(1 / dt, 1e6)})
-        _, gains, _ = tuned(self._setting.parameters(vehicles), len(vehicles[0].rotors), settings)
-        self._gains.put(rows, self._setting.engine.narrow(gains[:, :RATE_GAIN_COUNT]))
+        _, gains, _ = tuned(self._options.parameters(vehicles), len(vehicles[0].rotors), settings)
+        self._gains.put(rows, self._options.engine.narrow(gains[:, :RATE_GAIN_COUNT]))
 
     def restart(self, rows: Rows) -> None:
         self._loops.put(rows, self._blank[None])

@@ -5,26 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Bits, Booleans, Floats
 from quadc.batch.history import Clocks, Queues
 from quadc.batch.rate_loops import RateLoops
 from quadc.binding import _native, fields
 from quadc.binding._native import State
-from quadc.binding.blocks import Blocks, Rows, Shared, widest_engine
-from quadc.commands import Limits
-from quadc.errors import InputError
+from quadc.binding.blocks import Blocks, Shared, widest_engine
 from quadc.model import Model
-from quadc.setting import Prepared
+from quadc.model.options import Prepared
+from quadc.support.arguments import Bits, Booleans, Floats, Rows
+from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle
+from quadc.vehicle.limits import Limits
 
 
 class Storage:
     """`count` vehicles that start as copies of `first`, at rest in calm air."""
 
     def __init__(self, first: Model, count: int) -> None:
-        self.setting, self.format, self.count = first._setting, first._format, count
+        self.options, self.format, self.count = first.options, first.program.format, count
         self.engine = widest_engine(first.scalar)
-        lanes, prepared = self.engine.lanes, first._prepared
+        lanes, prepared = self.engine.lanes, first.constants.prepared
         self.vehicles = np.full(count, first.vehicle, object)
         self.units = Shared(count, 1, prepared.units[0])
         self.states = Blocks(count, lanes, first.rest()._stored)
@@ -33,11 +33,11 @@ class Storage:
         self._constants = Shared(count, lanes, prepared.constants[0])
         self._extras: Shared | None = None
         self._wind, self._windy = (
-            Shared(count, lanes, self.setting.round("wind", np.zeros(3))),
+            Shared(count, lanes, self.options.round("wind", np.zeros(3))),
             False,
         )
-        self._scenery = self.setting.scenery(self.engine)
-        self._clocks = Clocks(count, lanes) if self.setting.world._is_unsteady else None
+        self._scenery = self.options.scenery(self.engine)
+        self._clocks = Clocks(count, lanes) if self.options.world._is_unsteady else None
         self._queues: Queues | None = None
         self._rate_loops: RateLoops | None = None
         self._refresh()
@@ -85,7 +85,7 @@ class Storage:
             self._rate_loops = None
             has_changed = loops is not None
         else:
-            loops = loops or RateLoops(self.setting, self.engine, self.count, settings)
+            loops = loops or RateLoops(self.options, self.engine, self.count, settings)
             has_changed = loops.fit(self.vehicles, self._constants.is_shared, dt)
             self._rate_loops = loops
         if has_changed:
@@ -95,7 +95,7 @@ class Storage:
         """Store the constants that the further effects and kinds of command read."""
         if self._extras is None:
             vehicles = self.vehicles[:1] if self._constants.is_shared else self.vehicles
-            extras = self.setting.prepare(vehicles.tolist()).extras
+            extras = self.options.prepare(vehicles.tolist()).extras
             self._extras = Shared(self.count, self.engine.lanes, extras[0])
             if len(extras) > 1:
                 self._extras.put(np.arange(self.count), extras)
@@ -109,7 +109,7 @@ class Storage:
 
     def set_wind(self, rows: Rows, winds: Floats) -> None:
         """One wind for these vehicles, or one each."""
-        self._wind.put(rows, self.setting.round("wind", winds))
+        self._wind.put(rows, self.options.round("wind", winds))
         self._windy = bool(winds.any()) or (self._windy and len(rows) < self.count)
         self._view()
 
@@ -145,13 +145,13 @@ class Storage:
                     f"the vehicles of a batch need one shape, but {vehicle.name} has "
                     f"{'no' if has_pack else 'a'} lithium pack, unlike the others"
                 )
-        return self.setting.prepare(vehicles)
+        return self.options.prepare(vehicles)
 
     def _carry_states_over(
         self, rows: Rows, prepared: Prepared, vehicles: Sequence[Vehicle]
     ) -> None:
         """Keep the states' meaning in new units, and their rotors within new limits."""
-        form, engine = self.format, self.setting.engine
+        form, engine = self.format, self.options.engine
         names, constants = fields.constant_names(form.rotors), engine.widen(prepared.constants)
         values, ratio = engine.widen(self.states.take(rows)), self.units_of(rows) / prepared.units
         if (buried := values[:, 2] < constants[:, names.index("ground_z")]).any():
@@ -230,7 +230,7 @@ class Storage:
 
     def columns(self, start: int, stop: int) -> Floats:
         """These entries of every state's vector: float32 for a float32 batch."""
-        engine, size = self.setting.engine, self.format.size
+        engine, size = self.options.engine, self.format.size
         bits = self.states.columns(start, stop)
         if not (engine.is_software or self.format.compensated):
             return self.as_numbers(bits)
@@ -244,7 +244,7 @@ class Storage:
 
     def as_numbers(self, bits: Bits) -> Floats:
         """Bit patterns as float32 for a float32 batch, and otherwise as float64."""
-        engine = self.setting.engine
+        engine = self.options.engine
         return engine.widen(bits) if engine.is_software else bits.view(engine.scalar)
 
     def observations(self) -> Floats:
@@ -257,7 +257,5 @@ class Storage:
 
     def crashed(self) -> Booleans:
         """Whether each vehicle has crashed."""
-        if not self.format.has_memory:
-            return np.zeros(self.count, bool)
-        start = self.format.size * (1 + self.format.compensated)
+        start = self.format.crash_index
         return self.as_numbers(self.states.columns(start, start + 1))[:, 0] > 0

@@ -1,26 +1,17 @@
-from typing import Any, final
+from typing import Any, Final, final
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quadc.arguments import Bits, Booleans, Floats
+from quadc.support.arguments import Bits, Booleans, Floats
 
-_FieldTable = tuple[tuple[str, int, str, str], ...]
-
-BODY_PARAMETERS: _FieldTable
-ROTOR_PARAMETERS: _FieldTable
-BODY_CONSTANTS: _FieldTable
-ROTOR_CONSTANTS: _FieldTable
-BODY_EXTRA_PARAMETERS: _FieldTable
-ROTOR_EXTRA_PARAMETERS: _FieldTable
-BODY_EXTRA_CONSTANTS: _FieldTable
-ROTOR_EXTRA_CONSTANTS: _FieldTable
-STATE_FIELDS: _FieldTable
+TABLES: dict[str, list[tuple[str, int, str, str]]]
 MAX_ROTORS: int
 REMAINDER_GAIN: int
 EFFECTS: dict[str, int]
 KINDS: dict[str, int]
 CRASHES: tuple[str | None, ...]
+SCALARS: dict[str, tuple[tuple[bool, int, int], str]]
 ENGINES: dict[str, dict[str, Engine]]
 INSTRUMENTS: dict[str, Engine]
 PROBE_WORDS: int
@@ -31,6 +22,11 @@ def prepare(
     parameters: Floats, rotors: int, scaled: bool, trimmer: Engine | None = None
 ) -> tuple[Floats, Floats, Floats, Floats]: ...
 def delays_in_steps(delays: Floats, dt: float) -> Bits: ...
+def step_weights(dt: float, compensated: bool) -> Floats: ...
+def cell_voltage(spent: float) -> float: ...
+def fitted_queues(
+    queues: Bits, held: ArrayLike, old_dts: ArrayLike, rows: int, dt: float, speeds: Bits
+) -> Bits: ...
 def use_probe(words: Bits | None) -> None: ...
 def find_engine(scalar: str) -> Engine: ...
 def restore_state(form: Format, bits: list[int], *history: Any) -> State: ...
@@ -46,54 +42,43 @@ class Engine:
     stack_bytes: int
     def narrow(self, values: ArrayLike) -> Bits: ...
     def widen(self, bits: ArrayLike) -> Floats: ...
+    def operate(self, operation: int, a: int, b: int = 0, c: int = 0) -> int: ...
 
 @final
 class Format:
     engine: Engine
     rotors: int
     size: int
+    crash_index: int
     stored_size: int
     effects: int
     compensated: bool
     has_memory: bool
     names: tuple[str, ...]
     def __new__(cls, scalar: str, rotors: int, effects: int, units: ArrayLike) -> Format: ...
-    @property
-    def fields(self) -> dict[str, Any]: ...
-    @property
-    def state_units(self) -> Floats: ...
+    fields: Final[dict[str, Any]]
+    state_units: Final[Floats]
     def from_vector(self, vector: Floats) -> State: ...
     def from_bits(
         self, bits: Bits, clock: Any = ..., queue: Any = None, queue_dt: float = 0
     ) -> State: ...
+    def adopt(self, state: State) -> State | None: ...
 
 @final
 class State:
     _format: Format
-    @property
-    def position(self) -> Floats: ...
-    @property
-    def velocity(self) -> Floats: ...
-    @property
-    def attitude(self) -> Floats: ...
-    @property
-    def body_rates(self) -> Floats: ...
-    @property
-    def rotor_speeds(self) -> Floats: ...
-    @property
-    def energy_used(self) -> float: ...
-    @property
-    def vector(self) -> Floats: ...
-    @property
-    def scalar(self) -> str: ...
-    @property
-    def crash(self) -> str | None: ...
-    @property
-    def _history(self) -> tuple[tuple[int, int], tuple[tuple[int, ...], ...] | None, float]: ...
-    @property
-    def bits(self) -> Bits: ...
-    @property
-    def _stored(self) -> Bits: ...
+    position: Final[Floats]
+    velocity: Final[Floats]
+    attitude: Final[Floats]
+    body_rates: Final[Floats]
+    rotor_speeds: Final[Floats]
+    energy_used: Final[float]
+    vector: Final[Floats]
+    scalar: Final[str]
+    crash: Final[str | None]
+    _history: Final[tuple[tuple[int, int], tuple[tuple[int, ...], ...] | None, float]]
+    bits: Final[Bits]
+    _stored: Final[Bits]
     def replace(self, **fields: ArrayLike) -> State: ...
 
 @final
@@ -111,7 +96,7 @@ class Scenery:
 
 class Stepper:
     _format: Format
-    _limits: Any
+    limits: Any
     def __init__(
         self,
         form: Format,
@@ -186,7 +171,7 @@ FULL: int
 DIVERGED: int
 BAD_INPUT: int
 
-def envelope_bits(limits: Floats, vectors: Floats, winds: Floats) -> Bits: ...
+def rollout_bits(limits: Floats, dt: float, vectors: Floats, winds: Floats) -> Bits: ...
 
 @final
 class Runner:
@@ -196,7 +181,6 @@ class Runner:
     def observe(self) -> None: ...
     def refit(self, plant: int) -> None: ...
 
-STACK_TABLES: dict[str, list[tuple[str, int, str, str]]]
 LOOP_SIZE: int
 
 def tune(parameters: Floats, rotors: int, settings: Floats) -> tuple[Floats, Floats, Bits]: ...
@@ -222,6 +206,7 @@ class Controller:
     def __new__(
         cls, model: Stepper, gains: Bits, times: Bits, starts_in_flight: bool
     ) -> Controller: ...
+    def take_state_of(self, other: Controller) -> None: ...
     def set_path(self, route: Bits, segments: Bits) -> None: ...
     def tick(
         self, fresh: int, request: int, inputs: Floats
@@ -230,13 +215,8 @@ class Controller:
 TAPE_OPERATIONS: tuple[str, ...]
 
 def record_tape(
-    function: str, rotors: int, effects: int, is_tapered: bool, epsilon: float, dt: float = 0
+    function: str, rotors: int, effects: int, is_tapered: bool, epsilon: float
 ) -> list[tuple[str, tuple[int, ...], Any]]: ...
-
-@final
-class Arithmetic:
-    def __new__(cls, scalar: str) -> Arithmetic: ...
-    def __call__(self, operation: int, a: int, b: int = 0, c: int = 0) -> int: ...
 
 @final
 class Reference:

@@ -1,17 +1,14 @@
 """Storage for SIMD: the same value of `lanes` vehicles lies side by side."""
 
 import os
-from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Bits
 from quadc.binding import _native
-from quadc.errors import InputError
+from quadc.support.arguments import Bits, Rows
+from quadc.support.errors import InputError
 
 ALIGNMENT = 64  # bytes: a cache line, and the widest vector
-
-Rows = np.ndarray[Any, np.dtype[np.intp]]
 
 
 def widest_engine(scalar: str) -> _native.Engine:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quadc.arguments import Floats
 from quadc.binding import _native
+from quadc.support.arguments import Floats
 
 
 class Field(NamedTuple):
-    """One row of a list in `core/fields.h`."""
+    """One row of a list in `core/physics/fields.h`."""
 
     name: str
     size: int
@@ -19,23 +19,26 @@ class Field(NamedTuple):
     meaning: str
 
 
-BODY_PARAMETERS = tuple(Field(*row) for row in _native.BODY_PARAMETERS)
-ROTOR_PARAMETERS = tuple(Field(*row) for row in _native.ROTOR_PARAMETERS)
-BODY_CONSTANTS = tuple(Field(*row) for row in _native.BODY_CONSTANTS)
-ROTOR_CONSTANTS = tuple(Field(*row) for row in _native.ROTOR_CONSTANTS)
-BODY_EXTRA_PARAMETERS = tuple(Field(*row) for row in _native.BODY_EXTRA_PARAMETERS)
-ROTOR_EXTRA_PARAMETERS = tuple(Field(*row) for row in _native.ROTOR_EXTRA_PARAMETERS)
-BODY_EXTRA_CONSTANTS = tuple(Field(*row) for row in _native.BODY_EXTRA_CONSTANTS)
-ROTOR_EXTRA_CONSTANTS = tuple(Field(*row) for row in _native.ROTOR_EXTRA_CONSTANTS)
-STATE_FIELDS = tuple(Field(*row) for row in _native.STATE_FIELDS)
+TABLES = {name: tuple(Field(*row) for row in rows) for name, rows in _native.TABLES.items()}
+BODY_PARAMETERS = TABLES["body_parameters"]
+ROTOR_PARAMETERS = TABLES["rotor_parameters"]
+BODY_CONSTANTS = TABLES["body_constants"]
+ROTOR_CONSTANTS = TABLES["rotor_constants"]
+BODY_EXTRA_PARAMETERS = TABLES["body_extra_parameters"]
+ROTOR_EXTRA_PARAMETERS = TABLES["rotor_extra_parameters"]
+BODY_EXTRA_CONSTANTS = TABLES["body_extra_constants"]
+ROTOR_EXTRA_CONSTANTS = TABLES["rotor_extra_constants"]
+STATE_FIELDS = TABLES["state_fields"]
 
-# Flags of `core/shape.h`.
+# Flags of `core/physics/shape.h`.
 UNEQUAL_LAGS = _native.EFFECTS["UNEQUAL_LAGS"]
 DRAG = _native.EFFECTS["DRAG"]
 SIDEWAYS_DRAG = _native.EFFECTS["SIDEWAYS_DRAG"]
 WIND = _native.EFFECTS["WIND"]
 BATTERY = _native.EFFECTS["BATTERY"]
 COMPENSATED = _native.EFFECTS["COMPENSATED"]
+CARRIES_SUMS = _native.EFFECTS["CARRIES_SUMS"]
+KEEPS_CRASH = _native.EFFECTS["KEEPS_CRASH"]
 BASE_EFFECTS = _native.EFFECTS["BASE_EFFECTS"]
 PACK = _native.EFFECTS["PACK"]
 DELAY = _native.EFFECTS["DELAY"]

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
 from quadc.binding._native import RECORD_FIELDS
+from quadc.support.arguments import Floats
 
 _KINDS = {"NUMBER": "f8", "COUNT": "i8", "PLACE": "i8", "KEY": "u8", "VECTOR": ("f8", 3)}
 
@@ -23,6 +23,12 @@ def record_type(name: str) -> np.dtype[Any]:
             for kind, field in RECORD_FIELDS[name]
         ]
     )
+
+
+def place_of(record: str, place: int, name: str) -> int:
+    """The word of one field, in the record at `place`."""
+    fields: Any = record_type(record).fields
+    return place + int(fields[name][1]) // 8
 
 
 class Memory:

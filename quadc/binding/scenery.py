@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Bits, Floats
 from quadc.binding import _native
 from quadc.binding.blocks import Blocks
-
-if TYPE_CHECKING:
-    from quadc.world import World
+from quadc.support.arguments import Bits, Floats
+from quadc.world import World
 
 
 def box_numbers(center: Sequence[float], size: Sequence[float], yaw: float) -> list[float]:
@@ -19,7 +17,7 @@ def box_numbers(center: Sequence[float], size: Sequence[float], yaw: float) -> l
     return [*center, *(side / 2 for side in size), math.cos(yaw), math.sin(yaw)]
 
 
-def world_boxes(world: "World") -> list[list[float]]:
+def world_boxes(world: World) -> list[list[float]]:
     """A `qc_box` for each solid box, and then for each body of water."""
     return [box_numbers(box.center, box.size, box.yaw) for box in (*world.boxes, *world.water)]
 

@@ -6,15 +6,20 @@ Only the chosen one is imported. Its docstring is the head of its `--help`.
 import argparse
 import importlib
 import io
+import logging
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NoReturn
 
-from quadc.errors import InputError, shown, suggestion
-from quadc.version import __version__
+from quadc.support.errors import InputError, shown, suggestion
+from quadc.support.stopping import handling
+from quadc.support.version import __version__
 
 COMMANDS = {
     "fly": "fly it yourself, in a browser",
@@ -90,10 +95,42 @@ def parse(command: str, words: Sequence[str]) -> argparse.Namespace:
 
 def _run(command: str, words: Sequence[str]) -> int:
     options = parse(command, words)
-    with warnings.catch_warnings():
+    # A request to terminate, or a closed terminal, saves work and ends workers, as Ctrl-C does.
+    ends = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    with warnings.catch_warnings(), _telling(command), handling(ends, signal.default_int_handler):
         warnings.showwarning = partial(_warn, command, set())
         status: int = options.run(options)
     return status
+
+
+class _Teller(logging.Handler):
+    """Says each thing once, on standard error."""
+
+    def __init__(self, command: str) -> None:
+        super().__init__()
+        self._command, self._said = command, set[str]()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._said:
+            self._said.add(message)
+            with suppress(OSError):  # a closed terminal must not end a flight
+                print(f"quadc {self._command}: {message}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _telling(command: str) -> Iterator[None]:
+    """The library logs what code it runs, and what became of files."""
+    log, teller = logging.getLogger("quadc"), _Teller(command)
+    level, propagates = log.level, log.propagate
+    log.addHandler(teller)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(teller)
+        log.setLevel(level)
+        log.propagate = propagates
 
 
 def _warn(command: str, said: set[str], message: Warning | str, *_: object, **__: object) -> None:

@@ -11,8 +11,8 @@ from dataclasses import asdict
 from typing import Any
 
 from quadc.cli.terminal import print_table
-from quadc.trace import Trace, compare_traces, load_trace
-from quadc.trace.compare import TOLERANCE, Comparison, Difference
+from quadc.support.errors import counted
+from quadc.trace import TOLERANCE, Comparison, Difference, Trace, compare_traces, load_trace
 
 DIFFERENT = 1
 
@@ -54,12 +54,8 @@ def _as_json(difference: Difference) -> dict[str, Any]:
     return asdict(difference) | ({"worst": "inf"} if difference.worst == math.inf else {})
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _print_basis(result: Comparison, options: argparse.Namespace) -> None:
-    signals, times = _counted(len(result.signals), "signal"), _counted(result.samples, "time")
+    signals, times = counted(len(result.signals), "signal"), counted(result.samples, "time")
     print(f"Compared {signals} at {times}, with atol {options.atol:g} and rtol {options.rtol:g}.")
     if result.interpolated:
         print(

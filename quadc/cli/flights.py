@@ -1,16 +1,23 @@
-"""What `quadc run` and `quadc sitl` share."""
+"""What the commands that fly share."""
 
+import argparse
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from quadc.errors import InputError
-from quadc.resources import PACKAGE
 from quadc.simulation import Simulation
+from quadc.support.errors import InputError
+from quadc.support.resources import PACKAGE
 
 DIVERGED = 1
 _EVENTS_SHOWN = 10
+_CALLERS = ("python_component", "installed", "watching")  # the modules that call users' code
+
+
+def add_run_code(parser: argparse.ArgumentParser) -> None:
+    words = "let a trace run the callbacks and plugins that it names"
+    parser.add_argument("--run-code", action="store_true", help=words)
 
 
 @contextmanager
@@ -24,7 +31,7 @@ def users_errors() -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         inside = [PACKAGE in Path(frame.filename).parents for frame in frames]
         entries = [i for i in range(1, len(frames)) if inside[i - 1] and not inside[i]]
-        ours = [i for i in entries if Path(frames[i - 1].filename).stem in ("hosted", "installed")]
+        ours = [i for i in entries if Path(frames[i - 1].filename).stem in _CALLERS]
         if not ours:
             raise
         frame = frames[ours[0]]

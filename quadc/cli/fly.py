@@ -11,13 +11,16 @@ import threading
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from quadc.errors import InputError
-from quadc.files.output import write_files
+from quadc.files.kinds import FLYING_PAGE, INDEX
+from quadc.files.output import Outputs
+from quadc.files.ownership import check_replaceable, inputs_among
 from quadc.fly.course import OWN_COURSE, load_course
 from quadc.fly.serving import PageServer
 from quadc.fly.site import page, page_data
 from quadc.fly.webassembly import core_module
+from quadc.support.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,13 +36,14 @@ def run(options: argparse.Namespace) -> int:
     if options.out and options.port is not None:
         raise InputError("--out writes the page, and --port serves it: give one")
     if options.out:
-        (path,) = write_files(options.out, {"index.html": _page(options)})
+        path = _write_page(options, options.out)
         print(json.dumps({"file": str(path)}) if options.json else f"Wrote {path}")
         return 0
 
-    page = _page(options)
+    with TemporaryDirectory() as folder:
+        served = _write_page(options, Path(folder)).read_bytes()
     with PageServer(options.port) as server, suppress(KeyboardInterrupt):
-        server.page = page.encode()
+        server.page = served
         words = f"Fly at {server.url} (Ctrl-C stops the server)"
         print(json.dumps({"url": server.url}) if options.json else words, flush=True)
         if not options.no_browser:
@@ -48,8 +52,12 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _page(options: argparse.Namespace) -> str:
+def _write_page(options: argparse.Namespace, folder: Path) -> Path:
+    path, inputs = folder / INDEX, inputs_among(options.vehicle, options.course)
+    check_replaceable(path, FLYING_PAGE, inputs)
     course = load_course(options.course or OWN_COURSE)
     data = page_data(course, options.vehicle)
     notice = "Compiling the core to WebAssembly, which is needed only once."
-    return page(course, data, core_module(lambda: print(notice, file=sys.stderr, flush=True)))
+    text = page(course, data, core_module(lambda: print(notice, file=sys.stderr, flush=True)))
+    Outputs({path: FLYING_PAGE}, inputs).write({path: text})
+    return path

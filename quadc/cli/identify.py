@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from quadc.cli.terminal import print_table, progress_bar
-from quadc.identification import identify, wording
+from quadc.identification import identify
+from quadc.identification.report import wording
 
 
 def add_log_arguments(parser: argparse.ArgumentParser) -> None:

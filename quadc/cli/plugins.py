@@ -8,8 +8,8 @@ import argparse
 import json
 from typing import Any
 
-from quadc.errors import InputError
-from quadc.simulation.plugins import find_plugin, plugin_names
+from quadc.simulation import find_plugin, plugin_names
+from quadc.support.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,22 +7,20 @@ For example:
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 from rich.text import Text
 
+from quadc.cli.flights import add_run_code, users_errors
 from quadc.cli.terminal import print_table, progress_bar
-from quadc.errors import InputError
-from quadc.files.output import make_folder, write_files
 from quadc.precision.budgets import OWN_BUDGETS, check_budgets
-from quadc.precision.formats import FORMATS
-from quadc.precision.plan import plan_study
+from quadc.precision.plan import Plan, plan_study
 from quadc.precision.study import Study
 from quadc.precision.summary import plain
 from quadc.precision.variants import BOTH, chief_variants
 from quadc.precision.verdicts import answer, flight_of
 from quadc.precision.wording import length, worst_drift
+from quadc.support.errors import InputError
 from quadc.vehicle import load_vehicle
 
 OVER_BUDGET = 1
@@ -37,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tolerance", metavar="M", type=float, help=tolerance)
     add("--dt", metavar="S", type=float, help="time step (default: each scenario's own)")
     add("--quick", action="store_true", help="fewer flights; no sweeps or QEMU")
+    add_run_code(parser)
     add("--out", metavar="DIR", type=Path, help="where to write the report")
     add("--check", action="store_true", help="fly the drift budgets; exit with 1 if one is passed")
     add("--budgets", metavar="FILE", type=Path, help="for --check (default: quadc's own)")
@@ -51,24 +50,29 @@ def run(options: argparse.Namespace) -> int:
         raise InputError("--tolerance is for a report; --check takes its limits from --budgets")
     if options.out and options.check and options.json:
         raise InputError("--json prints one result: give --out or --check")
-    status = _check(options) if options.check else 0
-    if options.out:
-        _report(options)
+    with users_errors():
+        plan = _plan(options) if options.out else None
+        status = _check(options) if options.check else 0
+        if plan:
+            _report(plan, options)
     return status
 
 
-def _report(options: argparse.Namespace) -> None:
-    from quadc.precision.report import study_and_report  # matplotlib is slow to import
+def _plan(options: argparse.Namespace) -> Plan:
+    """A folder that may not be written is refused before any budget is flown."""
+    from quadc.precision.report.pages import report_outputs  # matplotlib is slow to import
 
-    choices = options.scalar, options.tolerance, options.dt, options.quick
+    choices = options.scalar, options.tolerance, options.dt, options.quick, options.run_code
     plan = plan_study(options.scenarios, options.vehicle, *choices)
-    make_folder(options.out)
+    report_outputs(plan, options.out)
+    return plan
+
+
+def _report(plan: Plan, options: argparse.Namespace) -> None:
+    from quadc.precision.report.pages import write_report
+
     with progress_bar(in_logs=True) as progress:
-        study, files = study_and_report(plan, progress)
-    write_files(options.out, files)
-    ours = [*options.out.glob("replay_*.html"), *(options.out / f"{s}.html" for s in FORMATS)]
-    if stale := sorted(path.name for path in ours if path.exists() and path.name not in files):
-        print(f"Left from an earlier report: {', '.join(stale)}", file=sys.stderr)
+        study, files = write_report(plan, options.out, progress)
 
     if options.json:
         print(files["summary.json"], end="")
@@ -116,12 +120,12 @@ def _check(options: argparse.Namespace) -> int:
     vehicle = None if options.vehicle is None else load_vehicle(options.vehicle)
     choices = options.scenarios, options.scalar or (), vehicle, options.dt
     with progress_bar() as progress:
-        checks = check_budgets(options.budgets or OWN_BUDGETS, *choices, progress)
+        checks = check_budgets(options.budgets or OWN_BUDGETS, *choices, progress, options.run_code)
     over = sum(not check.holds for check in checks)
     if options.json:
         print(json.dumps({"holds": not over, "checks": plain(checks)}, indent=2))
     else:
-        rows = [
+        rows: list[list[str | Text]] = [
             [
                 *(check.scenario, check.scalar, check.variant, check.measure),
                 f"{check.found:.4g}" if check.found < float("inf") else "did not finish",

@@ -8,10 +8,9 @@ import argparse
 import json
 from typing import Any
 
-from quadc import arguments
 from quadc.cli.terminal import print_table
-from quadc.simulation.scenario import keys_to_repeat, load_scenario
-from quadc.simulation.sources import bundled_scenarios
+from quadc.simulation import bundled_scenarios, keys_to_repeat, load_scenario
+from quadc.support import arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

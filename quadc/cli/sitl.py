@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from quadc.cli.flights import DIVERGED, first_events, users_errors
+from quadc.cli.flights import DIVERGED, add_run_code, first_events, users_errors
 from quadc.sitl import session
 from quadc.sitl.bridge import Settings
 
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("autopilot", metavar="AUTOPILOT", help="px4, ardupilot or betaflight")
     add("--vehicle", metavar="V", help="a bundled name or a file; the scenario's, or else rp1")
     add("--scenario", metavar="S", help="a name or a file with the world, sensors and start")
+    add_run_code(parser)
     add("--port", metavar="N", type=int, help="to listen on, if not the usual one; 0 for any")
     add("--host", metavar="H", default="127.0.0.1", help="to listen on (default: %(default)s)")
     add("--home", metavar=("LAT", "LON", "ALT"), nargs=3, type=float, help="degrees, and m")
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     given = {key: value for key, value in vars(options).items() if value is not None}
-    own = ("scenario", "home", "out", "host", "port", "speed", "release", "send_to")
+    own = ("scenario", "home", "out", "run_code", "host", "port", "speed", "release", "send_to")
     settings = Settings(
         overrides={key: given[key] for key in ("vehicle", "duration", "seed") if key in given},
         **{key: given[key] for key in own if key in given},
@@ -61,7 +62,7 @@ def _opening(about: dict[str, Any]) -> str:
     lines = [f"{about['vehicle']} flies on {about['autopilot']} with {about['frame']}:"]
     motor = "  motor {motor} is rotor {rotor}, at {bearing:g} degrees, {spin}"
     lines += [motor.format(**one) for one in about["motors"]]
-    lines += ["", f"Start {about['autopilot']} with:", f"  {about['command']}"]
+    lines += ["", f"Start {about['autopilot']} in its source folder with:", f"  {about['command']}"]
     for where, settings in about["settings"].items():
         lines += ["", f"{where}:", *(f"  {line}" for line in settings)]
     limit = "" if about["duration"] is None else f", as does flying {about['duration']:g} s"

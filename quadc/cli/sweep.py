@@ -9,6 +9,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from quadc.cli.flights import add_run_code
 from quadc.cli.terminal import progress_bar
 from quadc.sweeps.plan import Plan
 
@@ -35,8 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scalar", metavar="S", action="append", default=[], help="a number type; repeatable")
     add("--seeds", metavar="N", type=int, help="fly each variation with N seeds")
     add("--seed", metavar="N", type=int, help="the first seed, and that of the draws")
+    add("--faults", action="store_true", help="try the standard faults, each at five moments")
     add("--workers", metavar="N", type=int, help="local processes (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="fly on this Dask cluster")
+    add_run_code(parser)
     add("--out", metavar="DIR", type=Path, required=True, help="where to write, and to resume from")
 
 
@@ -45,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
 
     chosen = {
         key: getattr(options, key)
-        for key in ("vehicle", "vary", "draw", "samples", "seeds", "seed")
+        for key in ("vehicle", "vary", "draw", "samples", "seeds", "seed", "faults", "run_code")
     }
     plan = Plan(options.scenario, scalars=options.scalar, **chosen)
     with progress_bar(in_logs=True) as progress:
@@ -54,10 +57,14 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         print(json.dumps({"resumed": table.resumed, "rows": table.rows}, indent=1))
         return 0
-    outcomes = Counter(row["outcome"] for row in table.rows).most_common()
+    outcomes = Counter(row.get("verdict") or row["outcome"] for row in table.rows).most_common()
     resumed = f" ({table.resumed:,} were already flown)" * bool(table.resumed)
     print(f"{plan.size:,} runs{resumed}: {', '.join(f'{n:,} {word}' for word, n in outcomes)}.")
-    for row in [row for row in table.rows if row["error"]][:3]:
+    if lost := [row["fault"] for row in table.rows if row.get("verdict") not in (None, "survived")]:
+        names = list(dict.fromkeys(lost))
+        print(f"  Not survived: {'; '.join(names[:10])}{'; and more' * (len(names) > 10)}.")
+    for row in [row for row in table.rows if row["error"] and not row.get("verdict")][:3]:
         print(f"  Run {row['run']}: {row['error']}")
-    print(f"Table: {options.out / 'table.csv'}\nPlots: {options.out / 'index.html'}")
+    page = "Page" if plan.has_faults else "Plots"
+    print(f"Table: {options.out / 'table.csv'}\n{page}: {options.out / 'index.html'}")
     return 0

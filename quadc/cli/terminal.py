@@ -12,6 +12,10 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+COMPENSATED_HELP = (
+    "carry all of each step's rounding on, or none (default: float32's position and energy)"
+)
+
 _SECONDS_BETWEEN_LINES = 4
 
 

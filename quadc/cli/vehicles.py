@@ -6,12 +6,12 @@ For example:
 
 import argparse
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from quadc.cli.terminal import print_table
-from quadc.performance import HARD, Performance, performance_of
-from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
+from quadc.model import HARD, Performance, performance_of
+from quadc.vehicle import Vehicle, bundled_vehicles, given_keys, hover_imbalance, load_vehicle
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,48 +50,63 @@ def _list(as_json: bool) -> None:
 
 def _show(vehicle: Vehicle, as_json: bool) -> None:
     figures = performance_of(vehicle)
+    if (
+        not {"battery_capacity", "battery_mah"} & given_keys(vehicle).keys()
+    ):  # the default is no guess
+        figures = replace(figures, hover_time=None, cruise_time=None, hard_time=None)
     if as_json:
         more: dict[str, Any] = {
             "inertia": vehicle.inertia,
             "uncontrollable_axes": vehicle.uncontrollable_axes,
         }
         more["envelope"] = asdict(vehicle.envelope)
-        print(json.dumps(_outline(vehicle) | more | asdict(figures), indent=2))
+        shown = asdict(figures) | dict.fromkeys(figures.beyond_envelope)
+        print(json.dumps(_outline(vehicle) | more | shown, indent=2))
         return
     rotors = f"{len(vehicle.rotors)} rotors ({vehicle.layout or 'listed'})"
     title = f"{vehicle.name}: {vehicle.mass:g} kg, {rotors}"
     print_table(title, ("from the model", ""), _rows(vehicle, figures))
     if axes := vehicle.uncontrollable_axes:
         print(f"It cannot control {' or '.join(axes)}: it has no mixer, and needs rotor commands.")
-    if vehicle._hover_imbalance:
-        print(f"It cannot hover still: {vehicle._hover_imbalance}")
-    if figures.top_speed and figures.top_speed > vehicle.envelope.airspeed:
-        limit = vehicle.envelope.airspeed
+    if hover_imbalance(vehicle):
+        print(f"It cannot hover still: {hover_imbalance(vehicle)}")
+    if figures.beyond_envelope:
         print(
-            f"Its numbers are meant for airspeeds up to {limit:g} m/s, so distrust the top speed."
+            "The vehicle's 'envelope' says where its numbers hold. Far beyond, they give no figure."
         )
 
 
 def _rows(vehicle: Vehicle, figures: Performance) -> list[tuple[str, str]]:
-    ratio, speed = figures.thrust_to_weight, figures.top_speed
-    rows = [("thrust to weight", "no gravity" if ratio is None else f"{ratio:.2f}")]
+    envelope, ratio, speed = vehicle.envelope, figures.thrust_to_weight, figures.top_speed
+    limits = {
+        "airspeed": f"beyond the envelope's {envelope.airspeed:g} m/s",
+        "rotor_speed": "needs rotors beyond the envelope's {:.0%} to {:.0%}".format(
+            *envelope.rotor_speed
+        ),
+    }
+
+    def within(key: str, text: str) -> str:
+        return limits.get(figures.beyond_envelope.get(key, ""), text)
+
+    lift = "no gravity" if ratio is None else f"{ratio:.2f}"
+    rows = [("thrust to weight", within("thrust_to_weight", lift))]
     if figures.hover_throttle is None:
         reason = "too little thrust" if (ratio or 0) <= 1 else "no throttle gives hover speeds"
         return [*rows, ("hover throttle", f"cannot hover: {reason}")]
+    fastest = f"{speed:.1f} m/s ({3.6 * speed:.0f} km/h)" if speed else "not known: too little drag"
     rows += [
-        ("hover throttle", f"{100 * figures.hover_throttle:.0f} %"),
-        (
-            "top speed",
-            f"{speed:.1f} m/s ({3.6 * speed:.0f} km/h)" if speed else "no limit: too little drag",
-        ),
+        ("hover throttle", within("hover_throttle", f"{100 * figures.hover_throttle:.0f} %")),
+        ("top speed", within("top_speed", fastest)),
     ]
     if figures.hover_time is None:
-        return [*rows, ("flight time", "no limit: no power keys")]
+        return [*rows, ("flight time", "not known: needs battery and power keys")]
     times = {
-        "hovering": figures.hover_time,
-        f"cruising at {figures.cruise_speed or 0:.1f} m/s": figures.cruise_time,
-        f"flown hard ({HARD:g} g)": figures.hard_time,
+        "hover_time": "hovering",
+        "cruise_time": f"cruising at {figures.cruise_speed or 0:.1f} m/s",
+        "hard_time": f"flown hard ({HARD:g} g)",
     }
     return rows + [
-        (f"flight time, {how}", f"{time / 60:.1f} min") for how, time in times.items() if time
+        (f"flight time, {how}", within(key, f"{time / 60:.1f} min"))
+        for key, how in times.items()
+        if (time := getattr(figures, key))
     ]

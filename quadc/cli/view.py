@@ -9,10 +9,10 @@ import json
 from pathlib import Path
 
 from quadc.cli.terminal import progress_bar
-from quadc.errors import InputError
+from quadc.files.ownership import check_replaceable
 from quadc.trace import load_trace
 from quadc.viewer.labels import trace_labels
-from quadc.viewer.writing import checked_ending, write_with_progress
+from quadc.viewer.writing import REPLAY, checked_ending, write_with_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,9 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     out: Path = options.out
     ending = checked_ending(out, options.time, options.speed)
+    check_replaceable(out, REPLAY, dict.fromkeys(options.traces, "it is one of the traces"))
     traces = [load_trace(path) for path in options.traces]
-    if out.exists() and any(map(out.samefile, options.traces)):
-        raise InputError(f"{out} is one of the traces; choose another name for --out")
 
     labels = trace_labels(traces, options.traces)
     with progress_bar() as progress:

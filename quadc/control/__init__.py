@@ -1,6 +1,7 @@
 """The flight stack, as Python sees it. Its laws are in `core/control/`."""
 
+from quadc.control.design import Design
 from quadc.control.flight_stack import FlightStack
+from quadc.control.lqr import design_regulator
 from quadc.control.route import Route
-
-__all__ = ["FlightStack", "Route"]
+from quadc.control.tables import REQUESTS, SETTINGS, STATES, slices_of

@@ -1,7 +1,7 @@
 """Refuses a vehicle that no controller can fly."""
 
-from quadc.errors import InputError
 from quadc.model import Model
+from quadc.support.errors import InputError
 
 
 def check_controllable(model: Model, by: str) -> None:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Floats
 from quadc.binding import _native
 from quadc.control.authority import check_controllable
 from quadc.control.tables import SETTINGS, TABLES, slices_of
-from quadc.errors import InputError, shown
 from quadc.model import Model
+from quadc.support import arguments
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, shown
 
 _PLACES = slices_of(list(SETTINGS.values()))
 
@@ -81,10 +81,10 @@ class Design:
     """`model` is the vehicle as the stack believes it to be, in the stack's number type."""
 
     def __init__(self, model: Model, given: Mapping[str, Any]) -> None:
-        vehicle, engine = model.vehicle, model._setting.engine
+        vehicle, engine = model.vehicle, model.options.engine
         check_controllable(model, "flight stack")
-        parameters = model._setting.parameters([vehicle])
-        self.given = settings_array(given)
+        parameters = model.options.parameters([vehicle])
+        self._named, self.given = dict(given), settings_array(given)
         complete, gains, times = tuned(parameters, len(vehicle.rotors), self.given)
         self.model, self.engine = model, engine
         self.gains, self.times = engine.narrow(gains[0]), times[0]
@@ -94,6 +94,14 @@ class Design:
             name: _as_given(complete[0, place], SETTINGS[name].components)
             for name, place in _PLACES.items()
         }
+
+    def changed(self, given: Mapping[str, Any]) -> "Design":
+        """With these settings too. Those that were derived are derived again."""
+        if not given:
+            raise InputError("change needs a setting, such as mass or max_speed")
+        if "rate" in given:
+            raise SettingError("rate", "a running stack's rate cannot change")
+        return Design(self.model, self._named | dict(given))
 
 
 def _as_given(values: Floats, range_name: str) -> Any:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Floats
 from quadc.binding._native import Controller, State
 from quadc.control import tables
 from quadc.control.design import Design
 from quadc.control.route import Route
-from quadc.errors import InputError
 from quadc.model import Model
+from quadc.support import arguments
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ _READINGS = {
     "mocap": ("position", "attitude"),
     "battery": ("battery",),
     "sticks": ("sticks",),
+    "setpoint": ("setpoint",),
 }
 
 
@@ -42,6 +44,12 @@ def checked_request(name: object, value: object) -> tuple[int, float, Route | No
     if value is not None:
         raise InputError(f"the request '{name}' takes no value")
     return state, 0.0, None
+
+
+def _joined_setpoint(position: Any, velocity: Any, acceleration: Any, yaw: Any) -> Floats:
+    parts = {"position": position, "velocity": velocity, "acceleration": acceleration}
+    vectors = [arguments.array(f"setpoint's {k}", v, (3,), finite=False) for k, v in parts.items()]
+    return np.append(vectors, arguments.array("setpoint's yaw", yaw, (), finite=False))
 
 
 class FlightStack:
@@ -59,7 +67,11 @@ class FlightStack:
         self._core = Controller(design.model, design.gains, design.times, flies)
         self._inputs = np.zeros(tables.INPUT_COUNT)
         self._outputs = np.zeros(tables.OUTPUT_COUNT)
-        self._status = (tables.REQUESTS["hover" if flies else "disarm"], 0, 0, 0)
+        self._status = dict.fromkeys(tables.STATUS, 0)
+        self._status |= {
+            "state": tables.REQUESTS["hover" if flies else "disarm"],
+            "failed_rotor": -1,
+        }
         self._request: tuple[int, float, Route | None] = (-1, 0.0, None)
         self._refusal: str | None = None
 
@@ -71,12 +83,12 @@ class FlightStack:
     @property
     def state(self) -> str:
         """Such as "disarmed", "hover" or "failsafe"."""
-        return tables.STATES[self._status[0]]
+        return tables.STATES[self._status["state"]]
 
     @property
     def settled(self) -> bool:
         """Whether it has done what it was asked; or, while disarmed, whether it can be armed."""
-        return bool(self._status[3])
+        return bool(self._status["is_settled"])
 
     @property
     def refusal(self) -> str | None:
@@ -85,8 +97,17 @@ class FlightStack:
 
     @property
     def faults(self) -> tuple[str, ...]:
-        """The sources whose loss caused the last failsafe or stop."""
-        return tables.fault_names(self._status[2])
+        """What caused the last failsafe: lost sources, or a cause such as "low_battery"."""
+        return tables.fault_names(self._status["cause"], self._status["faults"])
+
+    @property
+    def distrusted(self) -> tuple[str, ...]:
+        """The sensors that it now does without, and a failed rotor, such as "rotor/2"."""
+        rotor = self._status["failed_rotor"]
+        return (
+            *tables.source_names(self._status["distrusted"]),
+            *[f"rotor/{rotor}"] * (rotor >= 0),
+        )
 
     @property
     def estimate(self) -> Mapping[str, Floats]:
@@ -111,20 +132,32 @@ class FlightStack:
         if self._request[0] >= 0 and name != "emergency_stop":
             raise InputError("a request is already waiting: call update() between requests")
         if request[2]:
-            self._path = request[2]._packed(self._design.settings, self._design.engine)
+            self._path = request[2]._packed(self._design)
         self._request = request
+
+    def change(self, **settings: Any) -> None:
+        """Take new settings, or `mass`, from the next `update` on. None derives one again."""
+        self._design = self._design.changed(settings)
+        self._core = self._continued_core()
+
+    def _continued_core(self) -> Controller:
+        core = Controller(self._design.model, self._design.gains, self._design.times, False)
+        core.take_state_of(self._core)
+        return core
 
     def update(self, *, state: State | None = None, **readings: ArrayLike) -> Floats:
         """Run one tick on the readings that are new, and return each motor's throttle.
 
         `imu` is gyro then accel, `gps` position then velocity, and `mocap` position then attitude.
-        There are also `barometer`, `magnetometer`, `battery` and `sticks`. A `state` is taken as
-        true, in place of the estimator.
+        There are also `barometer`, `magnetometer`, `battery`, `sticks` and `setpoint`. A `state` is
+        taken as true, in place of the estimator.
         """
         inputs, fresh = self._inputs.copy(), 0
         for name, given in readings.items():
             fields = _READINGS[arguments.choice("reading", name, _READINGS)]
             places = np.r_[tuple(tables.INPUTS[field] for field in fields)]
+            if name == "setpoint" and isinstance(given, tuple | list) and len(given) == 4:
+                given = _joined_setpoint(*given)
             if isinstance(given, tuple | list) and len(given) == len(fields) > 1:
                 parts = [arguments.numbers_of_any_shape(name, part).ravel() for part in given]
                 for field, part in zip(fields, parts, strict=True):
@@ -143,15 +176,39 @@ class FlightStack:
                 inputs[tables.INPUTS[field]] = getattr(state, field)
             fresh |= 1 << tables.SOURCES.index("state")
 
-        (request, inputs[tables.INPUTS["climb"]], route), before = self._request, self._status[0]
+        (request, inputs[tables.INPUTS["climb"]], route), before = (
+            self._request,
+            self._status["state"],
+        )
         if route:
             self._core.set_path(*(part.view(np.uint8) for part in self._path))
-        self._status, self._outputs = self._core.tick(fresh, request, inputs)
+        status, self._outputs = self._core.tick(fresh, request, inputs)
+        self._status = dict(zip(tables.STATUS, status, strict=True))
         self._inputs, self._request = inputs, (-1, 0.0, None)
         if request >= 0:
-            refusal = self._status[1]
+            refusal = self._status["refusal"]
             self._refusal = tables.refusal_text(request, before, refusal) if refusal else None
         return self._outputs[tables.OUTPUT_COUNT :].copy()
+
+    def __copy__(self) -> FlightStack:
+        """It goes on by itself. What the two still share is replaced, and never changed."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        twin._core = self._continued_core()
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> FlightStack:
+        twin = memo[id(self)] = self.__copy__()
+        rest = {
+            name: value for name, value in vars(self).items() if name not in ("_core", "_design")
+        }
+        vars(twin).update(deepcopy(rest, memo))  # a subclass may have more
+        return twin
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a FlightStack can be copied, but not pickled; keep its vehicle and settings"
+        )
 
     def __repr__(self) -> str:
         model = self._design.model

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from quadc import frames
-from quadc.arguments import Floats
 from quadc.control.authority import check_controllable
-from quadc.errors import InputError
 from quadc.model import Model
+from quadc.model.jacobians import MAX_STEPS
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
 from quadc.world import World
 
 USUAL_RATE = 500.0  # Hz
@@ -47,10 +48,13 @@ def design_regulator(
     from scipy.linalg import solve_discrete_are
 
     check_controllable(model, "LQR")
-    vehicle, gravity = model.vehicle, model._setting.gravity(model.vehicle)
+    vehicle, gravity = model.vehicle, model.options.gravity(model.vehicle)
     calm = Model(vehicle, world=World(gravity=gravity, ground_z=0))
     hover, speeds = calm.trim(position=(0, 0, _ALOFT))
-    steps = math.ceil(1 / rate / calm._limits.max_dt)
+    refusal = f"no LQR holds {vehicle.name} in a hover with these weights at {rate:g} Hz"
+    if 1 / rate > MAX_STEPS * calm.limits.max_dt:
+        raise InputError(f"{refusal}: its steps can be only {calm.limits.max_dt:.3g} s long")
+    steps = math.ceil(1 / rate / calm.limits.max_dt)
     a, b = calm.linearize(hover, speeds, 1 / rate / steps, steps, attitude_error=True)
 
     # The law has position and velocity in the body frame. Speeds are scaled for the solver.
@@ -73,7 +77,7 @@ def design_regulator(
         if is_stable:
             reach = _STEEPEST * np.linalg.norm(gain[:, 6:8]) / np.linalg.norm(gain[:, :2])
             return Regulator(unit * gain @ scale, hover.attitude, speeds, rate, float(reach))
-    raise InputError(f"no LQR holds {vehicle.name} in a hover with these weights at {rate:g} Hz")
+    raise InputError(refusal)
 
 
 def _is_stable(a: Floats, b: Floats, gain: Floats, delay: int) -> bool:

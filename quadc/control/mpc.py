@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quadc.arguments import Bits, Floats
 from quadc.binding import _native
-from quadc.errors import InputError
 from quadc.model import Model
+from quadc.support.arguments import Bits, Floats
+from quadc.support.errors import InputError
 
 _POSITION, _VELOCITY, _ATTITUDE, _RATES = slice(0, 3), slice(3, 6), slice(6, 10), slice(10, 13)
 _SPEEDS = slice(13, -1)
@@ -49,10 +49,13 @@ class Planner:
 
         self._libraries = ThreadpoolController()
         self._model, self._period, self._weights = model, period, weights
-        self._dt = period / math.ceil(period / model._limits.max_dt - 1e-9)
+        self._dt = period / math.ceil(period / model.limits.max_dt - 1e-9)
         self._steps = _intervals(round(period / self._dt), round(horizon / self._dt), nodes)
         self.times = self._dt * np.append(0, np.cumsum(self._steps))
-        self._hover, self._top = model._rotor_speeds("hover_speed"), model.vehicle.max_speed
+        self._hover, self._top = (
+            model.constants.rotor_speeds("hover_speed"),
+            model.vehicle.max_speed,
+        )
         self._idle = np.minimum(_IDLE * self._hover, self._top / 2)
         self._unit = self._hover.mean() or self._top.mean() / 2
 
@@ -109,7 +112,8 @@ class Planner:
 
     def _predict(self, states: Floats, commands: Floats, steps: Bits) -> tuple[Floats, ...]:
         clocks = np.zeros((len(states), 2), np.uint64)
-        given = np.ascontiguousarray(states), clocks, commands, "speed", None, self._dt, steps
+        stored = np.column_stack([states, np.zeros(len(states))])  # with no crash
+        given = stored, clocks, commands, "speed", None, self._dt, steps
         by_state, by_command, ends = _native.linearize(self._model, *given, False, False)
         seconds = (self._dt * steps)[:, None]
         ends[:, _POSITION] += self._disturbance * seconds**2 / 2

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from quadc.arguments import Floats
 from quadc.binding._native import Reference
 from quadc.control.design import Design
 from quadc.control.route import Route
+from quadc.support.arguments import Floats
 
 _TICKS_AT_ONCE = 500
 
@@ -19,7 +19,7 @@ class Preview:
     def __init__(self, design: Design, legs: Iterable[tuple[float, Route]]) -> None:
         self._gains, self._rate = design.gains.view(np.float64), design.settings["rate"]
         self._legs = deque(
-            (round(wait * self._rate), route._packed(design.settings, design.engine))
+            (round(wait * self._rate), route._packed(design, checks_vehicle=False))
             for wait, route in legs
         )
 

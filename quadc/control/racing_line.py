@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quadc.arguments import Floats
+from quadc.support.arguments import Floats
 
 _SPACING = 0.4  # m, about
 _FINENESS = 4096  # parts of a unit; few bits compress well, and hide NumPy's last ones

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Bits, Floats
 from quadc.binding._native import Engine
-from quadc.control import curves
-from quadc.errors import InputError
+from quadc.control import curves, snap
+from quadc.control.design import Design
+from quadc.control.feasibility import check_flyable
+from quadc.support import arguments
+from quadc.support.arguments import Bits, Floats
+from quadc.support.errors import InputError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -33,6 +35,7 @@ def _layouts(engine: Engine) -> tuple[np.dtype[Any], np.dtype[Any]]:
 class Route:
     """A path in the world frame. Without a yaw, the vehicle keeps the heading that it has."""
 
+    _remedy: str
     _fit: Callable[[Settings], tuple[list[int], list[float], list[curves.Curve]]]
 
     def __init__(self) -> None:
@@ -85,10 +88,8 @@ class Route:
         def fit(s: Settings) -> list[curves.Curve]:
             if times is None:
                 limits = top, push or s["acceleration"], s["max_yaw_rate"]
-                ticks = curves.snap_ticks(given, *limits, s["rate"])
-            else:
-                ticks = np.diff(np.round((when - when[0]) * s["rate"])).clip(1).astype(int).tolist()
-            return curves.minimum_snap(given, ticks)
+                return snap.within_limits(given, *limits, s["ground_z"], s["rate"])
+            return snap.at_times(given, when, s["ground_z"], s["rate"])
 
         return cls._of_curves(fit, has_yaw, top if times is None else 0.0)
 
@@ -128,6 +129,7 @@ class Route:
         """It is joined at `speed`, or at max_speed if that is 0."""
         route = object.__new__(cls)
         route._fit = lambda s: ([len(made := fit(s)), has_yaw, 0, 0], [speed] + [0.0] * 13, made)
+        route._remedy = "Lower its speed or acceleration." if speed else "Give it more time."
         return route
 
     @classmethod
@@ -144,16 +146,27 @@ class Route:
             return [0, yaw is not None, ticks, count], [pace, heading, *middle, *terms], []
 
         route = object.__new__(cls)
-        route._fit = fit
+        route._fit, route._remedy = fit, "Make its period longer, or make it smaller."
         return route
 
-    def _packed(self, settings: Settings, engine: Engine) -> tuple[Bits, Bits]:
-        """The core's route and segments, in this number type."""
+    def _packed(
+        self, design: Design, *, checks_vehicle: bool = True, checks_ground: bool = False
+    ) -> tuple[Bits, Bits]:
+        """The core's route and segments, in the design's number type."""
+        ground, engine = design.model.constants["ground_z"], design.engine
+        settings = design.settings | {"ground_z": ground}
         counts, numbers, parts = self._fit(settings)
         if max([counts[2], *(ticks for ticks, _ in parts)]) > MAX_TICKS:
             raise InputError(
                 f"a lap or a leg may take {MAX_TICKS / settings['rate']:.3g} s at most"
             )
+        places, velocities, accelerations = _motion(numbers, parts, settings["rate"])
+        if checks_ground and (lowest := places[:, 2].min()) < ground - 0.01:
+            raise InputError(
+                f"this route goes down to z = {lowest:.3g} m, and the ground is at {ground:g}"
+            )
+        if checks_vehicle:
+            check_flyable(design, velocities, accelerations, self._remedy)
         route_type, segment_type = _layouts(engine)
         route, segments = np.zeros(1, route_type), np.zeros(len(parts), segment_type)
         route["counts"], route["numbers"] = counts, engine.narrow(numbers)
@@ -164,6 +177,21 @@ class Route:
                 [settings["rate"] / ticks, *(points - turns).T.ravel()]
             )
         return route, segments
+
+
+def _motion(numbers: list[float], parts: list[curves.Curve], rate: float) -> list[Floats]:
+    """Positions, velocities and accelerations at many moments of a fitted route."""
+    if parts:
+        points = np.array([curve[:, :3] for _, curve in parts])
+        paces = np.array([rate / ticks for ticks, _ in parts])[:, None, None]
+        return [(curves.sampled(points, n) * paces**n).reshape(-1, 3) for n in range(3)]
+    center, sine, cosine, twice = np.reshape(numbers[2:], (4, 3))
+    turn = np.exp(1j * np.linspace(0, math.tau, 200))[:, None]
+    first, second = turn * (cosine - 1j * sine), turn**2 * (-1j * twice)
+    return [
+        ((1j * numbers[0]) ** n * (first + 2**n * second)).real + center * (n == 0)
+        for n in range(3)
+    ]
 
 
 def _points(points: Any, least: int) -> tuple[Floats, bool]:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from quadc.binding._native import STACK_TABLES
-from quadc.binding.fields import Field
-
-TABLES = {name: tuple(Field(*row) for row in rows) for name, rows in STACK_TABLES.items()}
+from quadc.binding.fields import TABLES, Field
 
 SETTINGS = {field.name: field for field in TABLES["rate_settings"] + TABLES["cascade_settings"]}
 STATES = tuple(field.meaning for field in TABLES["states"])
 SOURCES = tuple(field.meaning for field in TABLES["sources"])
+CAUSES = TABLES["causes"]
+STATUS = tuple(field.name for field in TABLES["status"])
 
 # What may be asked for, and the state that it leads to.
 REQUESTS = {
@@ -39,7 +38,16 @@ def refusal_text(request: int, state: int, refusal: int) -> str:
     )
 
 
-def fault_names(faults: int) -> tuple[str, ...]:
+def source_names(sources: int) -> tuple[str, ...]:
     """A stack that never had a position has lost each of its sources at once."""
-    names = tuple(name for bit, name in enumerate(SOURCES) if faults >> bit & 1)
+    names = tuple(name for bit, name in enumerate(SOURCES) if sources >> bit & 1)
     return ("position",) if {"gps", "mocap", "state"} <= set(names) else names
+
+
+def fault_names(cause: int, faults: int) -> tuple[str, ...]:
+    """The sources whose loss caused a failsafe, or else the cause's own name."""
+    return source_names(faults) or (CAUSES[cause].name.lower(),) * bool(cause)
+
+
+def cause_text(cause: int, faults: int) -> str:
+    return CAUSES[cause].meaning or f"lost {' and '.join(source_names(faults))}"

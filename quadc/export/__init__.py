@@ -1,18 +1,17 @@
 """Writes the core as stand-alone C99, with one vehicle's constants."""
 
+from quadc.export.assembling import described, state_initialiser
 from quadc.export.jacobians import jacobian_sources
+from quadc.export.known_flight import command_initialiser, hover_command, state_bytes, usual_dt
 from quadc.export.lqr import lqr_sources
-from quadc.export.sources import EXPORT_SCALARS, export_sources
+from quadc.export.project import ExportFolder, example_source
+from quadc.export.sections import is_taped, sections_of
+from quadc.export.sources import (
+    EXPORT_SCALARS,
+    delay_steps,
+    export_sources,
+    model_initialiser,
+    timestep_initialiser,
+)
 from quadc.export.stack import stack_sources
-from quadc.export.taped import is_taped
 from quadc.export.vectors import vector_sources
-
-__all__ = [
-    "EXPORT_SCALARS",
-    "export_sources",
-    "is_taped",
-    "jacobian_sources",
-    "lqr_sources",
-    "stack_sources",
-    "vector_sources",
-]

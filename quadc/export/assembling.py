@@ -1,72 +1,74 @@
-"""What the model's export and the flight stack's share: templates, and the core's files as text."""
+"""What the parts of an export share: templates, the core's files as text, and initialisers."""
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
 
-from quadc.arguments import Floats
+from quadc.binding import fields
 from quadc.binding._native import State
 from quadc.binding.fields import Field
-from quadc.export import literals
+from quadc.compiler import literals
+from quadc.files.marks import text_checksum
 from quadc.model import Model
-from quadc.version import __version__
+from quadc.support.arguments import Bits
+from quadc.support.version import __version__
 
-_C_FOLDER = Path(__file__).parent / "c"
-_CORE = Path(__file__).parent.parent / "core"
-_LOCAL_INCLUDE = re.compile(r'#include "(.+)"')
-_SHORTEST_DT = 0.00025  # s: the queue of delayed commands has room for steps this short
+C_FOLDER = Path(__file__).parent / "c"
+_INLINED = re.compile(r'#include "(?!quadc)(.+)"')  # the export's own headers stay includes
+_DECLARED = re.compile(r"^\w[\w *]*?\b(quadc_\w+)\(", re.MULTILINE)
 
 
-def rendered(template: str, **values: Any) -> str:
-    """A file of `c/`, filled in."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_C_FOLDER),
+@cache
+def _environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(C_FOLDER),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(template).render(version=__version__, **values)
 
 
-def kernels(scalar: str, api: str | None = None) -> dict[str, str]:
-    """The number type's header, and a file of `c/`, each with all that it includes."""
-    seen: set[Path] = set()
-    return {
-        "scalar_header": "".join(_inlined(_CORE / "scalars" / f"{scalar}.h", seen)),
-        "api": "".join(_inlined(_C_FOLDER / api, seen)) if api else "",
-    }
+def rendered(file: str, **values: Any) -> str:
+    """A template of `c/`, filled in, with the text of each file that it includes."""
+    text = _environment().get_template(f"{file}.j2").render(version=__version__, **values)
+    return "".join(_inlined(text, C_FOLDER, set()))
 
 
-def inlined_core(header: str) -> str:
-    """A file of the core, with all that it includes."""
-    return "".join(_inlined(_CORE / header, set()))
+def _inlined(text: str, folder: Path, seen: set[Path]) -> Iterator[str]:
+    for line in text.splitlines(keepends=True):
+        if not (include := _INLINED.match(line)):
+            yield line
+        elif (path := (folder / include[1]).resolve()) not in seen:
+            seen.add(path)
+            yield from _inlined(path.read_text("utf-8"), path.parent, seen)
+
+
+def header_and_source(name: str, stack_use: Mapping[str, int], **values: Any) -> dict[str, str]:
+    """The two files, by name. The header's guard holds a checksum of both."""
+    source = rendered(f"{name}.c", **values)
+    draft = rendered(f"{name}.h", name=name, stack_use={}, checksum=0, **values)
+    declared = {function: stack_use[function] for function in _DECLARED.findall(draft)}
+    checksum = text_checksum((draft + source).encode())
+    header = rendered(f"{name}.h", name=name, stack_use=declared, checksum=checksum, **values)
+    return {f"{name}.h": header, f"{name}.c": source}
 
 
 def described(model: Model) -> str:
     """Its number type, in words."""
-    return f"compensated {model.scalar}" if model._format.compensated else model.scalar
+    if model.scalar == "float32" and model.options.compensated is False:
+        return "plain float32"
+    return f"compensated {model.scalar}" if model.program.format.compensated else model.scalar
 
 
-def queue_rows(model: Model) -> int:
-    """How many delayed commands a state has room for."""
-    return round(model.vehicle.command_delay / min(_SHORTEST_DT, model._limits.max_dt)) + 1
-
-
-def _inlined(path: Path, seen: set[Path]) -> Iterator[str]:
-    """The file's lines, with each local include replaced by that file, once."""
-    if (path := path.resolve()) in seen:
-        return
-    seen.add(path)
-    for line in path.read_text(encoding="utf-8").splitlines(keepends=True):
-        if include := _LOCAL_INCLUDE.match(line):
-            yield from _inlined(path.parent / include[1], seen)
-        else:
-            yield line
+def vehicle_effects(model: Model) -> int:
+    """The flags of its shape, less those of how a state is stored."""
+    return model.program.effects & ~model.program.format.effects
 
 
 def block(items: list[str]) -> str:
@@ -75,17 +77,10 @@ def block(items: list[str]) -> str:
 
 
 def named_numbers(
-    numbers: Floats, scalar: str, body: Sequence[Field], each: Sequence[Field] = (), rotors: int = 0
+    bits: Bits, scalar: str, body: Sequence[Field], each: Sequence[Field] = (), rotors: int = 0
 ) -> str:
     """A flat array's initialiser that names the body's fields, then each rotor's."""
-    return named_literals([literals.number(value, scalar) for value in numbers], body, each, rotors)
-
-
-def named_literals(
-    given: Sequence[str], body: Sequence[Field], each: Sequence[Field], rotors: int
-) -> str:
-    """As `named_numbers`, for values that are already C."""
-    values = iter(given)
+    values = iter(literals.stored(bits, scalar))
     lines = []
     for owner, table in [("", body), *((f"rotor {i} ", each) for i in range(rotors))]:
         for field in table:
@@ -94,12 +89,23 @@ def named_literals(
     return block(lines)
 
 
+def constant_initialisers(model: Model) -> tuple[str, str]:
+    """Arrays with the constants of the base equations, and those of the further effects."""
+    constants, rotors = model.constants, model.program.format.rotors
+    base = fields.BODY_CONSTANTS, fields.ROTOR_CONSTANTS, rotors
+    extras = fields.BODY_EXTRA_CONSTANTS, fields.ROTOR_EXTRA_CONSTANTS, rotors
+    return (
+        named_numbers(constants.bits, model.scalar, *base),
+        named_numbers(constants.effect_bits, model.scalar, *extras),
+    )
+
+
 def state_initialiser(state: State) -> str:
     """An array with the bits of this state's vector, and then of its remainders."""
     form, items = state._format, np.array(literals.stored(state._stored, state.scalar))
     lines = []
     for name, where in form.fields.items():
         lines += literals.commented(", ".join(np.atleast_1d(items[where])), name)
-    if form.compensated:
-        lines += literals.commented(", ".join(items[form.size :]), "remainders")
+    if len(remainders := items[form.size : form.crash_index]):
+        lines += literals.commented(", ".join(remainders), "remainders")
     return block(lines)

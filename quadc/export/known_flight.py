@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quadc.arguments import Bits, Floats
 from quadc.binding._native import State
-from quadc.errors import InputError
-from quadc.export import literals
+from quadc.compiler import literals
 from quadc.model import Model
+from quadc.support.arguments import Bits, Floats
+from quadc.support.errors import InputError
 
 SELF_TEST_STEPS = 100
 
@@ -33,12 +33,12 @@ class KnownFlight:
 
 def usual_dt(model: Model) -> float:
     """1 ms, unless the motors are faster."""
-    return min(0.001, float(model._limits.max_dt))
+    return min(0.001, float(model.limits.max_dt))
 
 
 def command_bits(model: Model, command: Floats) -> Bits:
     """Rotor speeds in rad/s, as `Model.step` rounds them."""
-    return model._format.engine.narrow(command * (1 / model._prepared.scales[0]))
+    return model.program.format.engine.narrow(command * (1 / model.constants.speed_unit))
 
 
 def command_initialiser(model: Model, command: Floats) -> str:
@@ -59,5 +59,16 @@ def known_flight(model: Model, dt: float | None = None) -> KnownFlight:
     )
     command = limits * (0.45 + 0.01 * np.arange(len(limits)) ** 2 % 0.07)
     return KnownFlight(
-        model, start, command, usual_dt(model) if dt is None else model._limits.checked_dt(dt)
+        model, start, command, usual_dt(model) if dt is None else model.limits.checked_dt(dt)
     )
+
+
+def hover_command(model: Model, state: State) -> Floats:
+    """What the export's `quadc_hover_command` gives, in rad/s."""
+    return model._hover_command(state)
+
+
+def state_bytes(state: State) -> bytes:
+    """Its vector and remainders, as a little-endian processor stores them."""
+    stored = state._stored[: state._format.crash_index]
+    return stored.astype(stored.dtype.newbyteorder("<")).tobytes()

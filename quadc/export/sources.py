@@ -1,34 +1,38 @@
-"""Assembles `quadc.h` and `quadc.c` from the core's own files and a vehicle's numbers."""
+"""Assembles `quadc.h` and `quadc.c` from the kernels, as source or as tapes, and a vehicle."""
 
+import re
 from collections.abc import Sequence
 
-from quadc import arguments
+import numpy as np
+
 from quadc.binding import _native, fields
-from quadc.errors import InputError
-from quadc.export import literals
+from quadc.compiler import REMAINDER_GAIN, c_function, literals, record, step_weights
 from quadc.export.assembling import (
+    C_FOLDER,
     block,
+    constant_initialisers,
     described,
-    kernels,
-    named_numbers,
-    queue_rows,
-    rendered,
+    header_and_source,
     state_initialiser,
+    vehicle_effects,
 )
 from quadc.export.known_flight import SELF_TEST_STEPS, command_initialiser, known_flight
-from quadc.export.taped import is_taped, taped_sources
+from quadc.export.sections import Sections, sections_of
+from quadc.export.stack_use import of_the_model
 from quadc.model import Model
+from quadc.support import arguments
 from quadc.vehicle import Vehicle
 
 EXPORT_SCALARS = tuple(_native.ENGINES)
 
-
-def needs_full_export(vehicle: Vehicle) -> bool:
-    """Whether the vehicle has any key that the base export would ignore."""
-    takes_more = vehicle.nominal_voltage or any(
-        r.pulse_band or r.throttle_curve for r in vehicle.rotors
-    )
-    return bool(takes_more or int(Model(vehicle)._prepared.effects[0]) & ~fields.BASE_EFFECTS)
+_SHORTEST_DT = 0.00025  # s: the queue of delayed commands has room for steps this short
+_READS = {
+    "step": ("constants", "extras", "wind", "state", "command", "timestep", "queue"),
+    "commanded_speeds": ("constants", "extras", "state", "command"),
+    "derivative": ("constants", "extras", "wind", "state", "command"),
+    "hover_command": ("constants", "state"),
+    "invariants": ("constants", "state"),
+}
 
 
 def export_sources(
@@ -36,65 +40,101 @@ def export_sources(
     scalar: str = "float32",
     full: bool = False,
     *,
-    compensated: bool = False,
+    compensated: bool | None = None,
     dt: float | None = None,
 ) -> dict[str, str]:
     """The export's files, by name. The same vehicle always gives the same text.
 
-    `dt` is that of a taped export's ready-made time step.
+    `dt` is that of the default time step, and of the self-test.
     """
     scalar = arguments.choice("scalar", scalar, EXPORT_SCALARS)
     model = Model(vehicle, scalar, compensated=compensated)
-    if not is_taped(scalar, compensated):
-        return _kernel_sources(model, full)
-    if full:
-        raise InputError(
-            "the full export (the mixer, other kinds of command and the world) is only for "
-            f"float32 and float64 without compensation, and not for {described(model)}"
-        )
-    return taped_sources(model, dt)
-
-
-def _kernel_sources(model: Model, full: bool) -> dict[str, str]:
-    vehicle, scalar = model.vehicle, model.scalar
-    full = full or needs_full_export(vehicle)
-    rotors = len(vehicle.rotors)
-    common = {"scalar": scalar, "rotors": rotors, "fields": fields, "full": full}
-    header = rendered(
-        "quadc.h.j2",
-        **common,
-        name=literals.string(vehicle.name),
-        constant_count=len(fields.constant_names(rotors)),
-        extra_count=len(fields.extra_names(rotors)),
-        delay_steps=queue_rows(model),
-        max_dt=literals.number(model._limits.max_dt, "float64"),
+    sections, flight, form = sections_of(model, full), known_flight(model, dt), model.program.format
+    tapes = {
+        name: record(model.program, name)
+        for name in _READS
+        if sections.taped and (sections.delay or name != "commanded_speeds")
+    }
+    names = fields.constant_names(form.rotors)
+    usual_rows = round(vehicle.command_delay / min(_SHORTEST_DT, model.limits.max_dt)) + 1
+    queue_rows = max(usual_rows, delay_steps(model, flight.dt))
+    return header_and_source(
+        "quadc",
+        of_the_model(model, sections, tapes, queue_rows),
+        scalar=scalar,
+        described=described(model),
+        is_software=form.engine.is_software,
+        form=form,
+        fields=fields,
+        sections=sections,
+        linkage="" if sections.taped else "static inline ",
+        vehicle_name=literals.string(vehicle.name),
+        constants=model.constants,
+        model=model_initialiser(model, sections),
+        parameters=_parameters_initialiser(vehicle, sections.effects),
+        effects=vehicle_effects(model),
+        ground_z=names.index("ground_z"),
+        hover_speed=names.index("rotors[0].hover_speed"),
+        one=literals.stored(form.engine.narrow([1.0]), scalar)[0],
+        gain=REMAINDER_GAIN if form.compensated else 1,
+        dt=flight.dt,
+        max_dt=model.limits.max_dt,
+        timestep=timestep_initialiser(model, flight.dt),
+        timestep_macros=_timestep_macros(),
+        delay=literals.number(vehicle.command_delay, "float32"),
+        delay_steps=delay_steps(model, flight.dt),
+        queue_rows=queue_rows,
+        functions=[
+            c_function(f"taped_{name}", tape, scalar, _reads(name, sections))
+            for name, tape in tapes.items()
+        ],
+        known={
+            "start": state_initialiser(flight.start),
+            "end": state_initialiser(flight.after(SELF_TEST_STEPS)),
+            "command": command_initialiser(model, flight.command),
+            "steps": SELF_TEST_STEPS,
+        },
     )
-    source = rendered(
-        "quadc.c.j2",
-        **common,
-        effects=model._prepared.effects[0],
-        model=model_initialiser(model, full),
-        parameters=_parameters_initialiser(vehicle, full),
-        known=_known_answer(model),
-        **kernels(scalar, "full.c" if full else "base.c"),
-    )
-    return {"quadc.h": header, "quadc.c": source}
 
 
-def model_initialiser(model: Model, full: bool) -> str:
-    """A `quadc_model` with this model's constants."""
-    rotors, tables = len(model.vehicle.rotors), (fields.BODY_CONSTANTS, fields.ROTOR_CONSTANTS)
-    base = named_numbers(model._rounded_constants(), model.scalar, *tables, rotors) + ","
-    members = [base, "/* wind */ {0, 0, 0},", f"/* effects */ {model._prepared.effects[0]}u,"]
-    if full:
-        tables = (fields.BODY_EXTRA_CONSTANTS, fields.ROTOR_EXTRA_CONSTANTS)
-        members.append(f"/* controllable */ {int(model.vehicle._prepared[3][1])}u,")
-        extras = named_numbers(model._rounded_extras(), model.scalar, *tables, rotors)
-        members += [f"{extras},", "/* world */ 0,"]
+def model_initialiser(model: Model, sections: Sections) -> str:
+    """A `quadc_model` with this model's constants, for an export that has those sections."""
+    constants, extras = constant_initialisers(model)
+    members = [f".constants = {constants},"]
+    if not sections.taped:
+        members.append(f".effects = {vehicle_effects(model)}u,")
+    if sections.effects:
+        members.append(f".extras = {extras},")
+    if sections.full:
+        members.append(f".controllable = {int(model.vehicle._prepared[3][1])}u,")
     return block(members)
 
 
-def _parameters_initialiser(vehicle: Vehicle, full: bool) -> str:
+def timestep_initialiser(model: Model, dt: float) -> str:
+    """A `quadc_timestep` with the bits that `Model.step` has for `dt`: a constant in any type."""
+    form, seconds = model.program.format, literals.number(dt, "float64")
+    weights = literals.stored(form.engine.narrow(step_weights(dt, form.compensated)), model.scalar)
+    times = f"(float){seconds}", f"(unsigned long)QUADC_STEP_NANOSECONDS({seconds})"
+    return literals.braced([literals.braced(weights), *times])
+
+
+def delay_steps(model: Model, dt: float) -> int:
+    """How many steps a command waits."""
+    return int(_native.delays_in_steps(np.array([model.vehicle.command_delay], float), dt)[0])
+
+
+def _reads(function: str, sections: Sections) -> list[str]:
+    return [array for array in _READS[function] if sections.delay or array != "queue"]
+
+
+def _timestep_macros() -> str:
+    """The core's, under names that a prefix changes, since they go into the header."""
+    text = (C_FOLDER / "../../core/physics/timestep.h").read_text("utf-8")
+    macros = re.findall(r"#define QC_(STEP_(?:.*\\\n)*.*)", text)
+    return "\n".join(f"#define QUADC_{macro}" for macro in macros)
+
+
+def _parameters_initialiser(vehicle: Vehicle, has_extras: bool) -> str:
     values = (
         f"P({literals.number(value, 'float64')})" if value else "0" for value in vehicle._parameters
     )
@@ -105,17 +145,6 @@ def _parameters_initialiser(vehicle: Vehicle, full: bool) -> str:
         return [*own, block(rotors) + ","]
 
     lines = members(fields.BODY_PARAMETERS, fields.ROTOR_PARAMETERS)
-    if full:
+    if has_extras:
         lines.append(block(members(fields.BODY_EXTRA_PARAMETERS, fields.ROTOR_EXTRA_PARAMETERS)))
     return block(lines)
-
-
-def _known_answer(model: Model) -> dict[str, object]:
-    flight = known_flight(model)
-    return {
-        "start": state_initialiser(flight.start),
-        "end": state_initialiser(flight.after(SELF_TEST_STEPS)),
-        "command": command_initialiser(model, flight.command),
-        "dt": literals.number(flight.dt, "float64"),
-        "steps": SELF_TEST_STEPS,
-    }

@@ -1,49 +1,75 @@
-"""Assembles `quadc_stack.h` and `quadc_stack.c` from the core's own files and a stack's design."""
+"""Assembles the flight stack's export from the core's own files and a stack's design."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from quadc.binding import fields
 from quadc.binding._native import Controller
+from quadc.compiler import literals
 from quadc.control import tables
 from quadc.control.design import Design
 from quadc.control.route import Route
-from quadc.export import literals
-from quadc.export.assembling import block, kernels, named_numbers, rendered
+from quadc.export.assembling import (
+    block,
+    constant_initialisers,
+    header_and_source,
+    named_numbers,
+    rendered,
+)
+from quadc.export.stack_use import of_the_controllers
 
 _SELF_TEST_TICKS = 100
+_CHANGEABLE = [field for name, field in tables.SETTINGS.items() if name != "rate"]
 
 
-def stack_sources(design: Design, routes: Sequence[Route] = ()) -> dict[str, str]:
-    """The files, by name. They go beside the model's `quadc.h`."""
+def stack_sources(design: Design, routes: Sequence[tuple[Route, Design]] = ()) -> dict[str, str]:
+    """The files, by name. They go beside the model's `quadc.h`.
+
+    Each route comes with the design that is in force when it is flown.
+    """
     model, engine = design.model, design.engine
     scalar, rotors = engine.scalar, len(model.vehicle.rotors)
-    common = {"paths": [_path(design, route) for route in routes], "known_ticks": _SELF_TEST_TICKS}
-    header = rendered(
-        "quadc_stack.h.j2",
+    constants, extras = constant_initialisers(model)
+    gains = tables.TABLES["rate_gains"] + tables.TABLES["cascade_gains"]
+    files = header_and_source(
+        "quadc_stack",
+        of_the_controllers(scalar, rotors),
         scalar=scalar,
         tables=tables.TABLES,
         settings=[(name, _brief(value)) for name, value in design.settings.items()],
         rate=f"{design.settings['rate']:.10g}",
+        changeable=_CHANGEABLE,
+        gain_count=len(design.gains),
         words=-(-engine.stack_bytes // engine.bits_type.itemsize),
-        **common,
-    )
-    base = fields.BODY_CONSTANTS, fields.ROTOR_CONSTANTS, rotors
-    extras = fields.BODY_EXTRA_CONSTANTS, fields.ROTOR_EXTRA_CONSTANTS, rotors
-    gains = tables.TABLES["rate_gains"] + tables.TABLES["cascade_gains"]
-    source = rendered(
-        "quadc_stack.c.j2",
-        constants=named_numbers(model._rounded_constants(), scalar, *base),
-        extras=named_numbers(model._rounded_extras(), scalar, *extras),
-        gains=named_numbers(engine.widen(design.gains), scalar, gains),
+        constants=constants,
+        extras=extras,
+        gains=named_numbers(design.gains, scalar, gains),
         times=literals.braced(map(str, design.times)),
+        paths=[_path(own, route) for route, own in routes],
         known=_known_answer(design),
-        **kernels(scalar, "stack.c"),
-        **common,
+        known_ticks=_SELF_TEST_TICKS,
     )
-    return {"quadc_stack.h": header, "quadc_stack.c": source}
+    return files | {"quadc_stack_tuning.c": _tuning_source(design)}
+
+
+def _tuning_source(design: Design) -> str:
+    vehicle, rate = design.model.vehicle, design.settings["rate"]
+    given = [
+        "QUADC_DERIVED" if np.isnan(x) else literals.number(x, "float64") for x in design.given
+    ]
+    lines = []
+    for field, place in zip(_CHANGEABLE, tables.slices_of(_CHANGEABLE).values(), strict=True):
+        values = given[1:][place]
+        lines += literals.commented(
+            literals.braced(values) if field.size > 1 else values[0], field.name
+        )
+    return rendered(
+        "quadc_stack_tuning.c",
+        rate=literals.number(rate, "float64"),
+        parameters=literals.numbers(design.model.options.parameters([vehicle])[0], "float64"),
+        given=block(lines),
+    )
 
 
 def _brief(value: Any) -> str:
@@ -61,7 +87,7 @@ def _path(design: Design, route: Route) -> dict[str, str]:
             for p in parts
         ]
 
-    (head,), segments = route._packed(design.settings, design.engine)
+    (head,), segments = route._packed(design)
     rows = []
     for ticks, numbers in segments:
         pace, *points = listed(numbers, 1, 8, 8, 8, 8)

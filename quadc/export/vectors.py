@@ -1,16 +1,15 @@
 """Operands and results for an RTL test bench: every operation of some steps of a flight."""
 
-from collections import deque
 from collections.abc import Iterator
 
-from quadc import arguments
-from quadc.export import literals
+from quadc.binding import _native
+from quadc.compiler import TAPE_OPERATIONS, Played, literals, play, record, step_weights
 from quadc.export.assembling import described
 from quadc.export.known_flight import KnownFlight, command_bits, known_flight
-from quadc.export.taped import delay_steps
+from quadc.export.sources import delay_steps
 from quadc.model import Model
-from quadc.tape import OPERATIONS, Operation, play, record, timestep_weights
-from quadc.version import __version__
+from quadc.support import arguments
+from quadc.support.version import __version__
 
 MAX_STEPS = 1000
 
@@ -20,7 +19,7 @@ def vector_sources(model: Model, steps: int, dt: float | None = None) -> dict[st
     steps = arguments.whole_number("the number of steps of vectors", steps, 1, MAX_STEPS)
     flight = known_flight(model, dt)
     flight.after(steps)  # which refuses a flight that overflows
-    digits = 2 * model._format.engine.bits_type.itemsize
+    digits = 2 * model.program.format.engine.bits_type.itemsize
 
     lines, count = [], 0
     for step, operations in enumerate(_operations_by_step(flight, steps)):
@@ -36,27 +35,29 @@ def vector_sources(model: Model, steps: int, dt: float | None = None) -> dict[st
         f"reg [{16 * digits + 3}:0] vectors [0:{count - 1}];",
         f"A word is {{operation[3:0], a, b, c, result}}, the last four of {4 * digits} bits each.",
         "A truth value is 0 or 1, and an unused operand is 0. select gives a ? b : c.",
-        *(f"  {code:x} {operation}" for code, operation in enumerate(OPERATIONS)),
+        *(f"  {code:x} {operation}" for code, operation in enumerate(TAPE_OPERATIONS)),
     ]
     return {"quadc_vectors.hex": "\n".join([*(f"// {line}" for line in header), *lines, ""])}
 
 
-def _operations_by_step(flight: KnownFlight, steps: int) -> Iterator[list[Operation]]:
-    model, form = flight.model, flight.model._format
-    tape, commanded_speeds = record(model, "step"), record(model, "commanded_speeds")
+def _operations_by_step(flight: KnownFlight, steps: int) -> Iterator[list[Played]]:
+    model, form = flight.model, flight.model.program.format
+    tape, commanded_speeds = (record(model.program, name) for name in ("step", "commanded_speeds"))
     arrays = {
-        "constants": model._prepared.constants[0].tolist(),
-        "extras": model._prepared.extras[0].tolist(),
+        "constants": model.constants.bits.tolist(),
+        "extras": model.constants.effect_bits.tolist(),
         "wind": [0, 0, 0],
         "state": flight.start._stored.tolist(),
         "command": command_bits(model, flight.command).tolist(),
-        "timestep": form.engine.narrow(timestep_weights(model, flight.dt)).tolist(),
+        "timestep": form.engine.narrow(step_weights(flight.dt, form.compensated)).tolist(),
     }
-    queue = deque([arrays["state"][form.fields["rotor_speeds"]]] * delay_steps(model, flight.dt))
+    speeds = flight.start._stored[None, form.fields["rotor_speeds"]]
+    rows = delay_steps(model, flight.dt)
+    (queue,) = _native.fitted_queues(speeds[None], [0], [0], rows, flight.dt, speeds).tolist()
     for _ in range(steps):
         if "queue" in tape.inputs:
-            queue.append(play(commanded_speeds, model.scalar, arrays)[0]["speeds"])
-            arrays["queue"] = queue.popleft()
+            queue.insert(0, play(commanded_speeds, model.scalar, arrays)[0]["speeds"])
+            arrays["queue"] = queue.pop()
         outputs, operations = play(tape, model.scalar, arrays)
         arrays["state"] = outputs["state"]
         yield operations

@@ -1,6 +1,6 @@
 """Data for a schema, which remembers where each value was written."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, is_dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from quadc.errors import InputError
 from quadc.files import limits
+from quadc.files.commas import SplitList
 from quadc.files.text import read_text
-from quadc.files.yaml_text import Key as Key
-from quadc.files.yaml_text import parse_mapping
+from quadc.files.yaml_text import Key, parse_mapping
+from quadc.support.errors import InputError
 
 _LONGEST_MESSAGE = 1200  # characters, since it may quote the file
 
@@ -70,9 +70,9 @@ def key_name(key: Key) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).lstrip(".")
 
 
-def read_document(path: Path, source: str) -> Document:
+def read_document(path: Path, source: str, bundled: Container[Path] = ()) -> Document:
     """Read a file whose top level is a mapping. `source` names it in messages."""
-    return parse_document(read_text(path), source)
+    return parse_document(path.read_text("utf-8") if path in bundled else read_text(path), source)
 
 
 @lru_cache(maxsize=32)
@@ -91,7 +91,8 @@ def _plain(value: Any, name: str, depth: int = 1) -> Any:
     if is_dataclass(value) and not callable(value):
         value = {key: item for key, item in vars(value).items() if item is not None}
     if isinstance(value, list | tuple):
-        return [_plain(item, name, depth + 1) for item in value]
+        items = [_plain(item, name, depth + 1) for item in value]
+        return value.holding(items) if isinstance(value, SplitList) else items
     if isinstance(value, Mapping):
         return {key: _plain(item, name, depth + 1) for key, item in value.items()}
     return value

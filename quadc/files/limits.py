@@ -7,10 +7,11 @@ VALUES = 100_000
 CHARACTERS = 4_000_000
 TEXT_LENGTH = 10_000  # of a name or a summary
 
-# A scenario. Components and changes are counted over all its vehicles.
+# A scenario. Components, changes and faults are counted over all its vehicles.
 VEHICLES = 1000
 COMPONENTS = 20_000
 CHANGES = 50_000
+FAULTS = 2000
 COPIED_VALUES = 1_000_000  # of top-level keys, for the vehicles after the first
 WORLD_ITEMS = 10_000  # boxes, waters or gusts
 WORLD_COPIES = 10_000_000  # all those, times the vehicles and changes

@@ -9,9 +9,10 @@ from typing import Annotated, Any, TypeVar, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from quadc.errors import InputError, shown, suggestion
 from quadc.files import limits
+from quadc.files.commas import AmbiguousListError
 from quadc.files.document import Document, Key, key_name
+from quadc.support.errors import InputError, shown, suggestion
 
 _DECIMAL = re.compile(r"[+-]?([0-9]+(_[0-9]+)*(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _COMMA_IN_NUMBER = re.compile(r"[0-9],[0-9]")
@@ -25,7 +26,7 @@ ABSENT: Any = None  # a default only: a file that gives a key must give it a val
 class Schema(BaseModel):
     """A mapping in a user's file."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 def as_written(value: Any) -> str:
@@ -65,6 +66,12 @@ def list_of(count: int, *, or_one: bool = False) -> BeforeValidator:
         return value
 
     return BeforeValidator(check)
+
+
+def check_increasing(pair: tuple[float, float]) -> tuple[float, float]:
+    if not pair[0] < pair[1]:
+        raise ValueError("must increase, as [low, high]")
+    return pair
 
 
 def one_of(known: Collection[str]) -> BeforeValidator:
@@ -197,6 +204,8 @@ def _explained(error: ErrorDetails, schema: type[Schema], document: Document) ->
         field = _owner(schema, key).model_fields[str(key[-1])]
         unit = f" ({field.description})" if field.description else ""
         return document.error(key, f"missing key '{key_name(key)}'{unit}")
+    if isinstance(cause := error.get("ctx", {}).get("error"), AmbiguousListError):
+        return InputError(str(cause))
     if _has_decimal_comma(error, document):
         written = shown(document.source_line(key).strip() or error["input"])
         return document.error(

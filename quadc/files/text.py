@@ -1,19 +1,12 @@
 """Reads a text file however an editor saved it."""
 
-import codecs
+from contextlib import suppress
 from pathlib import Path
 
-from quadc.errors import InputError
 from quadc.files import limits
+from quadc.support.errors import InputError
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read_text(path: Path) -> str:
@@ -32,22 +25,16 @@ def read_text(path: Path) -> str:
 
 
 def _decode(raw: bytes, path: Path) -> str:
-    for encoding in likely_encodings(raw):
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := raw.decode(encoding_of(raw))):
             return text
     raise InputError(f"{path}: is not a text file. Save it as UTF-8.")
 
 
-def likely_encodings(raw: bytes) -> tuple[str, ...]:
-    """The encodings to try, in order, for a file that begins with these bytes."""
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return (encoding,)
-    if b"\0" in raw:
-        little_endian = raw[1::2].count(0) > raw[0::2].count(0)
-        return ("utf-16-le" if little_endian else "utf-16-be",)
-    return ("utf-8", "cp1252")
+def encoding_of(start: bytes) -> str:
+    """The encoding of a file that begins with these bytes."""
+    import chardet
+
+    found = chardet.detect(start, max_bytes=limits.FILE_BYTES, include_encodings=_ENCODINGS)
+    name = found["encoding"] or "cp1252"  # it names none for a short text with a control character
+    return name.replace("ascii", "utf-8")  # the rest of the file may hold more than ASCII

@@ -10,13 +10,16 @@ from typing import Any
 
 import yaml
 
-from quadc.errors import InputError, shown
 from quadc.files import limits
+from quadc.files.commas import SplitList
+from quadc.support.errors import InputError, shown
 
 Key = tuple[str | int, ...]
 
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
+_WHOLE_PART = re.compile(r"[+\-\u2212\u2013]?[0-9]+")
+_FRACTION = re.compile(r"[0-9]+([eE][+-]?[0-9]+)?")
 _PASTED_SPACES = dict.fromkeys(map(ord, "\xa0\u2007\u2009\u202f"), " ") | {0x200B: None}
 
 
@@ -116,6 +119,26 @@ class _Composer(yaml.SafeLoader):
         return node
 
 
+def _is_cramped(before: yaml.Node, after: yaml.Node) -> bool:
+    """Whether these are texts with no quotes, and with a comma alone between them."""
+    are_plain = all(isinstance(n, yaml.ScalarNode) and not n.style for n in (before, after))
+    return (
+        are_plain
+        and after.start_mark.index == before.end_mark.index + 1
+        and (after.start_mark.line == before.end_mark.line)
+    )
+
+
+def _could_be_one_number(before: yaml.Node, after: yaml.Node) -> bool:
+    return _is_cramped(before, after) and bool(
+        _WHOLE_PART.fullmatch(before.value) and _FRACTION.fullmatch(after.value)
+    )
+
+
+def _is_left_out(node: yaml.Node) -> bool:
+    return node.tag == _NULL and not node.value
+
+
 class _NodeReader:
     """Turns nodes into dicts, lists and text, and so writes out each alias."""
 
@@ -133,22 +156,46 @@ class _NodeReader:
         if isinstance(node, yaml.MappingNode):
             return self.read_mapping(node, key, depth + 1)
         if isinstance(node, yaml.SequenceNode):
-            self.check_for_split_numbers(node)
-            for index, item in enumerate(node.value):
-                self.lines[(*key, index)] = item.start_mark.line + 1
-            return [self.read(item, (*key, i), depth + 1) for i, item in enumerate(node.value)]
+            return self.read_list(node, key, depth + 1)
         return None if node.tag == _NULL else node.value
 
-    def check_for_split_numbers(self, node: yaml.SequenceNode) -> None:
-        """`[0,01, 0]` would be three numbers."""
-        for before, item in pairwise(node.value):
-            is_cramped = item.start_mark.index == before.end_mark.index + 1
-            are_text = isinstance(before.value, str) and isinstance(item.value, str)
-            if is_cramped and are_text and re.match(r"0\d", item.value):
-                number = shown(f"{before.value},{item.value}")
-                raise self.fail(item, f"{number} has a decimal comma. Write numbers with a point.")
+    def read_list(self, node: yaml.SequenceNode, key: Key, depth: int) -> list[Any]:
+        for index, item in enumerate(node.value):
+            self.lines[(*key, index)] = item.start_mark.line + 1
+        items = [self.read(item, (*key, index), depth) for index, item in enumerate(node.value)]
+
+        joined, written, is_mixed, is_open = items[:1], items[:1], False, True
+        for (before, item), value in zip(pairwise(node.value), items[1:], strict=True):
+            is_cramped = _is_cramped(before, item)
+            if is_cramped and re.match(r"0\d", item.value):  # `[0,01, 0]` has no other reading
+                raise self.decimal_comma(before, item)
+            is_mixed |= item.start_mark.index != before.end_mark.index + 1
+            written += ["," if is_cramped else ", ", value]
+            if is_open and _could_be_one_number(before, item):
+                joined[-1], is_open = f"{joined[-1]}.{value}", False
+            else:
+                joined.append(value)
+                is_open = True
+        if not is_mixed or len(joined) == len(items):
+            return items
+        text = "".join(part if isinstance(part, str) else "..." for part in written)
+        return SplitList(items, joined, f"[{text}]", f"{self.source}:{node.start_mark.line + 1}")
+
+    def check_for_split_entries(self, node: yaml.MappingNode) -> None:
+        """Of `{mass: 1,5}` and `{0,5: up}`, YAML would make a number a key with no value."""
+        for (first, before), (name, value) in pairwise(node.value):
+            if _is_left_out(value) and _is_cramped(before, name):
+                if re.search(r"\d$", before.value) and re.match(r"\d", name.value):
+                    raise self.decimal_comma(before, name)
+            elif _is_left_out(before) and _could_be_one_number(first, name):
+                raise self.decimal_comma(first, name)
+
+    def decimal_comma(self, before: yaml.Node, after: yaml.Node) -> InputError:
+        number = shown(f"{before.value},{after.value}")
+        return self.fail(after, f"{number} has a decimal comma. Write numbers with a point.")
 
     def read_mapping(self, node: yaml.MappingNode, key: Key, depth: int) -> dict[str, Any]:
+        self.check_for_split_entries(node)
         own: dict[str, Any] = {}
         first_lines: dict[str, int] = {}
         inherited: dict[str, Any] = {}

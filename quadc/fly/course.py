@@ -9,12 +9,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from quadc.arguments import Floats
 from quadc.files.document import Document, read_document
 from quadc.files.schema import ABSENT, Text, format_up_to, validate
-from quadc.simulation.plugins.racing import GateEntry, Gates, line_through
-from quadc.simulation.scenario import world_from
-from quadc.simulation.schema import WorldEntry
+from quadc.simulation import GateEntry, Gates, WorldEntry, line_through, world_from
+from quadc.support.arguments import Floats
 
 OWN_COURSE = Path(__file__).with_name("course.yaml")
 
@@ -41,11 +39,14 @@ class Course:
     line: Floats
 
     def start(self, slot: int) -> Keys:
-        """On the ground before the first gate. Slot 0 is in the middle."""
+        """On the ground before the first gate. Slot 0 is in the middle, and faces it."""
         spacing = np.linalg.norm(self.line[1, :3] - self.line[0, :3])
         back = (_RUN_UP - 1.5 * ((slot + 1) // 2)) / spacing
         x, y, _, east, north = self.line[-round(back) % len(self.line), :5].tolist()
         yaw, aside = math.atan2(north, east), (-1) ** slot * 1.1 * bool(slot)
+        if slot == 0:
+            gate_x, gate_y, _ = self.gates[0]["center"]
+            yaw = math.atan2(gate_y - y, gate_x - x)
         return {"place": (x - aside * math.sin(yaw), y + aside * math.cos(yaw)), "yaw": yaw}
 
 

@@ -9,6 +9,7 @@ from quadc.world import World
 
 DT = 0.001  # s
 STACK_SCALARS = ("float32", "posit16", "bfloat16")
+_CLIMB_SPEED = 1.5  # m/s, at which 2 s of full throttle end inside a usual gate's opening
 
 # Each computer pilot's vehicle, top speed in m/s and acceleration in m/s^2.
 RIVALS = (
@@ -39,7 +40,8 @@ _RECORDED = (
 def pilots_scenario(course: Course, vehicle: Vehicle, scalar: str) -> Keys:
     """The page writes into the schedule's one row, and makes the requests."""
     sticks = {"use": "controller/schedule", "signal": "pilot/sticks", "at": {0: [0, 0, 0, 0]}}
-    stack = {"scalar": scalar, "max_speed": 8, "climb_speed": 3, "acceleration": 6}
+    stack = {"scalar": scalar, "max_speed": 8, "climb_speed": _CLIMB_SPEED, "acceleration": 6}
+    stack |= {"low_battery": 0, "critical_battery": 0}  # the pilot watches the gauge
     signals = [*_RECORDED, *["voltage"] * bool(vehicle.nominal_voltage)]
     return _scenario(course, vehicle, 0, sticks, stack, {"signals": signals, "rate": 100})
 

@@ -4,8 +4,8 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from quadc import arguments
-from quadc.errors import InputError
+from quadc.support import arguments
+from quadc.support.errors import InputError
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8471  # a browser remembers settings by the port

@@ -1,27 +1,25 @@
 """The page: one file that holds its scripts, the core, and every flight that it can begin."""
 
 import base64
-import hashlib
+import html
 import json
 import warnings
 import zlib
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-from quadc.errors import InputError
 from quadc.fly import scenarios, snapshots
 from quadc.fly.course import Course, Keys
-from quadc.model import Model
-from quadc.performance import lifting_power
+from quadc.model import Model, lifting_power
+from quadc.report import scripted_page
+from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
-from quadc.viewer.airframe import Airframe
+from quadc.viewer import Airframe
 
 _PAGE = Path(__file__).with_name("page")
 _SCRIPTS = (
-    *("geometry", "core", "piloted", "trace", "race", "settings", "gamepad", "controls"),
-    *("meshes", "shaders", "painter", "view", "display", "menu", "main"),
+    *("core", "piloted", "trace", "race", "settings", "gamepad", "controls"),
+    *("meshes", "shaders", "painter", "view", "hints", "display", "menu", "main"),
 )
 _LEAST_THRUST = 1.2  # times the weight; the stack keeps a tenth for steering
 _LINE_STRIDE = 4  # of the racing line's points, for the track that is drawn under it
@@ -49,8 +47,7 @@ def page_data(course: Course, chosen: str | None) -> Keys:
 
 def _described(vehicle: Vehicle) -> Keys:
     frame = Airframe.of(vehicle)
-    shape = {name: getattr(frame, name).tolist() for name in ("hubs", "axes", "radii")}
-    return {"name": vehicle.name, "shape": shape | {"reach": frame.reach}}
+    return {"name": vehicle.name, "shape": {"rotors": frame.rotors(), "reach": frame.reach}}
 
 
 def _flyable(course: Course, name: str, vehicle: Vehicle) -> Keys:
@@ -65,7 +62,7 @@ def _flyable(course: Course, name: str, vehicle: Vehicle) -> Keys:
             f"has only {ratio:.2f} times its weight in thrust, and may not lift in position hold"
         )
         warnings.warn(f"{vehicle.name} {words}", stacklevel=1)
-    if Model(vehicle)._limits.max_dt < scenarios.DT:
+    if Model(vehicle).limits.max_dt < scenarios.DT:
         raise InputError(
             f"{vehicle.name}'s motor_time_constant is shorter than the page's step of 1 ms"
         )
@@ -98,17 +95,10 @@ def _packed(content: bytes) -> str:
 
 def page(course: Course, data: dict[str, Any], module: bytes) -> str:
     """Users' text is either escaped or inside the packed data."""
-    parts = (_PAGE.joinpath(f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
-    script = '"use strict";\n' + "\n".join(parts)
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    template = jinja2.Environment(autoescape=True).from_string(
-        (_PAGE / "page.html").read_text("utf-8")
-    )
-    return template.render(
-        course=course.name,
-        style=(_PAGE / "page.css").read_text("utf-8"),
-        script=script,
-        script_hash=f"sha256-{digest}",
+    return scripted_page(
+        _PAGE,
+        _SCRIPTS,
+        course=html.escape(course.name),
         data=_packed(json.dumps(data, allow_nan=False).encode()),
         core=_packed(module),
     )

@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from quadc.binding._native import find_engine
-from quadc.errors import InputError
-from quadc.extras import import_extra
+from quadc.compiler import ENGINES, find_engine
 from quadc.files.output import draft_of
-from quadc.resources import PACKAGE
+from quadc.support.errors import InputError
+from quadc.support.optional import import_extra
+from quadc.support.resources import PACKAGE
 
 _SCALARS = ("float64", "float32", "posit16", "bfloat16")
 _TARGET = ("--target=wasm32-freestanding", "-mbulk-memory", "-mnontrapping-fptoint", "-O2", "-g0")
@@ -24,7 +24,7 @@ _AS_CPP = ("-xc++", "-std=c++17", "-fno-exceptions", "-fno-rtti", "-DQC_SMALL")
 
 def _units() -> list[tuple[str, ...]]:
     """The arguments for each object file."""
-    own, binding = PACKAGE / "fly/c", PACKAGE / "binding"
+    own, engine = PACKAGE / "fly/c", PACKAGE / "engine"
     engines = [
         (
             *(_AS_CPP if find_engine(name).is_software else ()),
@@ -33,13 +33,14 @@ def _units() -> list[tuple[str, ...]]:
         )
         for name in _SCALARS
     ]
-    others = own / "flights.c", binding / "vehicle.c", binding / "tuning.c"
-    return [*engines, *((str(path),) for path in others)]
+    table = ",".join(f"&qc_{name}" if name in _SCALARS else "0" for name in ENGINES)
+    others = own / "flights.c", engine / "vehicle.c", engine / "tuning.c"
+    return [*engines, *((f"-DENGINES={table}", str(path)) for path in others)]
 
 
 def _cache_file() -> Path:
-    digest = hashlib.blake2b(digest_size=12)
-    patterns = "core/**/*.h", "binding/*.[ch]", "fly/c/*", "fly/webassembly.py"
+    digest = hashlib.blake2b(repr(list(ENGINES)).encode(), digest_size=12)
+    patterns = "core/**/*.h", "engine/**/*.[ch]", "fly/c/*", "fly/webassembly.py"
     for path in sorted(path for pattern in patterns for path in PACKAGE.glob(pattern)):
         digest.update(path.read_bytes())
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111

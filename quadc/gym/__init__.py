@@ -1,6 +1,6 @@
 """Importing this registers `quadc/Hover-v0` and `quadc/Track-v0` with Gymnasium."""
 
-from quadc.extras import how_to_install
+from quadc.support.optional import how_to_install
 
 try:
     import gymnasium

@@ -9,10 +9,10 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from quadc import arguments
-from quadc.arguments import Bits
-from quadc.errors import InputError, shown
 from quadc.gym.flights import BOUND, Flights
+from quadc.support import arguments
+from quadc.support.arguments import Bits
+from quadc.support.errors import InputError, Uncopyable, shown
 
 Info = dict[str, Any]
 
@@ -23,8 +23,10 @@ def _spaces(flights: Flights, render_mode: str | None) -> tuple[Box, Box]:
     return Box(-BOUND, BOUND, (flights.observation_size,)), Box(-1.0, 1.0, (flights.action_size,))
 
 
-class FlightEnv(gymnasium.Env[Bits, Bits]):
+class FlightEnv(Uncopyable, gymnasium.Env[Bits, Bits]):
     """One vehicle. `batch` holds it."""
+
+    _INSTEAD = "make another with gymnasium.make, and reset it with the same seed"
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         self._flights, self._has_begun = Flights(1, **settings), False
@@ -45,8 +47,10 @@ class FlightEnv(gymnasium.Env[Bits, Bits]):
         return observations[0], float(rewards[0]), bool(has_failed[0]), False, {}
 
 
-class FlightVectorEnv(VectorEnv[Bits, Bits, Bits]):
+class FlightVectorEnv(Uncopyable, VectorEnv[Bits, Bits, Bits]):
     """Many vehicles on SIMD lanes, each of which starts again when its episode ends."""
+
+    _INSTEAD = "make another with gymnasium.make_vec, and reset it with the same seed"
 
     def __init__(
         self,

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from quadc import arguments
-from quadc.errors import InputError, shown
-from quadc.vehicle import Vehicle, load_vehicle
+from quadc.support import arguments
+from quadc.support.errors import InputError, shown
+from quadc.vehicle import Vehicle, given_keys, load_vehicle
 
 
 class Variations:
@@ -18,7 +18,7 @@ class Variations:
             example = "{'mass': (0.8, 1.2)}"
             raise InputError(f"randomize must be a dict such as {example}, got {shown(ranges)}")
         self._vehicle, self._ranges = vehicle, {}
-        keys = dict(vehicle._keys)
+        keys = dict(given_keys(vehicle))
         if isinstance(keys["inertia"], str) and keys.get("frame", "flu") == "flu":
             keys["inertia"] = vehicle.inertia  # as it was estimated
         numbers = {key: value for key, value in keys.items() if _can_scale(key, value)}
@@ -28,7 +28,7 @@ class Variations:
             low, high = arguments.array(name, ends, (2,), hint="the least and greatest factor")
             if not 0 <= low <= high:
                 raise InputError(f"{name} must be two factors that rise from 0, got {shown(ends)}")
-            if any(key in rotor for rotor in vehicle._keys.get("rotors") or ()):
+            if any(key in rotor for rotor in given_keys(vehicle).get("rotors") or ()):
                 raise InputError(f"{name}: {vehicle.name}'s rotors each have their own {key}")
             self._ranges[key] = np.array(numbers[key], float), low, high
 

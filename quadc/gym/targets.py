@@ -3,8 +3,7 @@
 import numpy as np
 
 from quadc import frames
-from quadc.arguments import Bits, Floats
-from quadc.binding.blocks import Rows
+from quadc.support.arguments import Bits, Floats, Rows
 
 HEIGHT = 5.0  # m above the ground
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
-from quadc.identification.evidence import Evidence
-from quadc.identification.flight import SPEEDS
-from quadc.identification.stand import steady
+from quadc.identification.measurements.evidence import Evidence
+from quadc.identification.measurements.flight import SPEEDS
+from quadc.identification.measurements.stand import steady
+from quadc.support.arguments import Floats
 from quadc.vehicle import Vehicle
 
 _TAIL = 0.001  # of the samples at each end, which are too few to count as covered

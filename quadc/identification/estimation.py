@@ -1,4 +1,4 @@
-"""Least squares over the knobs, with the decision of which of them the logs determine."""
+"""Least squares over the parameters, with the decision of which of them the logs determine."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,28 +7,28 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.stats import t as student
 
-from quadc.arguments import Floats
-from quadc.identification.evidence import OUTPUTS, Evidence
-from quadc.identification.family import Family
-from quadc.identification.knobs import Knob
-from quadc.identification.statistics import cosines_for, covariance_of_sum
-from quadc.logs.log import Progress
+from quadc.identification.free_parameters import FreeParameter
+from quadc.identification.measurements.evidence import OUTPUTS, Evidence
+from quadc.identification.measurements.statistics import cosines_for, covariance_of_sum
+from quadc.identification.parameterization import Parameterization
+from quadc.logs import Progress
+from quadc.support.arguments import Floats
 
-STEP = 1e-4  # of a knob's doubt, for differences
+STEP = 1e-4  # of a parameter's doubt, for differences
 
 # Under feedback, commands answer the very disturbances that make the residuals. A fit to an output
 # that the model explains less of than this is biased, however narrow its interval.
 _LEAST_R_SQUARED = {"roll": 0.7, "pitch": 0.7, "yaw": 0.7, "thrust": 0.5, "rotor_speeds": 0.5}
 _ROTATION = ("roll", "pitch", "yaw")
-_PRIOR = 1 / 20  # a pull to the base that only keeps an unseen knob from wandering
+_PRIOR = 1 / 20  # a pull to the base that only keeps an unseen parameter from wandering
 _LEAST_NOISE = 2e-3  # of an output's spread, so that none outweighs the rest without limit
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`covariance` is over `knobs`, and has the doubt of those that were `left` (with reasons)."""
+    """`covariance` is over `parameters`, and has the doubt of those `left` (with reasons)."""
 
-    knobs: Sequence[Knob]
+    parameters: Sequence[FreeParameter]
     settings: Mapping[str, float]
     left: Mapping[str, str]
     covariance: Floats
@@ -37,13 +37,13 @@ class Estimate:
 
 def estimate(
     evidence: Evidence,
-    family: Family,
-    knobs: Sequence[Knob],
+    family: Parameterization,
+    parameters: Sequence[FreeParameter],
     hidden: Mapping[str, str],
     progress: Progress,
 ) -> Estimate:
-    """`hidden` has the knobs that these logs cannot show at all, each with the reason."""
-    fit = _Fit(evidence, family, knobs, dict(hidden), progress)
+    """`hidden` has the parameters that these logs cannot show at all, each with the reason."""
+    fit = _Fit(evidence, family, parameters, dict(hidden), progress)
     fit.solve(roughly=True)
     fit.solve(roughly=True)
     fit.leave_unexplained()
@@ -54,22 +54,27 @@ def estimate(
 
 
 class _Fit:
-    """Works in units of each knob's doubt."""
+    """Works in units of each parameter's doubt."""
 
     def __init__(
         self,
         evidence: Evidence,
-        family: Family,
-        knobs: Sequence[Knob],
+        family: Parameterization,
+        parameters: Sequence[FreeParameter],
         left: dict[str, str],
         progress: Progress,
     ) -> None:
-        self.evidence, self.family, self.knobs, self.left = evidence, family, knobs, left
+        self.evidence, self.family, self.parameters, self.left = (
+            evidence,
+            family,
+            parameters,
+            left,
+        )
         self.progress, self.rounds = progress, 0
-        self.doubts = np.array([knob.doubt for knob in knobs])
-        self.z = np.zeros(len(knobs))
+        self.doubts = np.array([parameter.doubt for parameter in parameters])
+        self.z = np.zeros(len(parameters))
         self.spread: Floats | None = None  # the covariance of the base's errors
-        self.alone = np.zeros(len(knobs))  # each one's variance, with no other taken as known
+        self.alone = np.zeros(len(parameters))  # each one's variance, with no other taken as known
         self.usable = evidence.usable.copy()
         self.coverage = float(student.ppf(0.975, cosines_for(len(self.usable))))
         self._last: tuple[object, Floats] = (None, np.zeros(0))
@@ -78,13 +83,17 @@ class _Fit:
 
     @property
     def free(self) -> list[int]:
-        return [index for index, knob in enumerate(self.knobs) if knob.name not in self.left]
+        return [
+            index
+            for index, parameter in enumerate(self.parameters)
+            if parameter.name not in self.left
+        ]
 
     def settings(self, z: Floats) -> dict[str, float]:
         return {
-            knob.name: float(value)
-            for knob, value in zip(self.knobs, z * self.doubts, strict=True)
-            if knob.name not in self.left or value
+            parameter.name: float(value)
+            for parameter, value in zip(self.parameters, z * self.doubts, strict=True)
+            if parameter.name not in self.left or value
         }
 
     def residuals(self, settings: Mapping[str, float]) -> Floats:
@@ -103,15 +112,15 @@ class _Fit:
                 self.weights[:, columns] = rows * np.sqrt(self.evidence.independent) / noise
 
     def slopes(self, z: Floats, indices: Sequence[int]) -> Floats:
-        """(samples, outputs, knobs): how the weighted residuals change with these knobs."""
+        """(samples, outputs, parameters): the Jacobian of the weighted residuals."""
         settings = self.settings(z)
         here, columns = self.residuals(settings), []
         for done, index in enumerate(indices):
             self.progress(f"fitting, round {self.rounds}", done, len(indices))
-            knob, value = self.knobs[index], z[index] * self.doubts[index]
-            step = STEP if value + STEP * knob.doubt < knob.high else -STEP
-            start = self.family.unturned(knob.name, settings)
-            moved = {**settings, knob.name: start + step * knob.doubt}
+            parameter, value = self.parameters[index], z[index] * self.doubts[index]
+            step = STEP if value + STEP * parameter.doubt < parameter.high else -STEP
+            start = self.family.unturned(parameter.name, settings)
+            moved = {**settings, parameter.name: start + step * parameter.doubt}
             change = self.evidence.residuals(self.family.vehicle(moved)) - here
             columns.append(change * self.weights / step)
         return np.stack(columns, axis=-1)
@@ -134,7 +143,10 @@ class _Fit:
             self.jacobian = self.slopes(whole(x), free)
             return np.vstack([self.jacobian[self.usable], _PRIOR * np.eye(len(free))])
 
-        limits = np.array([(knob.low, knob.high) for knob in self.knobs]).T / self.doubts
+        limits = (
+            np.array([(parameter.low, parameter.high) for parameter in self.parameters]).T
+            / self.doubts
+        )
         low, high = (limits - self.z)[:, free] + 1
         inside = np.clip(1, low, high)
         found = least_squares(
@@ -150,7 +162,7 @@ class _Fit:
         self.z = whole(found.x)
 
     def leave(self, index: int, reason: str) -> None:
-        self.left[self.knobs[index].name], self.z[index] = reason, 0.0
+        self.left[self.parameters[index].name], self.z[index] = reason, 0.0
 
     def leave_unexplained(self) -> None:
         scores = self.evidence.scores(self.residuals(self.settings(self.z)))["r_squared"]
@@ -164,11 +176,15 @@ class _Fit:
         for name in poor.keys() & set(_ROTATION):
             self.usable[:, OUTPUTS[name]] = False
         for index in self.free:
-            knob = self.knobs[index]
-            shown = [name for name in knob.shown_by if name in scores]
-            if knob.name == "inertia_z":  # shown only by how the three axes couple
+            parameter = self.parameters[index]
+            shown = [name for name in parameter.shown_by if name in scores]
+            if parameter.name == "inertia_z":  # shown only by how the three axes couple
                 shown = [name for name in _ROTATION if name in poor][:1] or shown
-            if shown and not knob.name.startswith("drag") and all(name in poor for name in shown):
+            if (
+                shown
+                and not parameter.name.startswith("drag")
+                and all(name in poor for name in shown)
+            ):
                 self.leave(index, poor[shown[0]])
 
     def covariance(self, jacobian: Floats, residuals: Floats) -> Floats:
@@ -206,7 +222,7 @@ class _Fit:
             if not found:
                 break
             place, reason = max(
-                found, key=lambda pair: (self.knobs[free[pair[0]]].optional, pair[0])
+                found, key=lambda pair: (self.parameters[free[pair[0]]].optional, pair[0])
             )
             index, own = free.pop(place), jacobian[..., place]
             jacobian, setting = np.delete(jacobian, place, axis=-1), self.z[index]
@@ -214,44 +230,52 @@ class _Fit:
             flat = jacobian.reshape(own.size, -1)
             gram = flat.T @ flat + _PRIOR**2 * np.eye(len(free))
             self.z[free] += np.linalg.solve(gram, flat.T @ own.ravel()) * setting
-        lows, highs = np.array([(knob.low, knob.high) for knob in self.knobs]).T / self.doubts
+        lows, highs = (
+            np.array([(parameter.low, parameter.high) for parameter in self.parameters]).T
+            / self.doubts
+        )
         self.z = np.clip(self.z, lows, highs)
         return len(free) < count
 
     def _spread_about_the_base(self, covariance: Floats) -> Floats:
-        """As the fit of every knob has it, but for each knob no more than its doubt."""
-        free, spread = self.free, np.eye(len(self.knobs))
+        """As the fit of every parameter has it, but for each parameter no more than its doubt."""
+        free, spread = self.free, np.eye(len(self.parameters))
         spread[np.ix_(free, free)] = covariance + np.outer(self.z[free], self.z[free])
         shrink = np.maximum(np.diag(spread), 1) ** -0.5
         return spread * np.outer(shrink, shrink)
 
     def _objection(self, index: int, variance: float) -> str | None:
-        knob = self.knobs[index]
-        setting, half = self.z[index] * knob.doubt, self.coverage * np.sqrt(variance) * knob.doubt
-        if not knob.shown_by:
+        parameter = self.parameters[index]
+        setting, half = (
+            self.z[index] * parameter.doubt,
+            self.coverage * np.sqrt(variance) * parameter.doubt,
+        )
+        if not parameter.shown_by:
             return None
-        tolerance = max(knob.tolerance, 0 if knob.origin is None else (knob.origin + setting) / 4)
+        tolerance = max(
+            parameter.tolerance, 0 if parameter.origin is None else (parameter.origin + setting) / 4
+        )
         if half > tolerance and abs(setting) < 3 * half:
             return "the logs do not excite it, or do not tell it apart from the others"
         # It may be pinned down only because others were left, and is then no news unless it moved.
-        is_loose = self.coverage * np.sqrt(self.alone[index]) * knob.doubt > tolerance
-        if (knob.optional or is_loose) and abs(setting) < 1.5 * half:
+        is_loose = self.coverage * np.sqrt(self.alone[index]) * parameter.doubt > tolerance
+        if (parameter.optional or is_loose) and abs(setting) < 1.5 * half:
             return "the logs agree with the base's value"
         return None
 
     def result(self) -> Estimate:
-        """The knobs that were left may be wrong, and the others have then made up for that."""
+        """The parameters that were left may be wrong, and the others have then made up for that."""
         free, settings = self.free, self.settings(self.z)
-        left = [index for index in range(len(self.knobs)) if index not in free]
-        covariance = np.zeros((len(self.knobs),) * 2)
+        left = [index for index in range(len(self.parameters)) if index not in free]
+        covariance = np.zeros((len(self.parameters),) * 2)
         residuals = self.residuals(settings) * self.weights
         covariance[np.ix_(free, free)] = self.covariance(self.jacobian, residuals)
         if left and self.spread is not None:
             flat = self.jacobian.reshape(-1, len(free))
             others = self.slopes(self.z, left).reshape(-1, len(left))
             gram = flat.T @ flat + _PRIOR**2 * np.eye(len(free))
-            follows = np.eye(len(self.knobs))[:, left]
+            follows = np.eye(len(self.parameters))[:, left]
             follows[free] = -np.linalg.solve(gram, flat.T @ others)
             covariance += follows @ self.spread[np.ix_(left, left)] @ follows.T
         covariance *= np.outer(self.doubts, self.doubts)
-        return Estimate(self.knobs, settings, self.left, covariance, self.coverage)
+        return Estimate(self.parameters, settings, self.left, covariance, self.coverage)

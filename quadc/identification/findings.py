@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
-from quadc.arguments import Floats
 from quadc.identification.estimation import STEP, Estimate
-from quadc.identification.family import Family
-from quadc.identification.knobs import curve_shape
-from quadc.identification.stand import steady
-from quadc.vehicle import Vehicle
-from quadc.vehicle.geometry import tensor
-from quadc.vehicle.rotor_list import core_parameters
+from quadc.identification.free_parameters import curve_shape
+from quadc.identification.measurements.stand import steady
+from quadc.identification.parameterization import Parameterization
+from quadc.support.arguments import Floats
+from quadc.vehicle import Vehicle, core_parameters, tensor
 
 _RESOLUTION = 1e-4  # of a value: what resampling a log can cost
 
@@ -72,9 +70,14 @@ _QUANTITIES: dict[str, _Quantity] = {
 }
 
 
-def parameters_of(found: Estimate, family: Family, kind: str, dt: float) -> dict[str, Parameter]:
-    """Intervals follow from the knobs' by linearising. The logs' rows were `dt` apart."""
-    names = {knob.name for knob in found.knobs} | {"thrust_coefficient", "max_thrust"}
+def parameters_of(
+    found: Estimate, family: Parameterization, kind: str, dt: float
+) -> dict[str, Parameter]:
+    """Intervals follow from the parameters' by linearising. The logs' rows were `dt` apart."""
+    names = {parameter.name for parameter in found.parameters} | {
+        "thrust_coefficient",
+        "max_thrust",
+    }
     quantities = {name: each for name, each in _QUANTITIES.items() if name in names}
 
     def values(vehicle: Vehicle) -> Floats:
@@ -82,10 +85,12 @@ def parameters_of(found: Estimate, family: Family, kind: str, dt: float) -> dict
 
     vehicle = family.vehicle(found.settings)
     fitted, slopes = values(vehicle), []
-    for knob in found.knobs:
-        start = family.unturned(knob.name, found.settings)
-        step = STEP * knob.doubt * (1 if start + STEP * knob.doubt < knob.high else -1)
-        moved = family.vehicle({**found.settings, knob.name: start + step})
+    for parameter in found.parameters:
+        start = family.unturned(parameter.name, found.settings)
+        step = (
+            STEP * parameter.doubt * (1 if start + STEP * parameter.doubt < parameter.high else -1)
+        )
+        moved = family.vehicle({**found.settings, parameter.name: start + step})
         slopes.append((values(moved) - fitted) / step)
     variances = np.einsum("kq,kl,lq->q", slopes, found.covariance, slopes)
 
@@ -116,7 +121,7 @@ def parameters_of(found: Estimate, family: Family, kind: str, dt: float) -> dict
     return parameters
 
 
-def _caveat(name: str, left: dict[str, str], family: Family) -> str:
+def _caveat(name: str, left: dict[str, str], family: Parameterization) -> str:
     voltage = family.base.nominal_voltage
     if name == "hover_throttle" and voltage:
         return f"at {voltage:g} V"

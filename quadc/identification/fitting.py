@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
-from quadc.errors import InputError
 from quadc.identification import scoring
 from quadc.identification.envelope import envelope_keys, envelope_of
 from quadc.identification.estimation import estimate
-from quadc.identification.evidence import OUTPUTS, Evidence
-from quadc.identification.family import Family, Keys, vehicle_of
 from quadc.identification.findings import Parameter, parameters_of
-from quadc.identification.flight import ROTATION, SPEEDS
-from quadc.identification.knobs import Knob, flight_knobs, motor_knobs
-from quadc.identification.motor_order import has_slow_commands, shows_rotation
-from quadc.logs.log import Progress
-from quadc.vehicle import Vehicle
+from quadc.identification.free_parameters import FreeParameter, flight_parameters, motor_parameters
+from quadc.identification.measurements.evidence import OUTPUTS, Evidence
+from quadc.identification.measurements.flight import ROTATION, SPEEDS
+from quadc.identification.measurements.motor_order import has_slow_commands, shows_rotation
+from quadc.identification.parameterization import Keys, Parameterization, vehicle_of
+from quadc.logs import Progress
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
+from quadc.vehicle import Vehicle, given_keys
 
 _DIGITS = 6
 
@@ -35,25 +35,29 @@ class Fitted:
 
 def fit(evidence: Evidence, base: Vehicle, name: str, progress: Progress) -> Fitted:
     """`name` is the fitted vehicle's."""
-    family = Family(base, evidence.kind, *evidence.commands())
-    knobs = motor_knobs(family.base, evidence.kind, bool(evidence.has[:, SPEEDS].any()))
+    family = Parameterization(base, evidence.kind, *evidence.commands())
+    free = motor_parameters(family.base, evidence.kind, bool(evidence.has[:, SPEEDS].any()))
     if evidence.flights:
-        knobs += flight_knobs(family.base)
+        free += flight_parameters(family.base)
     else:  # a sweep is made to show the whole curve
-        knobs = [replace(knob, optional=False, tolerance=4 * knob.doubt) for knob in knobs]
-    hidden = {knob.name: why for knob in knobs if (why := _why_hidden(knob, evidence))}
-    found = estimate(evidence, family, knobs, hidden, progress)
-    for knob in knobs:
-        setting = found.settings.get(knob.name, 0.0)
-        if not knob.shown_by and abs(setting) > 0.98 * knob.high:
+        free = [
+            replace(parameter, optional=False, tolerance=4 * parameter.doubt) for parameter in free
+        ]
+    hidden = {
+        parameter.name: why for parameter in free if (why := _why_hidden(parameter, evidence))
+    }
+    found = estimate(evidence, family, free, hidden, progress)
+    for parameter in free:
+        setting = found.settings.get(parameter.name, 0.0)
+        if not parameter.shown_by and abs(setting) > 0.98 * parameter.high:
             raise InputError(
-                f"{evidence.parts[0].log.source}: no {knob.name} near {base.name}'s explains its "
-                "thrust. Check the commands' unit, and the base's mass."
+                f"{evidence.parts[0].log.source}: no {parameter.name} near {base.name}'s "
+                "explains its thrust. Check the commands' unit, and the base's mass."
             )
 
     dt = max((flight.dt for flight in evidence.flights), default=0.0)
     parameters = parameters_of(found, family, evidence.kind, dt)
-    keys = _rounded(family.keys(found.settings), family.base._keys) | {"name": name}
+    keys = _rounded(family.keys(found.settings), given_keys(family.base)) | {"name": name}
     envelope = envelope_of(evidence, vehicle_of(keys))
     keys["envelope"] = keys.get("envelope", {}) | envelope_keys(envelope)
     vehicle = vehicle_of(keys)
@@ -77,20 +81,20 @@ def fit(evidence: Evidence, base: Vehicle, name: str, progress: Progress) -> Fit
     return Fitted(keys, vehicle, parameters, residuals, summary)
 
 
-def _why_hidden(knob: Knob, evidence: Evidence) -> str | None:
+def _why_hidden(parameter: FreeParameter, evidence: Evidence) -> str | None:
     flights = evidence.flights
-    if "drag" in knob.name and not any(flight.has_drag for flight in flights):
+    if "drag" in parameter.name and not any(flight.has_drag for flight in flights):
         return "no log has both velocity and attitude"
-    is_timing = knob.name.startswith(("motor_time", "command_delay"))
+    is_timing = parameter.name.startswith(("motor_time", "command_delay"))
     is_slow = all(has_slow_commands(flight) for flight in flights)
-    shown = any(evidence.usable[:, OUTPUTS[name]].any() for name in knob.shown_by)
-    if knob.shown_by and not shown and not evidence.has[:, ROTATION].any():
+    shown = any(evidence.usable[:, OUTPUTS[name]].any() for name in parameter.shown_by)
+    if parameter.shown_by and not shown and not evidence.has[:, ROTATION].any():
         return "no log has a gyro or an attitude"
     if (is_timing and is_slow) or (
-        knob.shown_by and not shown and not any(map(shows_rotation, flights))
+        parameter.shown_by and not shown and not any(map(shows_rotation, flights))
     ):
         return "the commands are logged too slowly"
-    if knob.shown_by and not shown:
+    if parameter.shown_by and not shown:
         return f"only {evidence.turning_share:.0%} of the turning follows the commands"
     return None
 

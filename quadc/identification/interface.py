@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from quadc.errors import InputError, shown
-from quadc.files.output import draft_of
-from quadc.logs.log import Progress
+from quadc.files.kinds import FITTED_VEHICLE, IDENTIFICATION, VALIDATION, Kind
+from quadc.files.output import Outputs
+from quadc.files.ownership import Inputs, holds_work, inputs_among, refusal, why_protected
+from quadc.support.errors import InputError, shown
 from quadc.trace import Trace
 from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
 
 if TYPE_CHECKING:
-    from quadc.identification.evidence import Evidence
+    from quadc.identification.measurements.evidence import Evidence
+    from quadc.logs import Progress
 
 Name = str | os.PathLike[str]
 Logs = Name | Trace | Sequence[Name | Trace]
@@ -40,16 +42,21 @@ def identify(
 
     start, tell = load_vehicle(base), _checked_progress(progress)
     file, page = _path("out", out, ".yaml", ".yml"), _path("report", report, ".html")
-    with _writing([file, page], [logs, columns, base]) as texts:
-        evidence = _evidence(logs, columns, start, tell)
-        fitted = fit(evidence, start, (file and file.stem.strip()) or f"{start.name} fitted", tell)
-        origin = _origin(start, base) or (None if isinstance(base, Vehicle) else base)
-        if file:
-            texts[file] = file_text(fitted, {"fitted_from": _relative(origin, file)})
-        if page:
-            from quadc.identification.report import report_page
+    is_its_base = isinstance(base, Vehicle) and _holds(file, base)
+    inputs = logs, columns, base, _origin(start, base), file if is_its_base else None
+    kinds, kept = _files({file: FITTED_VEHICLE, page: IDENTIFICATION}, inputs)
+    evidence = _evidence(logs, columns, start, tell)
+    outputs, texts = Outputs(kinds, kept), {}
+    fitted = fit(evidence, start, (file and file.stem.strip()) or f"{start.name} fitted", tell)
+    origin = _origin(start, base) or (None if isinstance(base, Vehicle) else base)
+    if file:
+        texts[file] = file_text(fitted, {"fitted_from": _relative(origin, file)})
+    if page:
+        from quadc.identification.report.page import report_page
 
-            texts[page] = report_page(fitted.summary, evidence, fitted.vehicle, start)
+        texts[page] = report_page(fitted.summary, evidence, fitted.vehicle, start)
+    if texts:
+        outputs.write(texts)
     return load_vehicle(fitted.vehicle, fitted_from=_relative(origin, None)), fitted.summary
 
 
@@ -79,21 +86,21 @@ def validate(
         raise InputError(f"the base {unfitted.name} needs as many rotors as {scored.name} has")
 
     page = _path("out", out, ".html")
-    with _writing([page], [logs, columns]) as texts:
-        evidence = _evidence(logs, columns, scored, tell)
-        evidence.notes += notes
-        summary = validation(evidence, scored, unfitted, tell)
-        if page:
-            from quadc.identification.report import report_page
+    kinds, kept = _files({page: VALIDATION}, (logs, columns, vehicle, base))
+    evidence = _evidence(logs, columns, scored, tell)
+    outputs = Outputs(kinds, kept)
+    evidence.notes += notes
+    summary = validation(evidence, scored, unfitted, tell)
+    if page:
+        from quadc.identification.report.page import report_page
 
-            texts[page] = report_page(summary, evidence, scored, unfitted)
+        outputs.write({page: report_page(summary, evidence, scored, unfitted)})
     return summary
 
 
 def _evidence(logs: Logs, columns: Name | None, vehicle: Vehicle, tell: Progress) -> Evidence:
-    from quadc.identification.evidence import Evidence
-    from quadc.logs.column_map import load_map
-    from quadc.logs.reading import listed, read_logs
+    from quadc.identification.measurements.evidence import Evidence
+    from quadc.logs import listed, load_map, read_logs
 
     path = _path("columns", columns)
     names = load_map(path) if path else None
@@ -132,24 +139,20 @@ def _relative(origin: Name | None, file: Path | None) -> str | None:
     return os.path.relpath(place, os.path.realpath(file.parent)) if file else place
 
 
-@contextmanager
-def _writing(outputs: Sequence[Path | None], inputs: Sequence[Any]) -> Iterator[dict[Path, str]]:
-    """Yields a place for the files' texts. Faults show before the work, and all or none is kept."""
-    given = [
-        item for each in inputs for item in (each if isinstance(each, list | tuple) else [each])
-    ]
-    read = {
-        os.path.realpath(item)
-        for item in given
-        if isinstance(item, str | os.PathLike) and "\0" not in str(item)
-    }
-    texts: dict[Path, str] = {}
-    with ExitStack() as stack:
-        drafts = {}
-        for path in filter(None, outputs):
-            if os.path.realpath(path) in read:
-                raise InputError(f"{path} is one of the inputs, and would be lost. Choose another.")
-            drafts[path] = stack.enter_context(draft_of(path))
-        yield texts
-        for path, draft in drafts.items():
-            draft.write_text(texts[path], encoding="utf-8", errors="replace", newline="\n")
+def _holds(file: Path | None, vehicle: Vehicle) -> bool:
+    """A `Vehicle` does not know its file, so that is known by what it holds."""
+    with suppress(InputError):
+        return bool(file and holds_work(file) and load_vehicle(file) == vehicle)
+    return False
+
+
+def _files(
+    files: dict[Path | None, Kind], inputs: Sequence[Any]
+) -> tuple[dict[Path, Kind], Inputs]:
+    """The outputs, and the inputs. An output that is an input is refused before either is read."""
+    given = [x for each in inputs for x in (each if isinstance(each, list | tuple) else [each])]
+    kinds, kept = {path: kind for path, kind in files.items() if path}, inputs_among(*given)
+    for path in kinds:
+        if reason := why_protected(path, kept):
+            raise refusal(path, reason, kept)
+    return kinds, kept

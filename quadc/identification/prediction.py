@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from quadc.arguments import Floats
-from quadc.binding.blocks import Rows
-from quadc.identification.flight import ROTATION, Flight
+from quadc.identification.measurements.flight import ROTATION, Flight
+from quadc.support.arguments import Floats, Rows
 from quadc.vehicle import Vehicle
 
 _APART = 0.05  # s

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
 from quadc.identification.envelope import beyond, envelope_of
-from quadc.identification.evidence import Evidence
-from quadc.identification.flight import Flight
+from quadc.identification.measurements.evidence import Evidence
+from quadc.identification.measurements.flight import Flight
 from quadc.identification.prediction import HORIZONS, prediction_errors
-from quadc.logs.log import Progress
+from quadc.logs import Progress
+from quadc.support.arguments import Floats
 from quadc.vehicle import Vehicle
 
 _ERRORS = {"position": "position_error_m", "body_rate": "body_rate_error_rad_s"}

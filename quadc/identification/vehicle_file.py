@@ -8,23 +8,33 @@ from typing import Any
 
 from quadc.identification.findings import Parameter
 from quadc.identification.fitting import Fitted
-from quadc.identification.wording import interval, printable
-from quadc.vehicle.schema import RotorDefaults, VehicleFile
-from quadc.version import __version__
+from quadc.identification.report.wording import interval, printable
+from quadc.support.version import __version__
+from quadc.vehicle import RotorDefaults, VehicleFile
 
 _WIDTH = 100
 _COMMENTS_AT = 44
 _PLAIN_WORD = re.compile(r"(?!null$)[a-z][a-z0-9_]*")
+_FIRST_KEYS = [
+    "format",
+    "name",
+    "fitted_from",
+    "mass",
+    "inertia",
+    "center_of_mass",
+    "layout",
+    "arm_length",
+    "rotors",
+]
 _CURVE = ("hover_throttle", "throttle_bend", "throttle_idle")
 
 
 def file_text(fitted: Fitted, extra: Mapping[str, Any]) -> str:
     """With each value's interval, and what was left alone, in comments."""
     keys = {name: value for name, value in (fitted.keys | dict(extra)).items() if value is not None}
-    body = [name for name in VehicleFile.model_fields if name not in RotorDefaults.model_fields]
-    order = [*body[: body.index("rotors") + 1], *RotorDefaults.model_fields]
+    order = [*_FIRST_KEYS, *RotorDefaults.model_fields, *VehicleFile.model_fields]
     lines = _heading(fitted)
-    for name in sorted(keys, key=[*order, *body].index):
+    for name in sorted(keys, key=order.index):
         if name == "rotors":
             lines += ["rotors:", *(f"  - {_yaml(entry)}" for entry in keys[name])]
         elif remark := _remark(name, fitted.parameters):

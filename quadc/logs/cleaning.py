@@ -6,11 +6,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy.ndimage import median_filter
 
-from quadc.arguments import Booleans, Floats
-from quadc.binding.blocks import Rows
-from quadc.errors import InputError
 from quadc.logs.limits import LARGEST, LEAST_VOLTAGE, MAX_STEPS_BACK
-from quadc.logs.log import Log, Series, counted
+from quadc.logs.log import Log, Series
+from quadc.support.arguments import Booleans, Floats, Rows
+from quadc.support.errors import InputError, counted
 
 _FEWEST_SAMPLES = 20
 _LONGEST_PERIOD = 0.15  # s, of the commands

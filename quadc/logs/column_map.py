@@ -8,19 +8,20 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from quadc.errors import suggestion
 from quadc.files.document import read_document
 from quadc.files.schema import (
     ABSENT,
     Number,
     Schema,
     Text,
+    check_increasing,
     format_up_to,
     list_of,
     one_of,
     validate,
     whole_from,
 )
+from quadc.support.errors import suggestion
 
 FORMAT = 1
 G = 9.80665
@@ -48,12 +49,6 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-def _check_increasing(pair: tuple[float, float]) -> tuple[float, float]:
-    if not pair[0] < pair[1]:
-        raise ValueError("must increase, as [no throttle, full throttle]")
-    return pair
-
-
 class Columns(Schema):
     """Where one quantity is."""
 
@@ -62,7 +57,7 @@ class Columns(Schema):
 
 
 class Commands(Columns):
-    range: Annotated[tuple[Number, Number], list_of(2), AfterValidator(_check_increasing)] = (0, 1)
+    range: Annotated[tuple[Number, Number], list_of(2), AfterValidator(check_increasing)] = (0, 1)
 
 
 class Thrust(Columns):

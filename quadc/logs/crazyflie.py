@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from quadc.errors import InputError
 from quadc.logs.column_map import bundled_maps
 from quadc.logs.log import Log, Series, Sweep
 from quadc.logs.mapping import mapped
+from quadc.support.errors import InputError
 
 MAGIC = b"\xbc"
 

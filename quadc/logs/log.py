@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from quadc.arguments import Floats
-from quadc.errors import InputError
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, and of how much
 
@@ -59,8 +59,3 @@ class Sweep:
     speed: Floats | None
     voltage: Floats | None
     notes: list[str] = field(default_factory=list)
-
-
-def counted(count: int, thing: str) -> str:
-    """As in "1 gap" and "2 gaps"."""
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from quadc import frames
-from quadc.arguments import Floats
-from quadc.errors import InputError, shown
 from quadc.logs.column_map import ColumnMap
 from quadc.logs.limits import LARGEST, LEAST_VOLTAGE
-from quadc.logs.log import Log, Series, Sweep, counted
+from quadc.logs.log import Log, Series, Sweep
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, counted, shown
 
 _SLACK = 0.02  # of the throttle's range, for the overshoot of a resampled command
 _MOST_STRAYS = 0.01

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from quadc.errors import InputError
 from quadc.logs.log import Log, Series
 from quadc.logs.mapping import in_our_frames
 from quadc.logs.ulog import read_topics
+from quadc.support.errors import InputError
 
 _PULSES = (1000, 2000)  # us, at no throttle and at full
 

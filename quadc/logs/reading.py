@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from quadc.errors import InputError, shown
+from quadc.files.csv_table import headers_with, top_lines
 from quadc.logs import crazyflie, px4, ulog
 from quadc.logs.cleaning import cleaned
 from quadc.logs.column_map import ColumnMap
@@ -17,8 +17,8 @@ from quadc.logs.limits import MAX_BYTES
 from quadc.logs.log import Log, Progress, Sweep
 from quadc.logs.tables import read_table, recognised_map
 from quadc.logs.traces import log_of_trace, read_csv_trace
+from quadc.support.errors import InputError, shown
 from quadc.trace import Trace, load_trace
-from quadc.trace.sheet import headers_with, top_lines
 
 _NOT_LOGS = (".md", ".yaml", ".yml", ".json", ".html", ".png", ".pdf")
 _NOTICES = ("license", "licence", "readme", "copying")

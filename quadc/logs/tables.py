@@ -1,17 +1,18 @@
 """Logs and sweeps in CSV."""
 
+import re
 import textwrap
 from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
-from quadc.arguments import Floats
-from quadc.errors import InputError, shown, suggestion
+from quadc.files.csv_table import Sheet, column_name, headers_with
 from quadc.logs.column_map import ColumnMap, bundled_maps
 from quadc.logs.log import Log, Series, Sweep
 from quadc.logs.mapping import mapped
-from quadc.trace.sheet import Sheet, column_name, headers_with
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, shown, suggestion
 
 
 def recognised_map(top: list[str]) -> ColumnMap | None:
@@ -30,16 +31,18 @@ def read_table(path: Path, top: list[str], columns: ColumnMap, is_bundled: bool)
     }
     expected = [heading for headings in wanted.values() for heading in headings]
     key = next((heading for heading in expected if headers_with(heading, top)), expected[0])
-    sheet = Sheet(path, expected, key, only_expected=True)
+    sheet = Sheet(path, key)
+    names = sheet.spelt_as(expected)
+    sheet.keep({index: name for index, name in enumerate(names) if name in expected})
     for name, headings in list(wanted.items()):
         missing = [heading for heading in headings if heading not in sheet.columns]
-        if is_bundled and missing == headings and name not in ("time", "commands"):
+        is_absent = missing == headings and not _has_a_unit_added(sheet, headings)
+        if is_bundled and is_absent and name not in ("time", "commands"):
             del wanted[name]
         elif missing:
-            advice = suggestion(missing[0], list(filter(None, sheet.headings))[:200])
+            advice = suggestion(missing[0], list(filter(None, names))[:200])
             advice = textwrap.shorten(advice, 600, placeholder=" ...")
-            place = f"{path}:{sheet.header_line}"
-            raise InputError(f"{place}: has no column {shown(missing[0])} for {name}. {advice}")
+            raise sheet.error(f"has no column {shown(missing[0])} for {name}. {advice}")
 
     lines, table, notes = rows_of(sheet)
     values = {name: _take(sheet, table, headings) for name, headings in wanted.items()}
@@ -49,14 +52,19 @@ def read_table(path: Path, top: list[str], columns: ColumnMap, is_bundled: bool)
     return log
 
 
+def _has_a_unit_added(sheet: Sheet, headings: Collection[str]) -> bool:
+    """Whether one of these headings is there, with more after a space or in brackets."""
+    starts = "|".join(re.escape(heading).replace("_", "[_ ]") for heading in headings)
+    return any(re.match(rf"({starts})[\s(\[]", each, re.IGNORECASE) for each in sheet.headings)
+
+
 def rows_of(sheet: Sheet) -> tuple[Floats, Floats, list[str]]:
     """Each row's line, the numbers, and a note if the file is cut off."""
-    blocks = list(sheet.blocks(may_be_cut=True))
+    blocks = list(sheet.blocks())
     if not blocks:
         raise InputError(f"{sheet.path}: has no rows under its header")
     lines, table = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-    note = f"is cut off in line {sheet.cut_at}, which was left out"
-    return lines, table, [note] if sheet.cut_at else []
+    return lines, table, [f"{sheet.cut}, which was left out"] if sheet.cut else []
 
 
 def _take(sheet: Sheet, table: Floats, headings: Collection[str]) -> Floats:

@@ -1,24 +1,21 @@
 """quadc's own traces as logs. A sensor's readings are put back at the times that they describe."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import ConfigDict
 
-from quadc.arguments import Floats
-from quadc.errors import InputError
+from quadc.files.csv_table import Sheet
 from quadc.files.document import Document
 from quadc.files.schema import ABSENT, Positive, Schema, Text, validate
 from quadc.logs.log import Log, Series
 from quadc.logs.tables import rows_of
-from quadc.simulation.plugins import find_plugin
-from quadc.simulation.plugins.conditioner import Output
-from quadc.trace.files import load_about
-from quadc.trace.names import column_names, signals_of_columns
-from quadc.trace.sheet import Sheet
+from quadc.simulation import Output, find_plugin
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
+from quadc.trace import About, recorded_about, signals_in, signals_of, values_of
 
 _KINDS = {"cmd/throttle": "throttle", "cmd/rotor_speeds": "speed"}
 # The first signal that a trace has is taken.
@@ -38,18 +35,17 @@ _WIDTHS = {"attitude": 4, "voltage": 1}
 
 def read_csv_trace(path: Path) -> Log:
     """More forgiving than `load_trace`: the rows may be cut off, repeated or out of order."""
-    about: Mapping[str, Any] = {}
-    sheet = Sheet(path, ["time"])
-    with suppress(InputError):
-        about = load_about(path)
-    lines, table, notes = rows_of(sheet)
-    names = [name.lower() for name in sheet.columns]
-    signals = {
-        name: table[:, list(map(names.index, column_names(name, signal.components)))]
-        for name, signal in signals_of_columns(names, ()).items()
-    }
+    about: About = {"signals": {}}
+    sheet, notes = Sheet(path), []
+    try:
+        about = recorded_about(path)
+    except InputError:
+        notes.append("has damaged '#about' lines, so its sensors are taken to have their defaults")
+    found = signals_in(sheet, signals_of(about))
+    lines, table, cut = rows_of(sheet)
+    signals = {name.lower(): values for name, values in values_of(sheet, found, [table]).items()}
     log = log_of_trace(str(path), signals, about, lines)
-    log.notes[:0] = notes
+    log.notes[:0] = notes + cut
     return log
 
 
@@ -75,11 +71,11 @@ def log_of_trace(
     clock = _Clock(
         Document(scenario, f"{source}: its scenario"), about.get("dt") or spacing, spacing
     )
-    commands = signals[command].reshape(len(time), -1)
+    commands = _whole(source, command, signals[command].reshape(len(time), -1))
     series = {"commands": Series(time - clock.command_lead(), commands, lines)}
     for quantity, names in _SOURCES.items():
         if name := next((name for name in names if name in signals), None):
-            values = signals[name].reshape(len(time), -1)
+            values = _whole(source, name, signals[name].reshape(len(time), -1))
             width = commands.shape[1] if quantity == "rotor_speeds" else _WIDTHS.get(quantity, 3)
             if values.shape[1] != width:
                 raise InputError(f"{source}: '{name}' needs {width} columns")
@@ -88,6 +84,14 @@ def log_of_trace(
         del series["wind"]
     notes = ["has a vehicle that changes in flight"] if scenario.get("changes") else []
     return Log(source, _KINDS[command], series, notes)
+
+
+def _whole(source: str, name: str, values: Floats) -> Floats:
+    """A trace has NaN for a column that was deleted, which would spoil each row of the others."""
+    width, filled = values.shape[1], np.count_nonzero(~np.isnan(values).all(axis=0))
+    if 0 < filled < width:
+        raise InputError(f"{source}: '{name}' needs {width} columns, and has numbers in {filled}")
+    return values
 
 
 class _Component(Schema):
@@ -139,11 +143,19 @@ class _Clock:
         period, defaults = self._period(use), find_plugin(use).settings()[output]["default"]
         keys = getattr(self._components.get(use), output, defaults)
         settings = validate(Output, Document(keys, f"{self._source}: {name}"))
-        lateness = settings.lateness()
+        turns = np.floor(rows.time / period + 1e-6)
+        taken, interval = rows.time, np.full(len(turns), period)
+        if use in self._components:  # each turn was on the first step at or after its time
+            before, due = (
+                np.ceil(t * period / self._dt - 1e-5) * self._dt for t in (turns - 1, turns)
+            )
+            taken, interval = np.minimum(due, rows.time), due - before
+        # A mean of n steps is (n - 1) / 2 steps old.
+        described = taken - settings.lateness() + min(settings.average or 0.0, self._dt) / 2
         if name == "imu/accel":  # a mean over the steps before
-            lateness += (self._dt if settings.average else period) / 2
-        fresh = np.diff(np.floor(rows.time / period + 1e-6), prepend=np.nan) != 0
+            described -= (interval if settings.average is None else self._dt) / 2
+        fresh = np.diff(turns, prepend=np.nan) != 0
         if period <= self._spacing * 1.001:
             fresh[:] = True
         lines = None if rows.lines is None else rows.lines[fresh]
-        return Series(rows.time[fresh] - lateness, rows.values[fresh], lines)
+        return Series(described[fresh], rows.values[fresh], lines)

@@ -12,9 +12,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from quadc.errors import InputError, shown
-from quadc.extras import import_extra
 from quadc.logs.limits import MAX_ULOG_FIELDS, MAX_ULOG_TOPICS
+from quadc.support.errors import InputError, shown
+from quadc.support.optional import import_extra
 
 MAGIC = b"ULog\x01\x12\x35"
 

@@ -1,1 +1,3 @@
-"""What the offline reports share: the frame of a page, and the look of a figure."""
+"""What the offline pages share: their frame, their scripts, and the look of a figure."""
+
+from quadc.report.scripted import scripted_page

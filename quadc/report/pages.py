@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from quadc.version import __version__
+from quadc.support.version import __version__
 
 _BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=%|[kcmµn]?m\b|m?s\b)")
 
@@ -21,6 +21,7 @@ def environment_for(templates: Path) -> jinja2.Environment:
         finalize=_unbroken,
     )
     environment.globals["version"] = __version__
+    environment.globals["blocks"] = environment.get_template("blocks.html").module
     return environment
 
 

@@ -1,48 +1,35 @@
 """Drives the runner: Python components, scheduled changes, and the ways in which a run stops."""
 
 import time
-from collections import deque
+from collections import ChainMap, deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
+from numpy.typing import ArrayLike
 
-from quadc.arguments import Floats
 from quadc.binding._native import BAD_INPUT, DIVERGED, FULL, PAUSED
-from quadc.errors import InputError
 from quadc.files.document import Document
 from quadc.simulation.assembly import Assembly
-from quadc.simulation.plant import Plant
-from quadc.simulation.plugins import read_component
-from quadc.simulation.scenario import Scenario, keys_to_repeat
-from quadc.simulation.vehicles import Change, changed_model
-from quadc.trace.about import About, about_flight, vehicle_entry
+from quadc.simulation.reading import read_component
+from quadc.simulation.scenario.scenario import Scenario, keys_to_repeat
+from quadc.simulation.scenario.vehicles import Change, changed_model
+from quadc.support import arguments
+from quadc.support.errors import InputError
+from quadc.trace.about import About, about_flight
+from quadc.trace.events import blow_up, outcome_of
+from quadc.vehicle import given_keys
 
 _SLICE = 0.03  # s in C, between chances for Ctrl-C and the progress bar
 
 
-def _blow_up(plant: Plant, words: Floats, dt: float) -> tuple[str, str]:
-    names, fields = plant.model.state_names, plant.model._format.fields
-    before, after = (words[plant.places[part] :][: len(names)] for part in ("state", "next"))
-    spoilt = [name for name, value in zip(names, after, strict=True) if not np.isfinite(value)]
-    if not spoilt:
-        rate = np.hypot.reduce(after[fields["body_rates"]])
-        return "body_rates", f"the body rates reached {rate:.4g} rad/s, too fast for dt = {dt:g} s"
-    others = f" and {len(spoilt) - 1} more values" if len(spoilt) > 1 else ""
-    speed, rate = (np.hypot.reduce(before[fields[name]]) for name in ("velocity", "body_rates"))
-    return "I4", (
-        f"{spoilt[0]}{others} overflowed {plant.model.scalar} (I4), in a step that began at "
-        f"{speed:.3g} m/s and {rate:.3g} rad/s"
-    )
-
-
 class Flight:
-    """One run of a scenario. `outcome` is what the trace will say of it."""
+    """One run of a scenario."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.parts = scenario, Assembly(scenario)
-        self.outcome = "finished"
+        self._stopped: str | None = None  # why, if the last stretch was cut short
         self.divergence: str | None = None
         self.not_repeatable = next(
             (
@@ -63,6 +50,14 @@ class Flight:
         self._unfinished: int | None = None  # a Python component whose turn was cut short
         self._refusal: str | None = None
         self._slice = 16
+        self.recorded_to: Path | None = None
+        self.protected = ChainMap({}, scenario.source.inputs)  # files that no trace may replace
+
+    @property
+    def outcome(self) -> str:
+        """What the trace will say of how it ended."""
+        self.parts.drain()
+        return self._stopped or outcome_of(self.parts.journal.kinds)
 
     def fly_to(self, last: int, progress: Callable[[int], None] | None = None) -> None:
         """Go on to this step, or until the flight diverges."""
@@ -83,12 +78,12 @@ class Flight:
                 if progress:
                     progress(end)
         except BaseException as error:
-            self.outcome = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
+            self._stopped = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
             words = str(error) if isinstance(error, InputError) else repr(error)
-            detail = "interrupted" if self.outcome == "interrupted" else f"stopped by {words}"
-            self.parts.journal.add_now("stop", self.outcome, detail)
+            detail = "interrupted" if self._stopped == "interrupted" else f"stopped by {words}"
+            self.parts.journal.add_now("stop", self._stopped, detail)
             raise
-        self.outcome = "diverged" if self.divergence else "finished"
+        self._stopped = None
 
     def _run_to(self, last: int) -> None:
         parts = self.parts
@@ -96,7 +91,7 @@ class Flight:
             if self._unfinished is None:
                 self._unfinished = parts.runner.run(last)
             if (reason := self._unfinished) >= 0:
-                parts.hosted[reason]()
+                parts.python_components[reason]()
             elif reason == FULL:
                 parts.drain()
             elif reason == DIVERGED:
@@ -115,7 +110,9 @@ class Flight:
             wire, name = parts.describe(place)
             cause, detail = wire.name, f"{wire.writer} set {name} to {words[place]}"
         else:
-            cause, detail = _blow_up(plant, words, self.scenario.dt)
+            form = plant.model.program.format
+            before, after = (words[plant.places[part] :][: form.size] for part in ("state", "next"))
+            cause, detail = blow_up(before, after, self.scenario.dt, form)
         parts.journal.add_now("divergence", cause, f"diverged: {detail}", plant.id)
         whose = f"{plant.id} " if plant.id else "the flight "
         self.divergence = f"{whose}diverged at {words[0]:g} s: {detail}"
@@ -129,6 +126,26 @@ class Flight:
             self._refusal = f"at {parts.memory.words[0]:g} s, from {wire.writer}: {error}"
         raise InputError(self._refusal)
 
+    def last_step(self, duration: float | None) -> int:
+        scenario, step = self.scenario, self.parts.step
+        if duration is not None:
+            return step + scenario.checked_steps(arguments.number("duration", duration))
+        if scenario.file.duration is None:
+            raise scenario.document.error((), "missing key 'duration' (s), and none was given")
+        return max(step, scenario.steps_in(scenario.file.duration))
+
+    def rows_until(self, last: int) -> int:
+        steps = last - self.parts.step
+        return -int(-steps // self.scenario.recorder.period(self.scenario.dt)) + 1
+
+    def send(self, signal: str, values: ArrayLike) -> None:
+        """Set an external signal to values that have been checked."""
+        parts = self.parts
+        wire = parts.external[signal]
+        parts.memory.words[wire.where] = values
+        parts.memory.words[wire.stamp] += bool(wire.stamp)
+        self.not_repeatable = "a program sent it signals, which the scenario does not hold"
+
     def change(self, index: int, keys: Mapping[str, Any], document: Document) -> None:
         """Give a vehicle new keys, from this step on."""
         parts, plant = self.parts, self.parts.plants[index]
@@ -137,7 +154,7 @@ class Flight:
         plant.become(model)
         parts.runner.refit(index)
         parts.runner.observe()
-        values = {key: model.vehicle._keys.get(key) for key in keys}
+        values = {key: given_keys(model.vehicle).get(key) for key in keys}
         self._made[index].append(Change(parts.step * self.scenario.dt, values))
         listed = (f"{k} to {v:g}" if isinstance(v, float) else k for k, v in values.items())
         parts.journal.add_now("change", ",".join(keys), f"changed {', '.join(listed)}", plant.id)
@@ -156,12 +173,7 @@ class Flight:
             name=scenario.file.name,
             dt=scenario.dt,
             world=scenario.world,
-            vehicles=[
-                vehicle_entry(
-                    m.model.vehicle, m.keys.scalar, m.keys.scaled, m.keys.compensated, m.id
-                )
-                for m in scenario.members
-            ],
+            vehicles=[m.model.options.entry(m.model.vehicle, m.id) for m in scenario.members],
             signals=parts.recording.signals,
             events=parts.journal.events(),
             outcome=self.outcome,

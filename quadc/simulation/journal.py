@@ -1,30 +1,38 @@
 """A run's events, from the runner's notes and from the host."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 
-from quadc.control.tables import STATES, fault_names, refusal_text
-from quadc.events import RATES_CLAMPED, STATE_KEPT, Event, onsets
+from quadc.control.tables import STATES, cause_text, fault_names, refusal_text, source_names
 from quadc.files import limits
 from quadc.simulation.plant import Plant
+from quadc.trace.events import INSTABILITY_PASSED, RATES_CLAMPED, STATE_KEPT, Event, onsets
 
 
-def _stack_news(time: float, news: int, vehicle: str) -> Iterator[Event]:
-    state, before, request, refusal, faults = news.to_bytes(5, "little")
+def _stack_news(time: float, news: int, plant: Plant) -> Iterator[Event]:
+    """`news` is packed by `debrief` in `engine/runner/flight_stack.h`."""
+    state, before, request, refusal, cause = news.to_bytes(8, "little")[:5]
+    faults, distrusted, rotor = news >> 40 & 511, news >> 49 & 511, (news >> 58) - 1
+
+    def event(kind: str, cause: str, detail: str) -> Event:
+        return Event(time, kind, cause, detail, plant.id)
+
+    doubts = {*source_names(distrusted), *[f"rotor/{rotor}"] * (rotor >= 0)}
+    for part in sorted(doubts - plant.noted_doubts):
+        yield event("health", part, f"distrusts {part}")
+    for part in sorted(plant.noted_doubts - doubts):
+        if not part.startswith("rotor/") or STATES[state] != "disarmed":
+            yield event("health", part, f"trusts {part} again")
+    plant.noted_doubts = doubts
+
     if refusal:
-        yield Event(
-            time, "refusal", STATES[request], refusal_text(request, before, refusal), vehicle
-        )
-    if state != before:
-        name, lost = STATES[state], fault_names(faults)
-        if lost and STATES[before] != "failsafe" and (refusal or request != state):
-            yield Event(
-                time, "failsafe", ",".join(lost), f"{name}: lost {' and '.join(lost)}", vehicle
-            )
-        elif name == "failsafe":
-            yield Event(time, "failsafe", "progress", f"{name}: no nearer to its goal", vehicle)
-        else:
-            yield Event(time, "stack", name, name, vehicle)
+        yield event("refusal", STATES[request], refusal_text(request, before, refusal))
+    is_new_cause, plant.noted_cause = cause != plant.noted_cause, cause
+    if state != before and cause and (is_new_cause or STATES[state] in ("failsafe", "return_home")):
+        names = ",".join(fault_names(cause, faults))
+        yield event("failsafe", names, f"{STATES[state]}: {cause_text(cause, faults)}")
+    elif state != before:
+        yield event("stack", STATES[state], STATES[state])
 
 
 class Journal:
@@ -37,11 +45,18 @@ class Journal:
         self._guards = {
             RATES_CLAMPED: ("max_rate", f"clamped the body rates to {max_rate:g} rad/s"),
             STATE_KEPT: ("not_finite", "kept the last finite state"),
+            INSTABILITY_PASSED: ("unstable", "let an unstable step pass"),
         }
         self._events: list[Event] = []
         self._counts: Counter[str] = Counter()
         self._acting_since: dict[tuple[int, int], int] = {}
         self._notes_read = 0
+        self.foreseen: Sequence[Event] = ()  # listed once their time has come
+
+    @property
+    def kinds(self) -> Container[str]:
+        """Of the events so far."""
+        return self._counts.keys()
 
     def add_now(self, kind: str, cause: str, detail: str, vehicle: str = "") -> None:
         self._add(Event(self._present_step() * self._dt, kind, cause, detail, vehicle))
@@ -56,7 +71,7 @@ class Journal:
         for step, index, bits in notes[self._notes_read - first :]:
             self._notes_read += 1
             if index < 0:
-                for event in _stack_news(step * self._dt, bits, self._plants[-1 - index].id):
+                for event in _stack_news(step * self._dt, bits, self._plants[-1 - index]):
                     self._add(event)
                 continue
             plant = self._plants[index]
@@ -84,4 +99,5 @@ class Journal:
             for kind, count in self._counts.items()
             if count > limits.EVENTS
         ]
-        return sorted(self._events + acting + unlisted, key=lambda event: event.time)
+        due = [event for event in self.foreseen if event.time <= step * self._dt]
+        return sorted(due + self._events + acting + unlisted, key=lambda event: event.time)

@@ -6,20 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
 from quadc.binding import _native, fields
 from quadc.binding._native import State
-from quadc.binding.queues import check_rows
 from quadc.binding.records import Memory
-from quadc.commands import AXES
 from quadc.control.design import Design
 from quadc.control.lqr import Regulator
 from quadc.control.route import Route
-from quadc.errors import InputError, suggestion
-from quadc.events import bits_before, envelope_limits
 from quadc.model import Model
 from quadc.simulation.signals import Wire, Wires
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, suggestion
 from quadc.trace.about import Signal, numbered, state_signals
+from quadc.trace.events import bits_before, envelope_limits
+from quadc.vehicle.limits import AXES
 
 XYZ = tuple("xyz")
 
@@ -39,7 +38,10 @@ def noise_key(*parts: object) -> int:
 
 
 class Plant:
-    """Components add `pushes`, `tilts` and a `command`, and then `lay_out` makes the record."""
+    """Components add `pushes`, `tilts` and a `command`, and then `lay_out` makes the record.
+
+    `faults` are those of its rotors.
+    """
 
     def __init__(
         self, index: int, id: str, prefix: str, model: Model, memory: Memory, wires: Wires
@@ -48,15 +50,17 @@ class Plant:
         self._memory, self._wires = memory, wires
         self.rotors = len(model.vehicle.rotors)
         self.places: dict[str, int] = {}
-        self.pushes: list[Mapping[str, Any]] = []
-        self.tilts: list[Mapping[str, Any]] = []
+        self.pushes: list[dict[str, Any]] = []
+        self.tilts: list[dict[str, Any]] = []
+        self.faults: list[dict[str, Any]] = []
         self.command: Wire | None = None
         self.pilot: int | None = None  # the place of its flight stack's record
         self.regulator: Regulator | None = None
         self.design: Design | None = None
-        self.routes: list[Route] = []
-        self.noted_bits = 0  # what the journal last saw
-        self._kind = "speed"
+        self.routes: list[tuple[Route, Design]] = []
+        self.noted_bits, self.noted_cause = 0, 0  # what the journal last saw
+        self.noted_doubts: set[str] = set()
+        self.kind = "speed"
 
     def publish_truth(self, is_fixed: bool) -> None:
         """The signals that every vehicle has."""
@@ -102,35 +106,44 @@ class Plant:
                 f"a vehicle obeys one command, but {self.command.writer} writes "
                 f"'{self.command.name}', and {writer} writes '{self.prefix + name}'"
             )
-        self._kind, unit = COMMANDS[name]
+        self.kind, unit = COMMANDS[name]
         self.check_takes_command(self.model)
-        signal = Signal(unit, AXES if self._kind == "wrench" else numbered(self.rotors))
+        signal = Signal(unit, AXES if self.kind == "wrench" else numbered(self.rotors))
         lowest = np.maximum(self.band(self.model, signal.size)[:, 0], 0)
-        place = self._memory.numbers(start.rotor_speeds if self._kind == "speed" else lowest)
+        place = self._memory.numbers(start.rotor_speeds if self.kind == "speed" else lowest)
         self.command = self._wires.publish(
             Wire(self.prefix + name, signal, place, writer, stamp=stamp)
         )
         return self.command
 
+    def reroute(self, source: Wire, output: Wire) -> None:
+        """Obey `output` wherever `source` acted."""
+        if self.command is source:
+            self.command = output
+        for records, field in ((self.pushes, "wrench"), (self.tilts, "angle")):
+            for record in records:
+                if record[field] == source.place:
+                    record[field] = output.place
+
     def check_takes_command(self, model: Model) -> None:
-        if refusal := model._limits.refusal(self._kind):
+        if refusal := model.limits.refusal(self.kind):
             raise InputError(refusal)
 
     def band(self, model: Model, size: int) -> Floats:
         """The lowest and highest value of each number in the command."""
-        edges = [np.broadcast_to(edge, size) for edge in model._limits.range_of(self._kind)]
+        edges = [np.broadcast_to(edge, size) for edge in model.limits.range_of(self.kind)]
         finite: Floats = np.nan_to_num(np.column_stack(edges))
         return finite
 
     def check_command(self, values: Floats) -> None:
         """Refuse what the step would."""
         assert self.command
-        self.model._limits.checked(self.command.name, values, self._kind, (), True)
+        self.model.limits.checked(self.command.name, values, self.kind, (), True)
 
     def _changeable(self, model: Model) -> dict[str, Floats]:
         assert self.command
         return {
-            "parameters": model._setting.parameters([model.vehicle])[0],
+            "parameters": model.options.parameters([model.vehicle])[0],
             "envelope": envelope_limits(model.vehicle),
             "band": self.band(model, self.command.signal.size),
         }
@@ -138,15 +151,14 @@ class Plant:
     def lay_out(self, start: State, dt: float, is_fixed: bool, max_rate: float) -> int:
         """Make the record, and return its place."""
         assert self.command
-        memory, model, prepared = self._memory, self.model, self.model._prepared
-        world = model._setting.world
+        memory, model, prepared = self._memory, self.model, self.model.constants.prepared
+        world = model.options.world
         axes = Signal("", tuple(f"{rotor}{axis}" for rotor in range(self.rotors) for axis in XYZ))
         self._publish("axes", {"rotor_axes": axes}, absent=() if self.tilts else ("rotor_axes",))
 
-        self._dt, self._delay = dt, int(_native.delays_in_steps(model._limits.delays, dt)[0])
-        check_rows(self._delay, dt)
+        self._dt, self._delay = dt, int(_native.delays_in_steps(model.limits.delays, dt)[0])
         self.noted_bits = bits_before(start.velocity, start.body_rates, start.rotor_speeds)
-        speeds = start._stored[model._format.fields["rotor_speeds"]]
+        speeds = start._stored[None, model.program.format.fields["rotor_speeds"]]
         arrays = self._changeable(model) | {
             "units": prepared.scales,
             "state_units": prepared.units[0],
@@ -157,20 +169,22 @@ class Plant:
             "next": start.vector,
             "push": np.zeros(12, prepared.constants.dtype),
             "clock": np.array([0, noise_key(self.id) if self.id else 0], np.uint64),
-            "queue": np.tile(speeds, self._delay),
+            "queue": _native.fitted_queues(speeds[None], [0], [dt], self._delay, dt, speeds),
+            "missed": np.zeros(3),
         }
         self.places |= {name: memory.raw(array) for name, array in arrays.items()}
 
-        surroundings = model._setting.effects | fields.WIND * any(world.wind)
-        unit = {"speed": prepared.scales[0], "pulse": prepared.pulse_unit}.get(self._kind, 1.0)
+        surroundings = model.options.effects | fields.WIND * any(world.wind)
+        unit = {"speed": prepared.scales[0], "pulse": prepared.pulse_unit}.get(self.kind, 1.0)
         record = self.places | {
             "surroundings": surroundings | fields.PUSHED * bool(self.pushes),
             "bits": self.noted_bits,
             "is_fixed": is_fixed,
             "has_unsteady_air": world._is_unsteady,
             "max_rate": max_rate,
+            "may_stall": model.scalar != "float64",
             "delay": self._delay,
-            "kind": _native.KINDS[self._kind],
+            "kind": _native.KINDS[self.kind],
             "command": self.command.place,
             "command_size": self.command.signal.size,
             "per_unit": 1 / unit,
@@ -178,6 +192,8 @@ class Plant:
             "push_count": len(self.pushes),
             "tilts": memory.records("tilt", self.tilts),
             "tilt_count": len(self.tilts),
+            "faults": memory.records("fault", self.faults),
+            "fault_count": len(self.faults),
         }
         return memory.record("plant", record)
 

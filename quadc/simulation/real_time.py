@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Floats
-from quadc.errors import InputError, shown
 from quadc.simulation.simulation import Simulation
+from quadc.support import arguments
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, Uncopyable, shown
 
 _MAX_CATCH_UP = 0.25  # s on the clock
 
@@ -23,11 +23,13 @@ class Pose:
     attitude: Floats
 
 
-class RealTime:
+class RealTime(Uncopyable):
     """Call `advance` once a frame, then draw `pose`. The flight does not depend on the frames.
 
     `speed` is simulated seconds for each second of `clock`, which starts at the first `advance`.
     """
+
+    _INSTEAD = "make another, for a Simulation of its own"
 
     def __init__(
         self,
@@ -55,7 +57,7 @@ class RealTime:
         due, first = int(self._owed + 1e-6), simulation._flight.parts.step
         self._owed = max(self._owed - due, 0.0)
         if simulation._scenario.file.duration is not None:
-            due = min(due, simulation._last_step(None) - first)
+            due = min(due, simulation._flight.last_step(None) - first)
         if due and not simulation.finished:
             simulation.step(due - 1)
             self._earlier = self._poses()

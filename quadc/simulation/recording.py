@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import re
 from fnmatch import translate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
 from quadc.binding.records import Memory
-from quadc.errors import InputError, shown
 from quadc.files import limits
+from quadc.simulation.scenario.scenario import Scenario
 from quadc.simulation.signals import Wire, Wires, unpublished
-
-if TYPE_CHECKING:
-    from quadc.simulation.scenario import Scenario
-    from quadc.trace.writer import Writer
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, shown
+from quadc.trace.formats.writer import Writer
 
 _BLOCK_VALUES = 1 << 19
 
@@ -95,6 +93,10 @@ class Recording:
     def rows_in_memory(self, run: Any) -> int:
         return int(run["rows"] - run["block_start"]) + sum(map(len, self._kept.values()))
 
+    def holds_one_row(self, run: Any) -> bool:
+        self.drain(run)
+        return self.rows_in_memory(run) + len(self._present_row()) == 1
+
     def send_to(self, writer: Writer, run: Any) -> None:
         """From now on rows go to the file, starting with those in memory."""
         self.drain(run)
@@ -112,6 +114,10 @@ class Recording:
         self.drain(run)
         if len(last := self._present_row()):
             self._writer.append(int(run["rows"]) - self._first_in_file, last)
+
+    def abandon_file(self) -> None:
+        """The file is not wanted after all."""
+        self.has_failed = True
 
     def keep_in_memory(self, run: Any, is_saved: bool) -> None:
         """Rows that were in memory stay there unless the file has them."""

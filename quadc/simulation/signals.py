@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Floats
 from quadc.binding.records import Memory
-from quadc.errors import InputError, shown, suggestion
 from quadc.files import limits
+from quadc.support import arguments
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, shown, suggestion
 from quadc.trace.about import Signal
 
 
@@ -71,9 +71,13 @@ class Wires(dict[str, Wire]):
         if self._numbers > limits.COLUMNS:
             raise InputError(f"with '{name}', the signals hold over {limits.COLUMNS:,} numbers")
         self._groups.update(dict.fromkeys(groups, name))
-        self._short.setdefault(f"{parts[0]}/", {})["/".join(parts[1:])] = wire
-        self[name] = wire
+        self.reroute(wire)
         return wire
+
+    def reroute(self, wire: Wire) -> None:
+        """Readers of its name get this wire from now on."""
+        first, _, rest = wire.name.partition("/")
+        self[wire.name] = self._short.setdefault(f"{first}/", {})[rest] = wire
 
     def seen_from(self, prefix: str) -> Mapping[str, Wire]:
         """A vehicle's components know its signals by their short names too."""
@@ -115,6 +119,10 @@ class Signals(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._wires)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is a dict of the present values, which later steps leave alone."""
+        return dict, (dict(self),)
 
     def __repr__(self) -> str:
         return f"Signals({', '.join(self)})"

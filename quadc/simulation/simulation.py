@@ -10,50 +10,55 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from quadc import arguments
 from quadc.binding._native import State
 from quadc.control.flight_stack import checked_request
-from quadc.errors import InputError, shown, suggestion
-from quadc.events import Event
 from quadc.files import limits
+from quadc.files.document import Document
+from quadc.simulation.flight import Flight
+from quadc.simulation.reading import load_scenario
+from quadc.simulation.to_file import recorded_to_file
+from quadc.support import arguments
+from quadc.support.errors import InputError, Uncopyable, shown, suggestion
 from quadc.trace import Trace
+from quadc.trace.events import Event
+from quadc.trace.origin import Origin
 from quadc.vehicle import Vehicle
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from quadc.simulation.flight import Flight
-    from quadc.trace.writer import Writer
-
 Progress = Callable[[float, float], None]
 
 
-class Simulation:
+class Simulation(Uncopyable):
     """Flies a scenario: a bundled name, a file, a dict of its keys, or a trace to fly again.
 
     Any top-level key can be overridden, as in `Simulation("tumble", scalar="posit16", seed=3)`.
+    `run_code` lets a trace run the callbacks and plugins that it names.
     """
+
+    _INSTEAD = "make another from the same scenario, which gives the same bits"
 
     def __init__(
         self,
         scenario: str | os.PathLike[str] | dict[str, Any] | Trace | None = None,
         /,
+        *,
+        run_code: bool = False,
         **overrides: Any,
     ) -> None:
-        from quadc.simulation.scenario import load_scenario  # pydantic is slow to import
-
-        self._scenario = load_scenario(scenario, overrides)
+        may_run = arguments.flag("run_code", run_code)
+        self._scenario = load_scenario(scenario, overrides, run_code=may_run)
         self._busy = threading.Lock()
         self._flight: Flight
-        self._recorded_to: Path | None = None
         self.reset()
 
     def reset(self) -> None:
         """Go back to the start: states, vehicles, components, noise, events and recording."""
-        from quadc.simulation.flight import Flight
-
         with self._alone():
             flight = Flight(self._scenario)
+            if note := self._scenario.source.note:
+                flight.parts.journal.add_now("note", "release", note)
             flight.fly_to(0)
             self._flight = flight
 
@@ -92,12 +97,16 @@ class Simulation:
         about = flight.about()
         flight.parts.runner.observe()
         state = self.state() if len(flight.parts.plants) == 1 else None
-        return Trace(flight.parts.recording.arrays(), about, state)
+        trace = Trace(flight.parts.recording.arrays(), about, state)
+        trace._origin = Origin(None, flight.protected, self._scenario.source.code)
+        return trace
 
     def state(self, id: str | None = None) -> State:
         """A vehicle's present state. The id may be left out where there is one vehicle."""
         index = self._index(id)
-        return self._flight.parts.plants[index].state(self._scenario.members[index].model._format)
+        return self._flight.parts.plants[index].state(
+            self._scenario.members[index].model.program.format
+        )
 
     def vehicle(self, id: str | None = None) -> Vehicle:
         """A vehicle, with the changes made so far."""
@@ -108,7 +117,7 @@ class Simulation:
         count = arguments.whole_number("steps", steps, 0, arguments.MAX_STEPS)
         parts = self._flight.parts
         if count * parts.recording.columns.nbytes > limits.RECORDED_BYTES:
-            parts.recording.check_room(self._rows_until(parts.step + count))
+            parts.recording.check_room(self._flight.rows_until(parts.step + count))
         self._fly_to(parts.step + count, None)
 
     def run(self, duration: float | None = None, *, progress: Progress | None = None) -> Trace:
@@ -116,8 +125,8 @@ class Simulation:
 
         `progress` is called now and then with the seconds flown, and the seconds to fly.
         """
-        last = self._last_step(duration)
-        self._flight.parts.recording.check_room(self._rows_until(last))
+        last = self._flight.last_step(duration)
+        self._flight.parts.recording.check_room(self._flight.rows_until(last))
         self._fly_to(last, progress)
         return self.trace
 
@@ -130,42 +139,15 @@ class Simulation:
     ) -> None:
         """Like `run`, but the trace goes to a file and not to memory.
 
-        The file is also written if the run diverges, fails or is interrupted.
+        If the run fails or is interrupted, what was flown is written too, but replaces no file.
         """
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"path must be a file's name, got {shown(path)}")
-        last = self._last_step(duration)
-        with self._recording(Path(path), last):
+        last = self._flight.last_step(duration)
+        with self._alone():
+            self._check_can_go_on()
+        with recorded_to_file(self._flight, Path(path), last):
             self._fly_to(last, progress)
-
-    @contextmanager
-    def _recording(self, path: Path, last: int) -> Iterator[None]:
-        """The steps taken inside go to the file. `last` is the furthest that they should go."""
-        from quadc.trace.files import open_writer
-
-        recording, run = self._flight.parts.recording, self._flight.parts.run
-        planned = recording.rows_in_memory(run) + self._rows_until(last)
-        writer, self._recorded_to = open_writer(path, recording.signals, planned), None
-        try:
-            recording.send_to(writer, run)
-            try:
-                yield
-            finally:
-                if not recording.has_failed:
-                    try:
-                        self._finish(writer)
-                    except KeyboardInterrupt:  # too late to save any time
-                        self._finish(writer)
-                    self._recorded_to = path
-        finally:
-            writer.discard()
-            recording.keep_in_memory(run, is_saved=self._recorded_to is not None)
-
-    def _finish(self, writer: Writer) -> None:
-        parts = self._flight.parts
-        parts.runner.observe()
-        parts.recording.close_file(parts.run)
-        writer.finish(self._flight.about())
 
     def send(self, signal: str, values: ArrayLike) -> None:
         """Set a signal of `controller/external`, or a command that no component writes.
@@ -181,16 +163,9 @@ class Simulation:
         wire = parts.external[signal]
         checked = wire.checked(values, finite=True)
         for plant in parts.plants:
-            if plant.command is wire:
+            if plant.command is parts.wires[signal]:
                 plant.check_command(checked)
-        self._send_checked(signal, checked)
-
-    def _send_checked(self, signal: str, values: ArrayLike) -> None:
-        parts = self._flight.parts
-        wire = parts.external[signal]
-        parts.memory.words[wire.where] = values
-        parts.memory.words[wire.stamp] += bool(wire.stamp)
-        self._flight.not_repeatable = "a program sent it signals, which the scenario does not hold"
+        self._flight.send(signal, checked)
 
     def request(self, name: str, value: float | None = None, *, id: str | None = None) -> None:
         """Ask a vehicle's flight stack for a state, at its next turn. A refusal is an event."""
@@ -208,8 +183,6 @@ class Simulation:
 
     def change(self, id: str | None = None, /, **keys: Any) -> None:
         """Give a vehicle new values for keys of its file, such as `mass`, `inertia` or `rotors`."""
-        from quadc.files.document import Document
-
         if not keys:
             raise InputError("change needs a key of the vehicle file, as in change(mass=1.2)")
         self._flight.change(self._index(id), keys, Document({}, "change"))
@@ -220,18 +193,6 @@ class Simulation:
             return 0
         return ids.index(arguments.choice("vehicle id", id, ids))
 
-    def _last_step(self, duration: float | None) -> int:
-        scenario, step = self._scenario, self._flight.parts.step
-        if duration is not None:
-            return step + scenario.checked_steps(arguments.number("duration", duration))
-        if scenario.file.duration is None:
-            raise scenario.document.error((), "missing key 'duration' (s), and none was given")
-        return max(step, scenario.steps_in(scenario.file.duration))
-
-    def _rows_until(self, last: int) -> int:
-        steps = last - self._flight.parts.step
-        return -int(-steps // self._scenario.recorder.period(self.dt)) + 1
-
     def _fly_to(self, last: int, progress: Progress | None) -> None:
         flight, first, dt = self._flight, self._flight.parts.step, self.dt
 
@@ -239,12 +200,15 @@ class Simulation:
             if progress:
                 progress((step - first) * dt, (last - first) * dt)
 
-        if flight.divergence:
-            raise InputError(f"the run cannot go on until it is reset: {flight.divergence}")
+        self._check_can_go_on()
         with self._alone():
             flight.fly_to(last, report)
         if flight.divergence:
             warnings.warn(flight.divergence, RuntimeWarning, stacklevel=3)
+
+    def _check_can_go_on(self) -> None:
+        if divergence := self._flight.divergence:
+            raise InputError(f"the run cannot go on until it is reset: {divergence}")
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -257,3 +221,8 @@ class Simulation:
 
     def __repr__(self) -> str:
         return f"Simulation({self._scenario.file.name!r}, at {self.time:g} s)"
+
+
+def flight_of(simulation: Simulation) -> Flight:
+    """Its present flight, for quadc's tools. A reset makes a new one."""
+    return simulation._flight

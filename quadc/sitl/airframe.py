@@ -7,15 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from quadc.arguments import Floats
-from quadc.binding.fields import extra_names, of_each_rotor
-from quadc.errors import InputError
-from quadc.performance import lifting_power
-from quadc.vehicle import Vehicle
+from quadc.model import lifting_power
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
+from quadc.vehicle import Vehicle, full_torques, hover_imbalance
 
 T = TypeVar("T")
 
 _LEAST_LIFT = math.cos(math.radians(75))  # a rotor tilted further is a pusher, as in the mixer
+_LEAST_SHARE = 0.001  # of the greatest lift factor: Betaflight's mixer ends at a factor of 0
 
 # How far a vehicle may be from a stock frame, and still fly on its mixer.
 _BEARING = 11.0  # degrees: under half the way from an octocopter's X to its plus
@@ -56,9 +56,7 @@ class Airframe:
     @property
     def torques(self) -> Floats:
         """At full thrust, with the reaction."""
-        extras, names = self.vehicle._prepared[1], extra_names(len(self.vehicle.rotors))
-        by_axis = [of_each_rotor(extras, names, "full_torque", k) for k in range(3)]
-        return np.array(by_axis).T[list(self.rotors)]
+        return full_torques(self.vehicle).T[list(self.rotors)]
 
     @property
     def effects(self) -> Floats:
@@ -83,11 +81,27 @@ class Airframe:
         scaled: Floats = factors / largest
         return scaled
 
+    def hover_point(self, factors: Floats) -> tuple[float, float]:
+        """The mean motor's throttle and share of full thrust, in a hover on these lift factors.
+
+        Both are scaled from the vehicle's own hover, whose throttle is a mean over the rotors and
+        whose thrust to weight is set by the busiest.
+        """
+        vehicle, lifting = self.vehicle, list(self.rotors)
+        share = factors.mean() * vehicle.hover_wrench[0] / (self.effects[:, 0] @ factors)
+        thrusts = [share * rotor.max_thrust for rotor in vehicle.rotors]
+        speed = (vehicle.speed_for(thrusts) / vehicle.max_speed)[lifting].mean()
+        own = (vehicle.hover_speed / vehicle.max_speed)[lifting]
+        throttle = self.hover_throttle * speed / own.mean()
+        return throttle, (speed / own.max()) ** 2 / self.thrust_to_weight
+
     def as_stock(self, layouts: Mapping[T, str]) -> tuple[T | None, "Airframe"]:
         """The first layout that fits, and the motors in its order. If none does, as they are."""
         reach = np.hypot(*self.arms.T[:2])
         is_even = all(sizes.max() <= _UNEVEN * sizes.min() for sizes in (reach, self.thrusts))
-        if is_even and self.axes[:, 2].min() >= _UPRIGHT:
+        # A few degrees of cant can outweigh a rotor's reaction, and reverse its yaw.
+        yaws_by_spin = (self.torques[:, 2] > 0).tolist() == [spin == "cw" for spin in self.spins]
+        if is_even and yaws_by_spin and self.axes[:, 2].min() >= _UPRIGHT:
             for key, layout in layouts.items():
                 order = [rotor for motor in layout.split(", ") for rotor in self._near(motor)]
                 if len(order) == layout.count(",") + 1 and sorted(order) == sorted(self.rotors):
@@ -114,9 +128,12 @@ def airframe_of(vehicle: Vehicle, autopilot: str, most_motors: int) -> Airframe:
         raise InputError(f"{refusal} without gravity")
     ratio, throttle = lifting_power(vehicle)
     if throttle is None:
-        why = vehicle._hover_imbalance or f"its thrust is {ratio:.2g} times its weight"
+        why = hover_imbalance(vehicle) or f"its thrust is {ratio:.2g} times its weight"
         raise InputError(f"{refusal}: no throttle makes it hover, and {why}")
     airframe = Airframe(vehicle, lifting, throttle, ratio)
     if len(lifting) < 4 or np.linalg.matrix_rank(airframe.effects) < 4:
         raise InputError(f"{refusal}: its lifting rotors alone cannot control every axis")
+    if (lifts := airframe.mixer()[:, 0]).min() < _LEAST_SHARE:
+        idler = lifting[lifts.argmin()]
+        raise InputError(f"{refusal}: rotor {idler} would lift nothing. Check center_of_mass.")
     return airframe

@@ -2,10 +2,14 @@
 
 import struct
 
-from quadc.sitl import instructions, network
+from quadc.sitl import network
 from quadc.sitl.airframe import Airframe
+from quadc.sitl.ardupilot_setup import for_ardupilot
 from quadc.sitl.bridge import SILENCE, Bridge, Settings
+from quadc.sitl.instructions import Instructions
 from quadc.sitl.plant import Needs
+
+PERIOD = 1 / 1200  # s
 
 # By size: the magic number, and the layout of magic, frame rate, frame count and pulses.
 _SERVO_PACKETS = {40: (18458, struct.Struct("<HHI16H")), 72: (29569, struct.Struct("<HHI32H"))}
@@ -23,14 +27,20 @@ _STATE = (
 
 class ArduPilot(Bridge):
     NAME, PORT, MOST_MOTORS = "ArduPilot", 9002, 12
-    NEEDS = Needs(dt=1 / 1200, period=1 / 1200)
+    NEEDS = Needs(
+        dt=PERIOD,
+        period=PERIOD,
+        longest_step=0.00138,
+        why="ArduPilot arms only with a gyro faster than 720 Hz, so it",
+        own_sensors=("gps", "barometer", "magnetometer"),
+    )
 
-    def _prepare(self, settings: Settings, airframe: Airframe) -> instructions.Instructions:
+    def _prepare(self, settings: Settings, airframe: Airframe) -> Instructions:
         self._peer: network.Address | None = None
         self._count, self._reply, self._heard = 0, b"", 0.0
         self._stray: tuple[network.Address, int] | None = None
         self._skipped: int | None = None  # the count that was due when the last one leapt ahead
-        return instructions.for_ardupilot(airframe, self.plant, self.address)
+        return for_ardupilot(airframe, self.plant, self.address, PERIOD)
 
     def turn(self) -> None:
         if (packet := network.receive(self._link, SILENCE)) is None:
@@ -84,8 +94,11 @@ class ArduPilot(Bridge):
             *motion.attitude,
             *motion.wind,
         )
-        if (rangefinder := plant.sensors.get("rangefinder")) and rangefinder.works:
-            text += f',"rng_1":{rangefinder["range"]:.9g}'
+        if rangefinder := plant.sensors.get("rangefinder"):
+            # ArduPilot trusts any distance up to the reach, and keeps the last if none comes.
+            has_echo = rangefinder.works and rangefinder["valid"]
+            distance = rangefinder["range"] if has_echo else rangefinder.settings.reach + 1
+            text += f',"rng_1":{distance:.9g}'
         if "voltage" in signals and "current" in signals:
             monitor = plant.sensors.get("battery")
             volts = monitor["voltage"] if monitor else signals["voltage"]

@@ -4,12 +4,14 @@ import math
 import re
 import struct
 
-from quadc.errors import InputError, shown
-from quadc.simulation.real_time import RealTime
-from quadc.sitl import instructions, network
+from quadc.simulation import RealTime
+from quadc.sitl import network
 from quadc.sitl.airframe import Airframe
+from quadc.sitl.betaflight_setup import for_betaflight
 from quadc.sitl.bridge import SILENCE, Bridge, Settings
+from quadc.sitl.instructions import Instructions
 from quadc.sitl.plant import Needs
+from quadc.support.errors import InputError, shown
 
 PERIOD = 0.002  # s
 OPEN_LOOP = 0.008  # s that the vehicle may fly on one answer, before it waits for the next
@@ -22,23 +24,22 @@ _MOTORS = struct.Struct("<H2x16f")
 _HALF_ROOT = math.sqrt(0.5)
 
 
-def _has_gazebo_signs(release: str) -> bool:
-    """From 2026.6, Betaflight expects the conventions of its Gazebo plugin."""
+def _numbered(release: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d{1,4})\.(\d{1,2})(\.\d+)?", release)
     number = (int(match[1]), int(match[2])) if match else (0, 0)
     if number != (4, 5) and number < (2025, 12):
         raise InputError(f"release must be 4.5, 2025.12, 2026.6 or later, got {shown(release)}")
-    return number >= (2026, 6)
+    return number
 
 
 class Betaflight(Bridge):
     NAME, PORT, MOST_MOTORS = "Betaflight", 9001, 8
-    NEEDS = Needs(dt=0.001, period=0.001, sensors=("barometer",))
+    NEEDS = Needs(dt=0.001, period=0.001, sensors=("barometer",), own_sensors=("magnetometer",))
     OWN_SETTINGS = ("release", "send_to")
 
-    def _prepare(self, settings: Settings, airframe: Airframe) -> instructions.Instructions:
-        release = RELEASE if settings.release is None else settings.release
-        self._has_gazebo_signs = _has_gazebo_signs(release)
+    def _prepare(self, settings: Settings, airframe: Airframe) -> Instructions:
+        release = _numbered(RELEASE if settings.release is None else settings.release)
+        self._has_gazebo_signs = release >= (2026, 6)  # the conventions of its Gazebo plugin
         send_to = network.LOOPBACK if settings.send_to is None else settings.send_to
         target = network.destination("send-to", send_to, STATE_PORT)
         if network.is_loopback(self.address[0]) and not network.is_loopback(target[0]):
@@ -51,7 +52,7 @@ class Betaflight(Bridge):
         self._ticked, self._flight_clock, self._allowance = self._began, 0.0, 0.0
         self._is_live, self._motor_count = False, len(airframe.rotors)
         self._first_fix = self.plant.sensors["gps"]["geodetic"].tolist()
-        return instructions.for_betaflight(airframe, self.address, target, release)
+        return for_betaflight(airframe, self.address, target, release)
 
     def turn(self) -> None:
         if packet := network.receive(self._link, self._due - self._clock()):

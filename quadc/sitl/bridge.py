@@ -25,6 +25,7 @@ class Settings:
     overrides: dict[str, Any] = field(default_factory=dict)
     home: Sequence[float] | None = None
     out: Path | None = None
+    run_code: bool = False
     host: str = network.LOOPBACK
     port: int | None = None
     speed: float | None = None
@@ -54,7 +55,12 @@ class Bridge(ABC):
         self.dropped = 0.0  # s of an autopilot's own clock for which the vehicle stood still
 
         self.plant = Plant(
-            self.NEEDS, settings.scenario, settings.overrides, settings.home, settings.out
+            self.NEEDS,
+            settings.scenario,
+            settings.overrides,
+            settings.home,
+            settings.out,
+            settings.run_code,
         )
         airframe = airframe_of(self.plant.vehicle, self.NAME, self.MOST_MOTORS)
         port = self.PORT if settings.port is None else settings.port

@@ -5,15 +5,17 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from quadc.extras import import_extra
+import numpy as np
+
 from quadc.sitl.plant import TO_FRD, TO_NED, TRUE_PLACE, Plant
+from quadc.support.optional import import_extra
 
 _ACCEL_AND_GYRO, _MAGNETOMETER, _BAROMETER = 0x003F, 0x01C0, 0x1A00
 _MOST_ACCEL, _MOST_RATE = 15.99 * 9.80665, math.radians(1999)  # PX4 casts these to 16 bits
 _ARMED, _LOCKSTEP = 0x80, 1
 _TEMPERATURE = 15.0  # degrees Celsius
 _FIX_3D, _SATELLITES, _UNKNOWN = 3, 10, 65535
-_HORIZONTAL_ERROR, _VERTICAL_ERROR = 30, 60  # cm: sensor/gps's usual noise
+_LEAST_ERROR = (0.3, 0.3, 0.6)  # m: what the GPS claims, unless its noise is more
 _I16, _I32 = 2**15 - 1, 2**31 - 1
 
 # The header of HIL_ACTUATOR_CONTROLS (93, up to 81 bytes), in MAVLink 2 or 1. Searching for it
@@ -115,11 +117,12 @@ class Codec:
         north, east, down = _whole((gps["velocity"] @ TO_NED).tolist(), 100, _I16)
         speed = round(math.hypot(north, east))
         course = round(100 * math.degrees(math.atan2(east, north))) % 36000 if speed else _UNKNOWN
+        errors = np.maximum(gps.settings.position.noise or 0.0, _LEAST_ERROR)
         return self._mavlink.hil_gps_encode(
             microseconds,
             _FIX_3D,
             *_place(gps["geodetic"].tolist()),
-            *(_HORIZONTAL_ERROR, _VERTICAL_ERROR),
+            *_whole([errors[:2].max(), errors[2]], 100, _I16),
             *(speed, north, east, down, course),
             _SATELLITES,
         )

@@ -5,8 +5,8 @@ import ipaddress
 import select
 import socket
 
-from quadc import arguments
-from quadc.errors import InputError, shown
+from quadc.support import arguments
+from quadc.support.errors import InputError, shown
 
 Address = tuple[str, int]
 

@@ -11,15 +11,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quadc import frames
-from quadc.arguments import MAX_STEPS
-from quadc.errors import InputError
-from quadc.simulation import Simulation
-from quadc.simulation.plugins import Component
-from quadc.simulation.scenario import Scenario, load_scenario
-from quadc.simulation.sources import scenario_document
+from quadc.simulation import (
+    Component,
+    GpsKeys,
+    Scenario,
+    Simulation,
+    flight_of,
+    load_scenario,
+    recorded_to_file,
+    scenario_document,
+    steps_of,
+)
+from quadc.sitl.geomagnetism import earth_field
+from quadc.support.arguments import MAX_STEPS
+from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle, load_vehicle
 
-LONGEST_STEP = 0.0025  # s: one turn of ArduPilot's 400 Hz loop
 TRUE_PLACE = "true_place"  # an ideal GPS
 
 # The conversions as matrices, since `frames` checks its arguments at every call.
@@ -36,12 +43,20 @@ _NO_RECORDING = {"use": "recorder/signals", "signals": ["time"], "rate": 1e-9}
 
 
 class Needs(NamedTuple):
-    """What a protocol asks of the simulation: a time step, the IMU's period, and other sensors."""
+    """What an autopilot asks of the simulation: a time step, the IMU's period, and other sensors.
+
+    `why` starts the refusal of a longer step. `gps_noise` takes the place of the usual noise.
+    It makes up its `own_sensors` from the true state.
+    """
 
     dt: float
     period: float
     sensors: tuple[str, ...] = ()
     true_place: bool = False
+    longest_step: float = 0.0025
+    why: str = "an autopilot"
+    gps_noise: tuple[float, float, float] | None = None
+    own_sensors: tuple[str, ...] = ()
 
 
 class Motion(NamedTuple):
@@ -65,12 +80,20 @@ class Sensor:
         self.name = self.settings.name or component.plugin.name.partition("/")[2]
         self._period = component.period(simulation.dt) * simulation.dt
         self._seen = -1
+        self._silences = [
+            steps_of(fault, flight_of(simulation).scenario)
+            for fault in flight_of(simulation).scenario.members[0].keys.faults
+            if fault.part == self.name and fault.kind == "silent" and not fault.output
+        ]
 
     def __getitem__(self, output: str) -> Any:
         return self._simulation.signals[f"{self.name}/{output}"]
 
     @property
     def works(self) -> bool:
+        step = flight_of(self._simulation).parts.step
+        if any(start <= step < end for start, end in self._silences):
+            return False
         return self.settings.until is None or self._simulation.time < self.settings.until
 
     def has_news(self) -> bool:
@@ -89,12 +112,14 @@ class Plant:
         overrides: Mapping[str, Any],
         home: Sequence[float] | None,
         out: Path | None,
+        run_code: bool = False,
     ) -> None:
         if "start" not in scenario_document(scenario)[0].data:
             overrides = {"start": _FACING_NORTH, **overrides}
-        given = load_scenario(scenario, overrides)
+        given = load_scenario(scenario, overrides, run_code=run_code)
         keys = _keys_for_autopilot(given, needs, home, is_recorded=out is not None)
-        self.simulation = Simulation(scenario, **{**overrides, **keys})
+        self.simulation = Simulation(scenario, run_code=run_code, **{**overrides, **keys})
+        self.has_own_field = "earth" in _as_written(given, "magnetometer")
         self.flights, self.traces = 1, list[Path]()
         self._out, self._recording = out, ExitStack()
         self._rotor_count = len(self.simulation.vehicle().rotors)
@@ -104,19 +129,22 @@ class Plant:
     def _find_sensors(self) -> None:
         """The first of each kind."""
         self.sensors: dict[str, Sensor] = {}
-        for one in self.simulation._scenario.members[0].components:
+        for one in flight_of(self.simulation).scenario.members[0].components:
             if one.plugin.kind == "sensor":
                 kind = one.plugin.name.partition("/")[2]
                 key = TRUE_PLACE if one.settings.name == TRUE_PLACE else kind
                 self.sensors.setdefault(key, Sensor(one, self.simulation))
-        imu, wires = self.sensors["imu"].name, self.simulation._flight.parts.wires
+        imu, wires = self.sensors["imu"].name, flight_of(self.simulation).parts.wires
         names = (f"{imu}/gyro", f"{imu}/accel", *Motion._fields[2:])
         self._motion_places = np.r_[tuple(wires[name].where for name in names)]
 
     @property
     def vehicle(self) -> Vehicle:
         """With the world's gravity."""
-        vehicle, gravity = self.simulation.vehicle(), self.simulation._scenario.world.gravity
+        vehicle, gravity = (
+            self.simulation.vehicle(),
+            flight_of(self.simulation).scenario.world.gravity,
+        )
         return vehicle if gravity is None else load_vehicle(vehicle, gravity=gravity)
 
     @property
@@ -133,16 +161,26 @@ class Plant:
             elif number > 1:  # the user named no such file, so none is replaced
                 names = (self._out.with_stem(f"{self._out.stem}-{n}") for n in itertools.count(2))
                 path = next(name for name in names if not name.exists())
-            has_end = self.simulation._scenario.file.duration is not None
-            last = self.simulation._last_step(None) if has_end else MAX_STEPS
-            self._recording.enter_context(self.simulation._recording(path, last))
+            has_end = flight_of(self.simulation).scenario.file.duration is not None
+            last = flight_of(self.simulation).last_step(None) if has_end else MAX_STEPS
+            self._recording.enter_context(
+                recorded_to_file(flight_of(self.simulation), path, last, self._has_flown)
+            )
             self.traces[number - 1 :] = [path]
+
+    def _has_flown(self) -> bool:
+        """A wait for an autopilot that never came is no result, and replaces no earlier trace."""
+        return self._motors_ran or self.simulation.finished
 
     def finish_recording(self) -> None:
         self._recording.close()
+        if self.traces and (kept_in := flight_of(self.simulation).recorded_to):
+            self.traces[-1] = kept_in
 
     def restart(self) -> None:
         """A flight in which no motor ran gives its file to the next."""
+        if self.traces and not self._motors_ran:
+            flight_of(self.simulation).parts.recording.abandon_file()
         self.finish_recording()
         self.simulation.reset()
         self._find_sensors()
@@ -157,7 +195,7 @@ class Plant:
         for rotor, throttle in zip(rotors, throttles, strict=False):
             if throttle > 0:
                 command[rotor], self._motors_ran = min(throttle, 1.0), True
-        self.simulation._send_checked("cmd/throttle", command)
+        flight_of(self.simulation).send("cmd/throttle", command)
 
     def stop_motors(self) -> None:
         self.drive((), ())
@@ -168,7 +206,7 @@ class Plant:
 
     def motion(self) -> Motion:
         """In one gather and one product, since lockstep asks at every frame."""
-        parts = self.simulation._flight.parts
+        parts = flight_of(self.simulation).parts
         parts.runner.observe()
         numbers = (parts.memory.words[self._motion_places] @ _MOTION_TO_NED_FRD).tolist()
         return Motion(*[numbers[part] for part in _MOTION_PARTS])
@@ -182,16 +220,23 @@ def _keys_for_autopilot(
     if file.vehicles is not None:
         raise document.error(("vehicles",), "an autopilot flies one vehicle: use 'vehicle'")
     dt = file.dt or needs.dt / math.ceil(needs.dt / given.dt)
-    if dt > LONGEST_STEP:
-        message = f"an autopilot needs a dt of at most {LONGEST_STEP:g} s, got {dt:g}"
+    if dt > needs.longest_step:
+        message = f"{needs.why} needs a dt of at most {needs.longest_step:g} s, got {dt:g}"
         raise document.error(("dt",), message)
+
+    for index, fault in enumerate(file.faults):
+        if (sensor_name := fault.part.partition("/")[0]) in needs.own_sensors:
+            message = (
+                f"this autopilot makes up its own {sensor_name}, which no fault here can reach"
+            )
+            raise document.error(("faults", index), message)
 
     components = []
     for one in given.members[0].components:
         if one.plugin.kind == "controller" and _is_a_command(one):
             warnings.warn(f"the autopilot takes the place of {one.label}", stacklevel=1)
         else:
-            components.append(one.keys(given.folder))
+            components.append(one.keys())
 
     def sensor(kind: str, **defaults: Any) -> dict[str, Any]:
         if not any(keys["use"] == f"sensor/{kind}" for keys in components):
@@ -207,13 +252,26 @@ def _keys_for_autopilot(
         keys = sensor(kind)
         if kind == "barometer" and origin and (home is not None or not keys.get("elevation")):
             keys["elevation"] = gps["origin"][2]
+    written = _as_written(given, "gps")
+    if needs.gps_noise and not gps.get("ideal") and "noise" not in written.get("position", {}):
+        gps["position"] = gps.get("position", {}) | {"noise": list(needs.gps_noise)}
+    compass = next((keys for keys in components if keys["use"] == "sensor/magnetometer"), None)
+    if compass and "earth" not in _as_written(given, "magnetometer"):
+        place = gps.get("origin", GpsKeys.model_fields["origin"].default)
+        compass["earth"] = earth_field(place).round(9).tolist()  # to 1 nT: the same on any machine
     if needs.true_place:
         components.append(
             {"use": "sensor/gps", "name": TRUE_PLACE, "ideal": True, "rate": 50, **origin}
         )
     components.append({"use": "controller/external", "signal": "cmd/throttle"})
-    components.append(given.recorder.keys(given.folder) if is_recorded else _NO_RECORDING)
+    components.append(given.recorder.keys() if is_recorded else _NO_RECORDING)
     return {"dt": dt, "components": components, "controller": None}
+
+
+def _as_written(given: Scenario, kind: str) -> Mapping[str, Any]:
+    """The keys of the scenario's first sensor of a kind, without their defaults."""
+    sensors = (one for one in given.members[0].components if one.plugin.name == f"sensor/{kind}")
+    return next((one.document.data for one in sensors), {})
 
 
 def _is_a_command(controller: Component) -> bool:

@@ -3,30 +3,42 @@
 import math
 import socket
 
-from quadc.errors import InputError
-from quadc.sitl import instructions, mavlink, network
+from quadc.simulation import flight_of
+from quadc.sitl import mavlink, network
 from quadc.sitl.airframe import Airframe
 from quadc.sitl.bridge import SILENCE, Bridge, Settings
+from quadc.sitl.instructions import Instructions
 from quadc.sitl.plant import Needs
+from quadc.sitl.px4_setup import for_px4
+from quadc.support.errors import InputError
 
 PERIOD = 0.004  # s of simulated time between sensor messages
 PATIENCE = 0.25  # s for an answer, before time goes on without it
 
 _CHUNK = 1 << 16
+# m. A receiver's error wanders, and little of it changes between fixes. At rest, PX4 would take
+# white noise of the whole error for drift.
+_GPS_NOISE = (0.05, 0.05, 0.1)
 
 
 class PX4(Bridge):
     NAME, PORT, KIND, MOST_MOTORS = "PX4", 4560, socket.SOCK_STREAM, 12
-    NEEDS = Needs(dt=0.001, period=PERIOD, sensors=("barometer", "magnetometer"), true_place=True)
+    NEEDS = Needs(
+        dt=0.001,
+        period=PERIOD,
+        sensors=("barometer", "magnetometer"),
+        true_place=True,
+        gps_noise=_GPS_NOISE,
+    )
     OWN_SETTINGS = ("speed",)
 
-    def _prepare(self, settings: Settings, airframe: Airframe) -> instructions.Instructions:
+    def _prepare(self, settings: Settings, airframe: Airframe) -> Instructions:
         self._speed = 1.0 if settings.speed is None else settings.speed
         if not self._speed >= 0.01:
             raise InputError(f"speed must be at least 0.01, or inf, got {self._speed:g}")
         self._peer: socket.socket | None = None
         self._begin()
-        return instructions.for_px4(airframe, self.plant, self.address, PERIOD)
+        return for_px4(airframe, self.plant, self.address, PERIOD)
 
     def _begin(self) -> None:
         self._codec = mavlink.Codec()
@@ -103,7 +115,7 @@ class PX4(Bridge):
         period = (simulation.time - before) / (self._speed if self._is_lockstep else 1)
         self._due, self._sent_at = max(self._due + period, now), now
         self._sent = round(1e6 * simulation.time)
-        if not simulation._flight.divergence:
+        if not flight_of(simulation).divergence:
             peer.sendall(self._codec.sensors(self.plant, self._sent))
 
     def _hang_up(self) -> None:

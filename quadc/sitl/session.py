@@ -2,18 +2,19 @@
 
 import signal
 import socket
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from typing import Any
 
-from quadc import arguments
-from quadc.errors import InputError
+from quadc.simulation import flight_of
 from quadc.sitl.ardupilot import ArduPilot
 from quadc.sitl.betaflight import Betaflight
 from quadc.sitl.bridge import Bridge, Settings
 from quadc.sitl.px4 import PX4
+from quadc.support import arguments
+from quadc.support.errors import InputError
+from quadc.support.stopping import handling
 
 BRIDGES: dict[str, type[Bridge]] = {"px4": PX4, "ardupilot": ArduPilot, "betaflight": Betaflight}
 
@@ -27,20 +28,10 @@ def open_bridge(autopilot: str, settings: Settings, say: Callable[[str], None]) 
     return chosen(settings, say)
 
 
-@contextmanager
-def stopping_on_signals(bridge: Bridge) -> Iterator[None]:
+def stopping_on_signals(bridge: Bridge) -> AbstractContextManager[None]:
     """Ctrl-C, SIGTERM and a closed terminal end the loop between steps, so no row is torn."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    numbers += [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
-    before = {number: signal.signal(number, lambda *_: bridge.stop()) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    return handling([signal.SIGINT, signal.SIGTERM, *hang_up], lambda *_: bridge.stop())
 
 
 def opening(bridge: Bridge) -> dict[str, Any]:
@@ -54,7 +45,7 @@ def opening(bridge: Bridge) -> dict[str, Any]:
         "port": bridge.address[1],
         "home": list(bridge.plant.home),
         "dt": simulation.dt,
-        "duration": simulation._scenario.file.duration,
+        "duration": flight_of(simulation).scenario.file.duration,
         "frame": instructions.frame,
         "motors": instructions.motors(),
         "hover_throttle": instructions.airframe.hover_throttle,
@@ -67,9 +58,9 @@ def opening(bridge: Bridge) -> dict[str, Any]:
 def closing(bridge: Bridge) -> dict[str, Any]:
     """The times and the events are the last flight's."""
     plant, simulation = bridge.plant, bridge.plant.simulation
-    ending = "finished" if simulation.finished else "stopped"
+    ending, flown = "finished" if simulation.finished else "stopped", flight_of(simulation).outcome
     return {
-        "outcome": "diverged" if simulation._flight.divergence else ending,
+        "outcome": flown if flown in ("diverged", "crashed") else ending,
         "time": simulation.time,
         "dropped": bridge.dropped,
         "flights": plant.flights,

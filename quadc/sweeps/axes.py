@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from quadc.errors import InputError, shown
 from quadc.files import limits
+from quadc.files.commas import SplitList
 from quadc.files.document import parse_document
+from quadc.support.errors import InputError, shown
 
 _NUMBER = r"\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)\s*"
 
@@ -27,6 +28,8 @@ def grid_axis(text: str) -> tuple[str, list[Any]]:
     lists = parse_document(f"values: [{given}]", f"--vary {key:.60}").data
     if len(lists) > 1 or not (values := _typed(lists["values"])):
         raise InputError(f"--vary takes a key and values, as in {example}; got {shown(text)}")
+    if isinstance(values, SplitList):
+        raise values.error()
     seen = set()
     for value in values:
         if (written := value if isinstance(value, int | float) else repr(value)) in seen:
@@ -69,7 +72,8 @@ def _rounded(values: Any) -> list[float]:
 
 def _typed(value: Any) -> Any:
     if isinstance(value, list):
-        return list(map(_typed, value))
+        items = list(map(_typed, value))
+        return value.holding(items) if isinstance(value, SplitList) else items
     if isinstance(value, dict):
         return {key: _typed(each) for key, each in value.items()}
     if isinstance(value, str) and re.fullmatch(_NUMBER, value) and math.isfinite(float(value)):

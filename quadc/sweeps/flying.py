@@ -6,14 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from quadc.arguments import Floats
-from quadc.errors import InputError
-from quadc.files.document import Document
-from quadc.simulation.flight import Flight, flight_recording
-from quadc.simulation.scenario import Scenario, load_scenario
-from quadc.simulation.vehicles import overridden
+from quadc.simulation import Flight, Scenario, flight_recording, watching
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
+from quadc.sweeps import survival
 from quadc.sweeps.plan import Keys, Run
-from quadc.vehicle import Vehicle
 
 # Each column, and its unit.
 MEASURES = {
@@ -28,28 +25,58 @@ MEASURES = {
     "rms_tracking_error": "m",
     "worst_tracking_error": "m",
     "drift": "m",
+    **survival.MEASURES,
 }
 
 NUMBER_TYPE_KEYS = {"scalar", "controller"}  # varying one adds the measure `drift`
-OUTCOMES = ("finished", "crashed", "failsafe", "refused", "diverged", "failed")
+OUTCOMES = ("finished", "crashed", "failsafe", "refused", "drained", "diverged", "failed")
+
+# The gravest first. A stall is the number type's fault, and not the flight's.
+_OUTCOME_OF_EVENT = {
+    "crash": "crashed",
+    "failsafe": "failsafe",
+    "refusal": "refused",
+    "battery": "drained",
+    "stall": "finished",
+}
 
 _MOST_ROWS = 200_000
+_STACK = "controller/flight_stack"
 
 
 def failure(error: str) -> Keys:
     return {"outcome": "failed", "error": error}
 
 
-def fly(run: Run, with_drift: bool) -> Keys:
+def fly(run: Run, with_drift: bool, names_code: bool) -> Keys:
+    """The result, with the fingerprints of the `files` that users' code depended on.
+
+    `inputs` says why each file that it read must stay.
+    """
+    result = _result(run, with_drift)
+    if names_code:
+        result["inputs"] = watching.inputs()
+    if names_code and result["outcome"] != "failed":
+        result["files"] = watching.dependencies()
+    return result
+
+
+def _result(run: Run, with_drift: bool) -> Keys:
     """The outcome, the error if there is one, and the measures that apply."""
     try:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
-            flight, signals = _flown(scenario_of(run))
-            measures = _measures(signals)
+            fault_time = run.values.get("fault_time")
+            flight, signals = _flown(run.loaded(), fault_time)
+            measures, verdict = _measures(signals), {}
+            if fault_time is not None:
+                unharmed = None if "setpoint/position" in signals else _unharmed_path(run)
+                verdict["verdict"], own = survival.judged(flight, signals, fault_time, unharmed)
+                measures |= own
             if with_drift:
                 wide = dict.fromkeys({"scalar", *run.values} & NUMBER_TYPE_KEYS, "float64")
-                reference = _flown(scenario_of(replace(run, scenario=run.scenario | wide)))[1]
+                in_float64 = replace(run, scenario=run.scenario | wide).loaded()
+                reference = _flown(in_float64, fault_time)[1]
                 if np.array_equal(reference["time"], signals["time"]):
                     measures["drift"] = _lengths(signals["position"] - reference["position"]).max()
     except InputError as error:
@@ -57,31 +84,45 @@ def fly(run: Run, with_drift: bool) -> Keys:
     except Exception as error:  # of a user's component
         return failure(f"{type(error).__name__}: {error}")
     finite = {name: float(value) for name, value in measures.items() if math.isfinite(value)}
-    return _outcome(flight) | finite
+    return _outcome(flight) | verdict | finite
 
 
-def scenario_of(run: Run) -> Scenario:
-    vehicle = Vehicle._from_document(Document(run.scenario["vehicle"], "scenario"))
-    if run.vehicle:
-        vehicle = overridden(vehicle, run.vehicle, Document(run.vehicle, "scenario"))
-    return load_scenario(run.scenario | {"vehicle": vehicle}, {})
+def _unharmed_path(run: Run) -> Floats:
+    """Without the standard fault, which is the last."""
+    keys = run.scenario | {"faults": run.scenario.get("faults", [])[:-1]}
+    return _flown(replace(run, scenario=keys).loaded(), None)[1]["position"]
 
 
-def _flown(scenario: Scenario) -> tuple[Flight, dict[str, Floats]]:
-    steps = scenario.steps_in(scenario.file.duration)
-    every = max(1, math.ceil(steps / _MOST_ROWS))
+def _flown(scenario: Scenario, fault_time: float | None) -> tuple[Flight, dict[str, Floats]]:
+    watching.forget_callbacks()
+    every = max(1, math.ceil(scenario.steps_in(scenario.file.duration) / _MOST_ROWS))
     signals = ["*position", "velocity", "attitude", "energy_used"]
+    has_stack = any(one.plugin.name == _STACK for one in scenario.members[0].components)
+    flight = flown(scenario, signals + ["stack/state"] * has_stack, every, fault_time)
+    return flight, flight.parts.recording.arrays()
+
+
+def flown(scenario: Scenario, signals: list[str], every: int, fault_time: float | None) -> Flight:
+    """With a fault, it goes on past its duration until what comes of that is known."""
+    steps = scenario.steps_in(scenario.file.duration)
     flight = flight_recording(scenario, signals, every, "the sweep")
     flight.parts.recording.check_room(steps // every)
     flight.fly_to(steps)
+    last, second = steps + scenario.steps_in(survival.OVERTIME), max(1, scenario.steps_in(1))
+    while (
+        fault_time is not None
+        and flight.parts.step < last
+        and survival.is_undecided(flight, fault_time)
+    ):
+        flight.fly_to(flight.parts.step + second)
     flight.parts.drain()
-    return flight, flight.parts.recording.arrays()
+    return flight
 
 
 def _outcome(flight: Flight) -> Keys:
     if flight.divergence:
         return {"outcome": "diverged", "error": flight.divergence}
-    for kind, outcome in (("crash", "crashed"), ("failsafe", "failsafe"), ("refusal", "refused")):
+    for kind, outcome in _OUTCOME_OF_EVENT.items():
         for event in flight.parts.journal.events():
             if event.kind == kind:
                 return {"outcome": outcome, "error": str(event)}

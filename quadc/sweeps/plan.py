@@ -3,28 +3,45 @@
 import hashlib
 import itertools
 import json
+import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+import sysconfig
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from quadc import arguments
-from quadc.binding import _native
-from quadc.errors import InputError, shown, suggestion
+from quadc.compiler import ENGINES
 from quadc.files import limits
-from quadc.simulation.scenario import keys_to_repeat, load_scenario
-from quadc.simulation.schema import ScenarioFile
+from quadc.files.document import Document
+from quadc.files.ownership import Inputs
+from quadc.simulation import (
+    Scenario,
+    ScenarioFile,
+    code_named_by,
+    fingerprint,
+    keys_to_repeat,
+    load_scenario,
+    overridden,
+)
+from quadc.support import arguments
+from quadc.support.errors import InputError, shown, suggestion
+from quadc.support.resources import PACKAGE
+from quadc.support.version import __version__
 from quadc.sweeps.axes import drawn_axis, grid_axis
-from quadc.vehicle import load_vehicle
-from quadc.vehicle.schema import VehicleFile
-from quadc.version import __version__
+from quadc.sweeps.standard_faults import Trial, trials_for
+from quadc.vehicle import VehicleFile, file_keys, load_vehicle, vehicle_from
 
 Keys = dict[str, Any]
 KeyPath = tuple[str | int, ...]
 
 _KEY = re.compile(r"[\w-]+(\.[\w-]+|\[[0-9]{1,9}\])*")
+_OF_THE_LOGIN = re.compile(
+    "_|(OLD)?PWD|SHLVL|DISPLAY|COLUMNS|LINES|WINDOWID|(SSH|XDG|DBUS|SLURM)_.*|(TERM|TMUX).*|.*_PID"
+)
 _UNVARIED = ("format", "name", "summary", "vehicles", "components")
 
 
@@ -36,22 +53,37 @@ class Run:
     scenario: Keys
     vehicle: Keys
 
+    def loaded(self) -> Scenario:
+        vehicle = vehicle_from(Document(self.scenario["vehicle"], "scenario"))
+        if self.vehicle:
+            vehicle = overridden(vehicle, self.vehicle, Document(self.vehicle, "scenario"))
+        return load_scenario(self.scenario | {"vehicle": vehicle}, {})
+
     def digest(self, salt: str) -> str:
-        text = json.dumps([salt, self.scenario, self.vehicle], sort_keys=True)
+        text = json.dumps(
+            [salt, self.scenario, self.vehicle, self.values.get("fault_time")], sort_keys=True
+        )
         return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
 class Plan:
-    """Every point of the grid, for every draw. `salt` changes with the code that runs use."""
+    """Every point of the grid, for every draw, with every fault.
+
+    `salt` changes with quadc, and with the surroundings of users' code.
+    """
 
     name: str
     salt: str
+    inputs: Inputs
+    names_code: bool
+    has_faults: bool
     size: int
     grid: dict[str, list[Any]]
     drawn: dict[str, list[Any]]
     _base: Keys
     _paths: dict[str, KeyPath]
     _samples: int
+    _trials: list[list[Trial]]  # for each point
     _vehicles: dict[str, Keys]
 
     def __init__(
@@ -65,9 +97,12 @@ class Plan:
         seeds: int | None = None,
         scalars: Sequence[str] = (),
         seed: int | None = None,
+        faults: bool = False,
+        run_code: bool = False,
     ) -> None:
         overrides = {"vehicle": vehicle, "seed": seed}
-        scenario = load_scenario(source, {k: v for k, v in overrides.items() if v is not None})
+        given = {key: value for key, value in overrides.items() if value is not None}
+        scenario = load_scenario(source, given, run_code=run_code)
         file, self.name = scenario.file, scenario.file.name
         if file.vehicles is not None or not file.duration:
             raise InputError(f"{self.name}: a sweep needs one vehicle, and a duration")
@@ -77,7 +112,7 @@ class Plan:
         self._base["world"]["wind"] = scenario.world.wind
         if file.dt is None:
             del self._base["dt"]  # which then suits each run's vehicle
-        self.salt = " ".join([__version__, *map(_function_digest, self._base["components"])])
+        self.inputs = scenario.source.inputs
 
         if samples is not None and not draw:
             raise InputError("--samples needs --draw")
@@ -94,15 +129,34 @@ class Plan:
                     f"this is at least {self.size:,} runs, and a sweep may have {limits.RUNS:,}"
                 )
             grid.append((key, values))
-        if not grid and not drawn:
-            raise InputError("nothing is varied: give --vary, --draw, --scalar or --seeds")
+        if not grid and not drawn and not faults:
+            raise InputError(
+                "nothing is varied: give --vary, --draw, --scalar, --seeds or --faults"
+            )
 
         self.drawn, self.grid = dict(drawn), dict(grid)
         self._paths = {key: self._path_of(key) for key in (*self.drawn, *self.grid)}
         paths = [self._paths[key] for key, _ in (*drawn, *grid)]
         if twice := [key for key, path in self._paths.items() if paths.count(path) > 1]:
             raise InputError(f"{twice[-1]:.100} is varied twice")
+        varies_code = any(path[-1] in ("use", "function") for path in paths)
+        self.names_code = scenario.names_code or varies_code
+        self.salt = _salt(scenario) + str(Path.cwd()) * varies_code  # from which those names start
         self._vehicles = {name: _keys_of(name) for name in map(str, self.grid.get("vehicle", ()))}
+        self.has_faults, self._trials = faults, []
+        if faults:
+            self._add_faults()
+
+    def _add_faults(self) -> None:
+        """Each point has its own, since its rotors and its moments in the air may differ."""
+        points, self.size = self.size, 0
+        for run in self._points():
+            self._trials.append(trials_for(run.loaded(), run.scenario))
+            self.size += len(self._trials[-1])
+            if (expected := self.size * points // len(self._trials)) > limits.RUNS:
+                raise InputError(
+                    f"this is about {expected:,} runs, and a sweep may have {limits.RUNS:,}"
+                )
 
     def _path_of(self, key: str) -> KeyPath:
         """A vehicle's key and a component's name stand for the way to them."""
@@ -123,6 +177,15 @@ class Plan:
         raise InputError(f"cannot vary {shown(key)}. {suggestion(key, known)}")
 
     def runs(self) -> Iterator[Run]:
+        if not self.has_faults:
+            yield from self._points()
+            return
+        for run, trials in zip(self._points(), self._trials, strict=True):
+            for trial in trials:
+                values = run.values | {"fault": trial.fault, "fault_time": trial.time}
+                yield Run(values, run.scenario | trial.keys, run.vehicle)
+
+    def _points(self) -> Iterator[Run]:
         for sample in range(self._samples):
             drawn = {key: values[sample] for key, values in self.drawn.items()}
             for point in itertools.product(*self.grid.values()):
@@ -148,7 +211,7 @@ def _grid_axes(
 ) -> Iterator[tuple[str, list[Any]]]:
     yield from map(grid_axis, vary)
     if scalars:
-        known = [arguments.choice("scalar", name, _native.ENGINES) for name in scalars]
+        known = [arguments.choice("scalar", name, ENGINES) for name in scalars]
         yield "scalar", list(dict.fromkeys(known))
     if seeds is not None:
         count = arguments.whole_number("--seeds", seeds, 1, limits.RUNS)
@@ -156,7 +219,7 @@ def _grid_axes(
 
 
 def _keys_of(vehicle: str) -> Keys:
-    return load_vehicle(vehicle)._file_keys()
+    return file_keys(load_vehicle(vehicle))
 
 
 def _spelled_out(vehicle: Keys, key: str) -> Any:
@@ -168,7 +231,7 @@ def _spelled_out(vehicle: Keys, key: str) -> Any:
 def _put(keys: Any, path: Sequence[Any], value: Any, name: str) -> None:
     first, *rest = path
     is_index = isinstance(first, int)
-    fits: bool = type(keys) is (list if is_index else dict)
+    fits: bool = isinstance(keys, list if is_index else dict)
     if not fits or (is_index and first >= len(keys)):
         raise InputError(f"cannot vary {name:.100}: there is no such part. Vary the whole value.")
     if not rest:
@@ -179,7 +242,16 @@ def _put(keys: Any, path: Sequence[Any], value: Any, name: str) -> None:
     _put(keys[first], rest, value, name)
 
 
-def _function_digest(component: Mapping[str, Any]) -> str:
-    source = Path(str(component.get("function", "")).rpartition(":")[0])
-    is_file = source.suffix == ".py" and source.is_file()
-    return hashlib.blake2b(source.read_bytes(), digest_size=8).hexdigest() if is_file else ""
+def _salt(scenario: Scenario) -> str:
+    """quadc's own files count, since a checkout changes without a new version.
+
+    What users' code reads is known only once it has flown, and the journal keeps that.
+    """
+    files = sorted(path for ending in ("py", "so") for path in PACKAGE.rglob(f"*.{ending}"))
+    facts = [__version__, metadata.version("numpy"), *(fingerprint(str(path)) for path in files)]
+    if scenario.names_code:
+        facts += [str(code_named_by(one.keys())) for one in scenario.members[0].components]
+        facts += map(os.path.realpath, scenario.source.code.values())
+        facts += [sys.prefix, *sorted(os.listdir(sysconfig.get_path("purelib")))]  # noqa: PTH208
+        facts += sorted(f"{k}={v}" for k, v in os.environ.items() if not _OF_THE_LOGIN.fullmatch(k))
+    return hashlib.blake2b(json.dumps(facts).encode(), digest_size=12).hexdigest()

@@ -11,9 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from quadc import arguments
-from quadc.errors import InputError
-from quadc.files.output import make_folder, write_files
+from quadc.files.kinds import INDEX, SWEEP, text_of
+from quadc.files.output import Outputs
+from quadc.files.ownership import check_replaceable
+from quadc.support import arguments
+from quadc.support.errors import InputError
 from quadc.sweeps import flying, workers
 from quadc.sweeps.journal import Journal
 from quadc.sweeps.plan import Keys, Plan
@@ -36,7 +38,9 @@ def fly_sweep(
     progress: Callable[[str, int, int], None],
 ) -> Table:
     """Runs that failed before are tried again."""
+    from quadc.sweeps.fault_report import fault_pages, replays_in
     from quadc.sweeps.report import report_page
+    from quadc.viewer import REPLAY
 
     if scheduler and cores is not None:
         raise InputError("--workers is for local cores, and --scheduler has its own")
@@ -45,15 +49,20 @@ def fly_sweep(
         "--workers", (available or 1) if cores is None else cores, 1, 1024
     )
     _refuse_unknown_keys(plan)
-    make_folder(folder)
+    inputs = dict(plan.inputs)  # the runs add what their code reads
+    check_replaceable(folder / "journal.jsonl", SWEEP, inputs)
+    kinds = {folder / name: SWEEP for name in ("table.csv", INDEX)}
+    earlier_replays = dict.fromkeys(replays_in(folder), REPLAY)
+    Outputs(kinds, inputs, earlier_replays)
 
     swept_types = sorted(plan.grid.keys() & flying.NUMBER_TYPE_KEYS)
     salt = plan.salt + " ".join(swept_types)
     journal = Journal(folder / "journal.jsonl")
     values, digests = zip(*((run.values, run.digest(salt)) for run in plan.runs()), strict=True)
-    known = (journal.known.get(digest) for digest in digests)
-    results = {n: each for n, each in enumerate(known) if each and each["outcome"] != "failed"}
-    resumed, fly = len(results), partial(flying.fly, with_drift=bool(swept_types))
+    known = journal.reusable(plan.names_code)
+    results = {n: known[digest] for n, digest in enumerate(digests) if digest in known}
+    resumed = len(results)
+    fly = partial(flying.fly, with_drift=bool(swept_types), names_code=plan.names_code)
     if resumed < plan.size:
         runs = ((number, run) for number, run in enumerate(plan.runs()) if number not in results)
         flown = (
@@ -64,28 +73,39 @@ def fly_sweep(
         progress(f"Flying {plan.name}", resumed, plan.size)
         with closing(flown):
             for number, result in flown:
-                results[number] = result
-                journal.add(digests[number], result)
+                results[number], files = result, result.pop("files", None)
+                inputs |= {Path(name): why for name, why in result.pop("inputs", {}).items()}
+                journal.add(digests[number], result, files)
                 progress(f"Flying {plan.name}", len(results), plan.size)
 
     measures = [name for name in flying.MEASURES if any(name in each for each in results.values())]
-    columns = "outcome", *measures, "error"
+    columns = "outcome", *["verdict"] * plan.has_faults, *measures, "error"
     rows = [
         {"run": n, **given} | {name: results[n].get(name) for name in columns}
         for n, given in enumerate(values)
     ]
-    table = Table(rows, measures, resumed)
-    write_files(
-        folder, {"table.csv": _as_csv(rows), "index.html": report_page(plan, rows, measures)}
+    table = folder / "table.csv"
+    earlier = csv.DictReader(io.StringIO(text_of(table)))
+    if not any(map(_was_flown, rows)) and any(map(_was_flown, earlier)):
+        raise InputError(f"every run failed, so {table} was left as it is: {rows[0]['error']}")
+    index, pages = (
+        fault_pages(plan, rows) if plan.has_faults else (report_page(plan, rows, measures), {})
     )
-    return table
+    replays = {folder / name: text for name, text in pages.items()}
+    outputs = Outputs(kinds | dict.fromkeys(replays, REPLAY), inputs, earlier_replays)
+    outputs.write({table: _as_csv(rows), folder / INDEX: index} | replays)
+    return Table(rows, measures, resumed)
+
+
+def _was_flown(row: Keys) -> bool:
+    return row.get("outcome") != "failed"
 
 
 def _refuse_unknown_keys(plan: Plan) -> None:
     """A bad value fails its own run, but a misspelt key would fail them all."""
     run = next(plan.runs())
     try:
-        flying.scenario_of(run)
+        run.loaded()
     except InputError as error:
         if "unknown key" in str(error):
             raise InputError(str(error).removeprefix("scenario: ")) from None

@@ -1,19 +1,22 @@
 """Where runs fly. Each function yields a run's number and its result, as they finish."""
 
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from typing import Any
 
-from quadc.errors import InputError
-from quadc.extras import import_extra
+from quadc.simulation import watching
+from quadc.support.errors import InputError
+from quadc.support.optional import import_extra
+from quadc.support.version import __version__
 from quadc.sweeps.flying import failure
 from quadc.sweeps.plan import Keys, Run
-from quadc.version import __version__
 
 Fly = Callable[[Run], Keys]
 Results = Generator[tuple[int, Keys]]
@@ -29,8 +32,7 @@ def on_local_cores(fly: Fly, runs: Iterable[tuple[int, Run]], workers: int) -> R
     pools: list[ProcessPoolExecutor] = []
 
     def new_pool() -> ProcessPoolExecutor:
-        context, ignoring = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-        pools.append(ProcessPoolExecutor(1, context, signal.signal, ignoring))
+        pools.append(ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker))
         return pools[-1]
 
     def give(pool: ProcessPoolExecutor, number: int, run: Run, is_retry: bool = False) -> None:
@@ -54,9 +56,22 @@ def on_local_cores(fly: Fly, runs: Iterable[tuple[int, Run]], workers: int) -> R
                 yield number, failure(_KILLED) if has_died else future.result()
     finally:
         for child in set(multiprocessing.active_children()) - others if flying else ():
-            child.terminate()
+            child.kill()
         for pool in pools:
             pool.shutdown()
+
+
+def _start_worker() -> None:
+    """Ctrl-C is for the parent to heed. However the parent ends, its worker ends too."""
+
+    def end_with_the_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_the_parent, daemon=True).start()
+    watching.include_other_threads()
 
 
 def on_a_cluster(fly: Fly, runs: Iterable[tuple[int, Run]], address: str) -> Results:

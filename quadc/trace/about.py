@@ -1,21 +1,23 @@
 """What a trace holds beside its numbers. It is plain data, which every format keeps as JSON."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from quadc.binding.fields import STATE_FIELDS
-from quadc.events import Event
 from quadc.files import limits
-from quadc.vehicle import Vehicle
-from quadc.version import __version__
+from quadc.support.version import __version__
+from quadc.trace.events import Event
+from quadc.trace.origin import without_absolute_paths
 from quadc.world import World
 
 FORMAT = 1
 
 About = dict[str, Any]
 
+_MAY_HOLD_A_PATH = re.compile(r"/(?:(?<!\w/)|(?<=\\[nt]/))")
 _STATE_UNITS = ("m", "m/s", "", "rad/s", "rad/s", "J")
 
 
@@ -44,14 +46,6 @@ def state_signals(rotors: int) -> dict[str, Signal]:
         )
         for field, unit in zip(STATE_FIELDS, _STATE_UNITS, strict=True)
     }
-
-
-def vehicle_entry(
-    vehicle: Vehicle, scalar: str, scaled: bool, compensated: bool, id: str = ""
-) -> About:
-    """With several vehicles, each one's signals begin with its id and a slash."""
-    keys = vehicle._file_keys()
-    return {"id": id, "scalar": scalar, "scaled": scaled, "compensated": compensated, "keys": keys}
 
 
 def about_flight(
@@ -87,4 +81,4 @@ def about_flight(
         reason = "its scenario was too large to keep"
         text = json.dumps(about | {"scenario": None, "not_repeatable": reason})
     plain: About = json.loads(text)
-    return plain
+    return without_absolute_paths(plain) if _MAY_HOLD_A_PATH.search(text) else plain

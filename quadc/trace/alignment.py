@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
+from quadc.support.arguments import Floats
 
 Rows = np.ndarray[Any, np.dtype[np.intp]]
 

@@ -10,15 +10,14 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from quadc.arguments import Floats, numbers_of_any_shape
-from quadc.errors import InputError, shown
-from quadc.events import Event
 from quadc.files import limits
 from quadc.files.nesting import depth_of
+from quadc.files.sizes import check_about_size, check_columns
+from quadc.support.arguments import Floats, numbers_of_any_shape
+from quadc.support.errors import InputError, shown
 from quadc.trace.about import FORMAT, About, Signal
+from quadc.trace.events import Event
 from quadc.trace.names import check_names, described, signal_of_array, signals_of
-from quadc.trace.sizes import check_about_size, check_columns
-from quadc.trace.trace import Trace
 from quadc.world import Box, Gust, Turbulence, World
 
 
@@ -42,14 +41,14 @@ def _with_plain_time(signals: dict[str, Signal]) -> dict[str, Signal]:
 
 
 class _Entry(BaseModel):
-    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, defer_build=True)
 
 
 class _VehicleEntry(_Entry):
     id: str
     scalar: str
     scaled: bool
-    compensated: bool
+    compensated: bool | None
     keys: dict[str, Any]
 
 
@@ -148,14 +147,14 @@ def checked_contents(contents: Mapping[str, Any], where: str) -> tuple[dict[str,
     return arrays, about | {"signals": described(signals)}
 
 
-def checked_trace(contents: Mapping[str, Any], where: str) -> Trace:
+def checked_rows(contents: Mapping[str, Any], where: str) -> tuple[dict[str, Floats], About]:
     """`contents` is the signals, and perhaps `about`. `where` begins each message."""
     arrays, about = checked_contents(contents, where)
     if not len(arrays["time"]):
         raise InputError(f"{where}: has no rows")
     if fault := time_fault(arrays["time"]):
         raise InputError(f"{where}: row {fault[0]}: {fault[1]}")
-    return Trace(arrays, about)
+    return arrays, about
 
 
 def time_fault(time: Floats) -> tuple[int, str] | None:

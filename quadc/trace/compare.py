@@ -6,14 +6,13 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Floats
-from quadc.errors import InputError, shown, suggestion
+from quadc.support import arguments
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, shown, suggestion
 from quadc.trace.about import numbered
 from quadc.trace.alignment import Sampling, align, ends_early
-from quadc.trace.files import TraceSource, load_trace
 from quadc.trace.names import column_names
-from quadc.trace.trace import Trace
+from quadc.trace.trace import Trace, TraceSource, load_trace
 
 TOLERANCE = 1e-9
 

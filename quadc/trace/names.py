@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Mapping
 
-from quadc.errors import InputError, shown
 from quadc.files import limits
+from quadc.support.errors import InputError, shown
 from quadc.trace.about import About, Signal, numbered, state_signals
 
 _WORD = r"[^\W\d_][\w-]*"
@@ -12,6 +12,12 @@ _NAME = re.compile(rf"{_WORD}(/[\w-]+)*")
 _COMPONENT = re.compile(r"[\w-]+")
 _INFERABLE_COLUMN = re.compile(r"(.+)_([wxyz]|[0-9]{1,6})")
 _FAMILIAR = {"time": Signal("s"), **state_signals(0)}
+_OWN_NAMES = {
+    *state_signals(0),
+    *("acceleration", "angular_acceleration", "specific_force", "wind"),
+    *("rotor_thrusts", "motor_currents"),
+}
+_MOST_FILLED = 64  # components; a greater number is more likely part of a name
 
 
 def check_names(signals: Mapping[str, Signal], where: str) -> None:
@@ -65,19 +71,58 @@ def signal_of_array(name: str, shape: tuple[int, ...]) -> Signal:
     return familiar if fits else Signal(familiar.unit, numbered(width))
 
 
+def is_own_column(column: str) -> bool:
+    """Whether the name alone shows it to be a column that quadc writes."""
+    match = _INFERABLE_COLUMN.fullmatch(column)
+    return _is_own(match[1]) if match else column.rpartition("/")[2] == "energy_used"
+
+
+def unit_of_column(column: str) -> str:
+    """That of the state's field which has this column, or else none."""
+    match = _INFERABLE_COLUMN.fullmatch(column)
+    return _familiar(match[1] if match else column).unit
+
+
 def signals_of_columns(columns: Collection[str], taken: Collection[str]) -> dict[str, Signal]:
-    """For columns that nothing describes. Those ending in _x, _y, ... or _0, _1, ... are joined."""
-    found: dict[str, list[str]] = {}
+    """For columns that nothing describes. Those ending in _x, _y, ... or _0, _1, ... are joined.
+
+    No component takes the place of a missing one. A signal of quadc's own keeps a place for it,
+    and any other stays as separate columns.
+    """
+    groups: dict[str, list[str]] = {}
     for column in columns:
         match = _INFERABLE_COLUMN.fullmatch(column)
         if match and match[1] not in columns and match[1] not in taken:
-            found.setdefault(match[1], []).append(match[2])
+            groups.setdefault(match[1], []).append(match[2])
         elif column not in taken:
-            found[column] = []
-    return {
-        name: Signal(_familiar(name).unit, tuple(sorted(parts, key=lambda part: part.zfill(6))))
-        for name, parts in found.items()
-    }
+            groups[column] = []
+    signals = {}
+    for name, parts in groups.items():
+        if not parts or (components := _all_components(name, parts)):
+            signals[name] = Signal(_familiar(name).unit, components if parts else ())
+        else:
+            signals |= dict.fromkeys(column_names(name, parts), Signal())
+    return signals
+
+
+def _all_components(name: str, parts: list[str]) -> tuple[str, ...]:
+    """Those of a signal that has these, in order; or none, if they make no signal."""
+    given, known = tuple(sorted(parts, key=lambda part: part.zfill(6))), _familiar(name).components
+    if set(given) <= set(known):
+        return known
+    if all(map(str.isdigit, given)):
+        numbers = list(map(int, given))
+        if _is_own(name) and set(given) <= set(numbered(_MOST_FILLED)):
+            return numbered(numbers[-1] + 1)
+        return given if numbers[0] <= 1 and numbers[-1] - numbers[0] < len(numbers) else ()
+    axes = tuple("wxyz" if "w" in given else "xyz")
+    if _is_own(name) and set(given) <= set(axes):
+        return axes
+    return given if given == axes[: len(given)] else ()
+
+
+def _is_own(name: str) -> bool:
+    return "/" in name or name in _OWN_NAMES
 
 
 def _familiar(name: str) -> Signal:

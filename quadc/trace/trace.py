@@ -8,15 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
 from quadc.binding._native import State
-from quadc.errors import InputError, shown, suggestion
-from quadc.events import Event
+from quadc.support import notebook
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, shown, suggestion
 from quadc.trace.about import About
+from quadc.trace.events import Event
+from quadc.trace.files import read_trace, save_trace
+from quadc.trace.origin import Origin
+
+TraceSource = str | PathLike[str] | Mapping[str, Any]
 
 
 class Trace(Mapping[str, Floats]):
     """Signals by name, each with one row a sample. `time` is the first."""
+
+    _origin = Origin()
 
     def __init__(
         self,
@@ -50,10 +57,8 @@ class Trace(Mapping[str, Floats]):
         return tuple(Event(**event) for event in self.about["events"])
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a .npz, .csv or .h5 file. If that fails, an earlier file stays as it was."""
-        from quadc.trace.files import save_trace
-
-        save_trace(self, path)
+        """Write a .npz, .csv or .h5 file. It replaces only an unedited trace of quadc's."""
+        save_trace({**self, "about": self.about}, self._origin, path)
 
     def to_dict(self) -> dict[str, Any]:
         """A copy of each signal and of `about`, which `load_trace` takes back."""
@@ -63,9 +68,7 @@ class Trace(Mapping[str, Floats]):
         return Trace, (self._signals, self.about, self._final_state)
 
     def _repr_html_(self) -> str:
-        from quadc.viewer import notebook_html
-
-        return notebook_html([self])
+        return notebook.DISPLAYS["trace"](self)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Trace):
@@ -91,3 +94,17 @@ class Trace(Mapping[str, Floats]):
     def __repr__(self) -> str:
         time = self["time"]
         return f"Trace({len(time)} samples to {time[-1]:g} s: {', '.join(self)})"
+
+
+def load_trace(source: TraceSource) -> Trace:
+    """The trace in a .npz, .csv or .h5 file, or in a dict from `Trace.to_dict`."""
+    from quadc.trace.checking import checked_rows  # pydantic is slow to import
+
+    if isinstance(source, Trace):
+        return source
+    if isinstance(source, Mapping):
+        return Trace(*checked_rows(source, "the trace"))
+    signals, about, origin = read_trace(source)
+    trace = Trace(signals, about)
+    trace._origin = origin
+    return trace

@@ -1,6 +1,20 @@
 """Vehicles, and the files that describe them."""
 
+from quadc.binding import fields
+from quadc.binding.fields import STATE_FIELDS, constant_names
+from quadc.vehicle.alternatives import displaced_by
+from quadc.vehicle.assembly import MEAN_CELL
+from quadc.vehicle.geometry import guessed_rotor_radius, tensor
+from quadc.vehicle.layouts import LAYOUTS
 from quadc.vehicle.loading import bundled_vehicles, load_vehicle
-from quadc.vehicle.vehicle import Vehicle
-
-__all__ = ["Vehicle", "bundled_vehicles", "load_vehicle"]
+from quadc.vehicle.rotor import Rotor
+from quadc.vehicle.rotor_list import core_parameters
+from quadc.vehicle.schema import RotorDefaults, VehicleFile
+from quadc.vehicle.vehicle import (
+    Vehicle,
+    file_keys,
+    full_torques,
+    given_keys,
+    hover_imbalance,
+    vehicle_from,
+)

@@ -4,20 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
 from quadc.binding import _native
 from quadc.binding.fields import pack_parameters
-from quadc.errors import InputError
 from quadc.files.document import Document, Key
 from quadc.files.schema import Schema, as_written, validate
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
 from quadc.vehicle import geometry
 from quadc.vehicle.alternatives import ALTERNATIVES
 from quadc.vehicle.rotor import Envelope, Rotor
 from quadc.vehicle.rotor_list import core_parameters, rotors_of
 from quadc.vehicle.schema import VehicleFile
 
-_FULL_CELL = 4.2  # V
-_MEAN_CELL = 3.8575  # V: a cell's energy over its charge, along the core's discharge curve
+_FULL_CELL = _native.cell_voltage(0)  # V
+# V: a cell's energy over its charge, which is the harmonic mean along the discharge curve
+MEAN_CELL = round(200 / sum(1 / _native.cell_voltage((i + 0.5) / 200) for i in range(200)), 4)
 
 
 def assemble(document: Document) -> tuple[dict[str, Any], dict[str, Any], Floats]:
@@ -93,7 +94,7 @@ def _battery(file: VehicleFile, rotors: tuple[Rotor, ...], document: Document) -
         )
     if not all(rotor.motor_kv or rotor.power_coefficient for rotor in rotors):
         raise refuse("battery_cells", "needs a load on the pack: 'motor_kv' or 'power_coefficient'")
-    from_charge = file.battery_mah and 3.6 * file.battery_mah * _MEAN_CELL * file.battery_cells
+    from_charge = file.battery_mah and 3.6 * file.battery_mah * MEAN_CELL * file.battery_cells
     return {
         "battery_capacity": from_charge or file.battery_capacity,
         "nominal_voltage": file.nominal_voltage or _FULL_CELL * file.battery_cells,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from quadc import frames
-from quadc.arguments import Floats
+from quadc.support.arguments import Floats
 from quadc.vehicle.rotor import Rotor, Triple
 
 # Each turns a vector in that frame into forward-left-up.

@@ -6,15 +6,15 @@ import os
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from quadc.errors import InputError, shown
-from quadc.resources import bundled_folder, find_file
+from quadc.files.document import Document, read_document
+from quadc.support.errors import InputError, shown, suggestion
+from quadc.support.resources import bundled_folder, find_file
 from quadc.vehicle.alternatives import displaced_by
-from quadc.vehicle.vehicle import Vehicle
-
-if TYPE_CHECKING:
-    from quadc.files.document import Document
+from quadc.vehicle.racing_drone import flattened
+from quadc.vehicle.schema import VehicleFile
+from quadc.vehicle.vehicle import Vehicle, given_keys, vehicle_from
 
 _RACING_DRONE_KEYS = {"mass_kg", "inertia_kgm2", "arm_length_m"}
 
@@ -31,6 +31,10 @@ def load_vehicle(source: str | os.PathLike[str] | Vehicle, /, **overrides: Any) 
     Any key of the file can be overridden, as in `load_vehicle("rp1", mass=1.2)`.
     """
     document = _document(source)
+    for key in sorted(overrides.keys() - VehicleFile.model_fields.keys()):
+        if overrides[key] is None:  # as YAML reads `{mass:1.5}`; removing it would hide the slip
+            advice = suggestion(key, VehicleFile.model_fields)
+            raise InputError(f"override for {document.source}: unknown key {shown(key)}. {advice}")
     displaced = {
         key: None
         for name, value in overrides.items()
@@ -38,21 +42,17 @@ def load_vehicle(source: str | os.PathLike[str] | Vehicle, /, **overrides: Any) 
         for key in displaced_by(name)
     }
     default_name = {"name": document.data["name"]} if overrides.get("name", "") is None else {}
-    return Vehicle._from_document(document.with_overrides(displaced | overrides | default_name))
+    return vehicle_from(document.with_overrides(displaced | overrides | default_name))
 
 
 def _document(source: object) -> Document:
-    from quadc.files.document import Document, read_document
-
     if isinstance(source, Vehicle):
-        return Document(source._keys, source.name)
+        return Document(given_keys(source), source.name)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a vehicle is a bundled name or a path, got {shown(source)}")
 
     path = find_file("vehicle", source, bundled_vehicles())
-    document = read_document(path, os.fsdecode(source))
+    document = read_document(path, os.fsdecode(source), bundled_vehicles().values())
     if "mass" not in document.data and document.data.keys() & _RACING_DRONE_KEYS:
-        from quadc.vehicle.racing_drone import flattened
-
         document = flattened(document)
     return replace(document, data={"name": path.stem, **document.data})

@@ -1,6 +1,7 @@
 """The parts of a vehicle: its rotors and its envelope."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 Pair = tuple[float, float]
 Triple = tuple[float, float, float]
@@ -15,13 +16,9 @@ class RotorKeys:
     torque_coefficient: float | None
     max_thrust: float | None
     motor_time_constant: float | None
-    power_coefficient: float
     motor_time_constant_down: float | None
     rotor_radius: float | None
-    rotor_inertia: float
     rotor_drag: Pair
-    translational_lift: float
-    flapping: float
     ground_effect: bool
     thrust_curve: Triple | None
     torque_curve: Triple | None
@@ -32,6 +29,10 @@ class RotorKeys:
     pulse_speed: Pair | None
     pulse_thrust: Triple | None
     pulse_torque: Triple | None
+
+    if TYPE_CHECKING:  # every key is an attribute, and those not listed are plain numbers
+
+        def __getattr__(self, key: str) -> float: ...
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)

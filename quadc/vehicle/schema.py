@@ -1,9 +1,14 @@
-"""The keys of a vehicle file. `docs/vehicles.md` describes them."""
+"""The keys of a vehicle file. `docs/vehicles.md` describes them.
+
+Most come from the rows of `core/physics/fields.h`. Those written here have no parameter of their
+name in the core, or another form in a file.
+"""
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, create_model
 
+from quadc.binding import fields
 from quadc.binding._native import MAX_ROTORS
 from quadc.files.schema import (
     ABSENT,
@@ -15,6 +20,7 @@ from quadc.files.schema import (
     Schema,
     Text,
     Vector,
+    check_increasing,
     format_up_to,
     list_of,
     one_of,
@@ -46,12 +52,6 @@ def _check_rotor_count(rotors: Any) -> Any:
     return rotors
 
 
-def _check_increasing(pair: tuple[float, float]) -> tuple[float, float]:
-    if not pair[0] < pair[1]:
-        raise ValueError("must increase, as [low, high]")
-    return pair
-
-
 def _check_leading_term(terms: tuple[float, ...]) -> tuple[float, ...]:
     if not terms[0] > 0:
         raise ValueError("must start with a number above 0|The highest power comes first.")
@@ -72,34 +72,56 @@ def _to_cells(value: Any) -> int:
 
 
 Pair = Annotated[tuple[NotNegative, NotNegative], list_of(2)]
-Band = Annotated[Pair, AfterValidator(_check_increasing)]
+Band = Annotated[Pair, AfterValidator(check_increasing)]
 Line = Annotated[tuple[Number, Number], list_of(2), AfterValidator(_check_leading_term)]
 Parabola = Annotated[Vector, AfterValidator(_check_leading_term)]
 Inertia = Annotated[Any, PlainValidator(_to_inertia)]
 Drag = Annotated[tuple[NotNegative, NotNegative, NotNegative], list_of(3, or_one=True)]
 
 
-class RotorDefaults(Schema):
+_RANGES: dict[str, Any] = {
+    "ANY": Number,
+    "POSITIVE": Positive,
+    "NOT_NEGATIVE": NotNegative,
+    "FRACTION": Annotated[NotNegative, Field(lt=1)],
+}
+
+
+def _key_for(parameter: fields.Field) -> tuple[Any, Any]:
+    """The type and the default that its row gives."""
+    limits, default = parameter.components.split()
+    named: dict[str, tuple[Any, Any]] = {
+        "REQUIRED": (Positive, ...),
+        "OPTIONAL": (Positive, ABSENT),
+        "FLAG": (Flag, False),
+    }
+    if default in named:
+        kind, value = named[default]
+    elif parameter.size == 3:
+        kind, value = Drag if limits == "NOT_NEGATIVE" else Vector, (float(default),) * 3
+    else:
+        kind, value = _RANGES[limits], float(default)
+    return kind, Field(value, description=parameter.meaning)
+
+
+def _keys_for(*rows: fields.Field) -> Any:
+    keys: dict[str, Any] = {
+        row.name: _key_for(row) for row in rows if not row.components.endswith("SCHEMA")
+    }
+    return create_model("CoreKeys", __base__=Schema, **keys)
+
+
+_RotorParameters: Any = _keys_for(*fields.ROTOR_PARAMETERS, *fields.ROTOR_EXTRA_PARAMETERS)
+_BodyParameters: Any = _keys_for(*fields.BODY_PARAMETERS, *fields.BODY_EXTRA_PARAMETERS)
+
+
+class RotorDefaults(_RotorParameters, Schema):  # type: ignore[misc]
     """Keys that may stand at the top, for every rotor, or in one rotor's entry."""
 
-    thrust_coefficient: Positive = Field(default=ABSENT, description="N/(rad/s)^2")
-    torque_coefficient: Positive = Field(
-        default=ABSENT, description="m, reaction torque over thrust"
-    )
-    max_thrust: Positive = Field(default=ABSENT, description="N per rotor")
-    motor_time_constant: Positive = Field(default=ABSENT, description="s")
-    power_coefficient: NotNegative = 0.0
-    motor_time_constant_down: Positive = ABSENT
-    rotor_radius: Positive = ABSENT
-    rotor_inertia: NotNegative = 0.0
     rotor_drag: Pair = (0.0, 0.0)
-    translational_lift: NotNegative = 0.0
-    flapping: NotNegative = 0.0
-    ground_effect: Flag = False
     thrust_curve: Parabola = ABSENT
     torque_curve: Parabola = ABSENT
     throttle_curve: Annotated[Vector, AfterValidator(_check_rises)] = ABSENT
-    motor_kv: Positive = ABSENT
     motor_resistance: NotNegative = ABSENT
     pulse_band: Band = ABSENT
     pulse_speed: Line = ABSENT
@@ -123,39 +145,25 @@ class EnvelopeEntry(Schema):
     rotor_speed: Annotated[
         tuple[NotNegative, Annotated[Positive, Field(le=1)]],
         list_of(2),
-        AfterValidator(_check_increasing),
+        AfterValidator(check_increasing),
     ] = (0.1, 0.95)
 
 
-class VehicleFile(RotorDefaults):
+class VehicleFile(_BodyParameters, RotorDefaults):  # type: ignore[misc]
     """The top level."""
 
     format: Annotated[int, format_up_to(FORMAT)] = FORMAT
     name: Text = ABSENT
     fitted_from: Text = ABSENT
-    mass: Positive = Field(description="kg")
     inertia: Inertia = Field(description="kg m^2, or the word estimate")
-    center_of_mass: Vector = (0.0, 0.0, 0.0)
     layout: Annotated[str, one_of(LAYOUTS)] = ABSENT
     arm_length: Positive = ABSENT
     rotors: Annotated[tuple[RotorEntry, ...], BeforeValidator(_check_rotor_count)] = ABSENT
-    drag_linear: Drag = (0.0, 0.0, 0.0)
-    drag_quadratic: Drag = (0.0, 0.0, 0.0)
-    gravity: NotNegative = 9.80665
-    ground_z: Number = 0.0
-    battery_capacity: Positive = 1e5
-    battery_sag: Annotated[NotNegative, Field(lt=1)] = 0.0
     battery_cells: Annotated[int, BeforeValidator(_to_cells)] = ABSENT
     battery_mah: Positive = ABSENT
-    battery_resistance: NotNegative = 0.0
-    nominal_voltage: Positive = ABSENT
-    avionics_power: NotNegative = 0.0
     command_delay: Annotated[NotNegative, Field(le=1)] = 0.0
-    air_mode: Flag = False
     frame: Annotated[str, one_of(FRAMES)] = "flu"
     coaxial_spacing: NotNegative = 0.0
     coaxial_efficiency: Annotated[Positive, Field(le=1)] = 1.0
     ducted: Flag = False
-    body_radius: Positive = ABSENT
-    crash_speed: Positive = 4.0
     envelope: EnvelopeEntry = EnvelopeEntry()

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Floats
 from quadc.binding import _native
 from quadc.binding.fields import constant_names, extra_names, of_each_rotor
-from quadc.commands import uncontrollable_axes
-from quadc.errors import InputError
+from quadc.files.document import Document
+from quadc.support import arguments
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
+from quadc.vehicle.assembly import assemble
+from quadc.vehicle.limits import uncontrollable_axes
 from quadc.vehicle.rotor import Envelope, Rotor, RotorKeys, Triple
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-    from quadc.files.document import Document
 
 
 class Vehicle(RotorKeys):
@@ -31,7 +31,6 @@ class Vehicle(RotorKeys):
     format: int
     name: str
     fitted_from: str | None
-    mass: float
     inertia: Triple | tuple[Triple, Triple, Triple]
     center_of_mass: Triple
     layout: str | None
@@ -39,23 +38,12 @@ class Vehicle(RotorKeys):
     rotors: tuple[Rotor, ...]
     drag_linear: Triple
     drag_quadratic: Triple
-    gravity: float
-    ground_z: float
-    battery_capacity: float
-    battery_sag: float
     battery_cells: int | None
     battery_mah: float | None
-    battery_resistance: float
     nominal_voltage: float | None
-    avionics_power: float
-    command_delay: float
     air_mode: bool
     frame: str
-    coaxial_spacing: float
-    coaxial_efficiency: float
     ducted: bool
-    body_radius: float
-    crash_speed: float
     envelope: Envelope
 
     _keys: dict[str, Any]
@@ -64,35 +52,12 @@ class Vehicle(RotorKeys):
     def __init__(self, *args: object, **keys: object) -> None:
         raise TypeError("a Vehicle comes from quadc.load_vehicle(name_or_path, **overrides)")
 
-    @classmethod
-    def _from_document(cls, document: Document) -> Vehicle:
-        from quadc.vehicle.assembly import assemble  # pydantic is slow to import
-
-        keys, attributes, parameters = assemble(document)
-        vehicle = object.__new__(cls)
-        vars(vehicle).update(attributes, _keys=keys, _parameters=_frozen(parameters))
-        return vehicle
-
     @cached_property
     def _prepared(self) -> tuple[Floats, ...]:
         """The constants, extras, units and outline, in float64 and SI."""
         return tuple(
             rows[0] for rows in _native.prepare(self._parameters[None], len(self.rotors), False)
         )
-
-    @cached_property
-    def _hover_imbalance(self) -> str | None:
-        """Why hover speeds leave a torque, if they do."""
-        extras, names = self._prepared[1], extra_names(len(self.rotors))
-        shares = of_each_rotor(extras, names, "share")
-        if shares.min() < -1e-6 * shares.max():
-            return f"rotor {np.argmin(shares)} would have to pull. Check center_of_mass."
-        torques = np.array([of_each_rotor(extras, names, "full_torque", k) for k in range(3)])
-        left = np.abs(torques @ shares) > 1e-6 * np.abs(torques).max() * shares.sum()
-        axes = [
-            axis for axis, is_left in zip(("roll", "pitch", "yaw"), left, strict=True) if is_left
-        ]
-        return f"its rotors cannot cancel their {' or '.join(axes)} torque" if axes else None
 
     @property
     def uncontrollable_axes(self) -> tuple[str, ...]:
@@ -140,24 +105,50 @@ class Vehicle(RotorKeys):
     def __hash__(self) -> int:
         return hash((self.name, self.mass, len(self.rotors)))
 
-    def _file_keys(self) -> dict[str, Any]:
-        """All that a file of this vehicle holds, with its format's version."""
-        return {"format": self.format} | self._keys
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._file_keys(),)
+        return _restore, (file_keys(self),)
 
     def __repr__(self) -> str:
         return f"Vehicle({self.name!r}, {self.mass:g} kg, {len(self.rotors)} rotors)"
 
 
-def _frozen(array: Floats) -> Floats:
-    array.flags.writeable = False
-    return array
+def vehicle_from(document: Document) -> Vehicle:
+    """The vehicle that these keys describe."""
+    keys, attributes, parameters = assemble(document)
+    parameters.flags.writeable = False
+    vehicle = object.__new__(Vehicle)
+    vars(vehicle).update(attributes, _keys=keys, _parameters=parameters)
+    return vehicle
+
+
+def given_keys(vehicle: Vehicle) -> dict[str, Any]:
+    """The keys that its file gave, with no defaults. The caller must not change them."""
+    return vehicle._keys
+
+
+def file_keys(vehicle: Vehicle) -> dict[str, Any]:
+    """All that a file of this vehicle holds, with its format's version."""
+    return {"format": vehicle.format} | vehicle._keys
+
+
+def full_torques(vehicle: Vehicle) -> Floats:
+    """Each rotor's torque at full thrust, with its reaction, in N m: one row a body axis."""
+    extras, names = vehicle._prepared[1], extra_names(len(vehicle.rotors))
+    return np.array([of_each_rotor(extras, names, "full_torque", axis) for axis in range(3)])
+
+
+def hover_imbalance(vehicle: Vehicle) -> str | None:
+    """Why hover speeds leave a torque, if they do."""
+    extras, names = vehicle._prepared[1], extra_names(len(vehicle.rotors))
+    shares = of_each_rotor(extras, names, "share")
+    if shares.min() < -1e-6 * shares.max():
+        return f"rotor {np.argmin(shares)} would have to pull. Check center_of_mass."
+    torques = full_torques(vehicle)
+    left = np.abs(torques @ shares) > 1e-6 * np.abs(torques).max() * shares.sum()
+    axes = [axis for axis, is_left in zip(("roll", "pitch", "yaw"), left, strict=True) if is_left]
+    return f"its rotors cannot cancel their {' or '.join(axes)} torque" if axes else None
 
 
 def _restore(keys: dict[str, Any]) -> Vehicle:
     """Pickles name this function, and hold the keys of a vehicle file."""
-    from quadc.files.document import Document
-
-    return Vehicle._from_document(Document(keys, "pickled vehicle"))
+    return vehicle_from(Document(keys, "pickled vehicle"))

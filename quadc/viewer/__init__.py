@@ -1,5 +1,6 @@
 """Replays of traces: a page that works offline, a film, or a still."""
 
-from quadc.viewer.writing import notebook_html, write_replay
-
-__all__ = ["notebook_html", "write_replay"]
+from quadc.viewer.airframe import Airframe
+from quadc.viewer.replay import Replay
+from quadc.viewer.webpage import page
+from quadc.viewer.writing import REPLAY, notebook_html, write_replay

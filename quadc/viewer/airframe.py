@@ -1,12 +1,12 @@
 """The shape that stands for a vehicle in a picture."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
-from quadc.vehicle import Vehicle
-from quadc.vehicle.geometry import guessed_rotor_radius
+from quadc.support.arguments import Floats
+from quadc.vehicle import Vehicle, guessed_rotor_radius
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,11 @@ class Airframe:
             np.array([rotor.axis for rotor in vehicle.rotors]),
             np.array([rotor.rotor_radius or guess for rotor in vehicle.rotors]),
         )
+
+    def rotors(self) -> list[dict[str, Any]]:
+        """As the pages take them."""
+        rows = zip(self.hubs.tolist(), self.axes.tolist(), self.radii.tolist(), strict=True)
+        return [{"hub": hub, "axis": axis, "radius": radius} for hub, axis, radius in rows]
 
     @property
     def reach(self) -> float:

@@ -12,8 +12,8 @@ import matplotlib.style
 import numpy as np
 from PIL import Image
 
-from quadc.arguments import Floats
-from quadc.errors import InputError
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
 from quadc.viewer.picture import STYLE, Picture
 from quadc.viewer.replay import Replay
 

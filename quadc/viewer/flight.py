@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from quadc.arguments import Floats
 from quadc.files.document import Document
+from quadc.support.arguments import Floats
 from quadc.trace import Trace
-from quadc.vehicle import Vehicle
+from quadc.vehicle import Vehicle, vehicle_from
 from quadc.viewer.airframe import Airframe
+from quadc.viewer.scenario import members, top_speeds
 
 Rows = NDArray[np.intp]
 
@@ -41,13 +42,17 @@ class Poses:
 
 @dataclass(frozen=True, eq=False)
 class Flight:
-    """`trace` counts from 0, and `id` is empty where a trace has one vehicle."""
+    """`trace` counts from 0, and `id` is empty where a trace has one vehicle.
+
+    `top_speeds` has each rotor's w_max: in one row, or in one a sample if it changed in flight.
+    """
 
     trace: int
     id: str
     time: Floats
     signals: dict[str, Recording]
     vehicle: Vehicle | None
+    top_speeds: Floats | None
 
     @cached_property
     def airframe(self) -> Airframe:
@@ -75,6 +80,8 @@ class Flight:
             return np.zeros((len(rows), count)) if values is None else values[rows]
 
         position, attitude = picked_or_zero("position", 3), picked_or_zero("attitude", 4)
+        is_deleted = np.isnan(position).all(axis=0)  # as in a spreadsheet
+        position = np.where(is_deleted, 0, position)
         attitude = attitude / np.linalg.norm(attitude, axis=1, keepdims=True)
         axes = picked(self.rotor_columns("rotor_axes", 3))
         return Poses(
@@ -118,10 +125,13 @@ def flights_in(trace: Trace, index: int, label: str) -> Iterator[Flight]:
         if name != "time":
             signals[owner][rest] = _recording(trace, name)
 
-    for id, entry in zip(ids, entries, strict=True):
+    flown = dict(enumerate(members(trace)))
+    for place, (id, entry) in enumerate(zip(ids, entries, strict=True)):
         keys = entry.get("keys")
-        vehicle = Vehicle._from_document(Document(keys, f"{label}'s vehicle")) if keys else None
-        yield Flight(index, id, time, signals[id], vehicle)
+        vehicle = vehicle_from(Document(keys, f"{label}'s vehicle")) if keys else None
+        member, where = flown.get(place, {}), f"{label}'s changes"
+        tops = top_speeds(vehicle, member, time, where) if vehicle else None
+        yield Flight(index, id, time, signals[id], vehicle, tops)
 
 
 def _recording(trace: Trace, name: str) -> Recording:

@@ -1,5 +1,6 @@
 """A film's frame: the 3D view beside the first few plots. Only what moves is drawn again."""
 
+from bisect import bisect_right
 from typing import Any, cast
 
 import numpy as np
@@ -14,7 +15,7 @@ from quadc.viewer.labels import one_line
 from quadc.viewer.plots import Plot, scale_cap
 from quadc.viewer.replay import Replay
 from quadc.viewer.stage import INK, QUIET, Stage, draw_badge
-from quadc.viewer.thinning import thinned
+from quadc.viewer.thinning import peak_rows
 
 STYLE: dict[str, Any] = {
     "text.parse_math": False,  # a name may hold "$"
@@ -49,7 +50,7 @@ _LINE_POINTS = 1500
 class Picture:
     def __init__(self, replay: Replay, width: int) -> None:
         figure = Figure(_INCHES, dpi=width / _INCHES[0])
-        self._replay = replay
+        self._replay, self._decimals = replay, replay.clock.decimals()
         self._canvas = cast(Any, FigureCanvasAgg(figure))  # its methods have no annotations
         self.size = self._canvas.get_width_height()
         self._markers = replay.chief_markers(_MOST_MARKERS)
@@ -68,6 +69,7 @@ class Picture:
             axes.tick_params(labelbottom=plot is plots[-1])
             self._cursors.append(axes.axvline(replay.start, color=INK, linewidth=1))
         figure.text(0.775, 0.008, "time (s)" * bool(plots), color=QUIET, ha="center")
+        figure.text(0.995, 0.008, "quadc", color=QUIET, size=7, ha="right")  # see `unmarked`
 
         self._clock = figure.text(0.485, 0.975, "", size=12, ha="right", va="top")
         self._caption = figure.text(0.015, 0.055, "")
@@ -78,12 +80,18 @@ class Picture:
         self._canvas.draw()
         self._background = self._canvas.copy_from_bbox(figure.bbox)
 
-    def at(self, time: float) -> Image.Image:
+    def at(self, wanted: float) -> Image.Image:
+        """The last sample by then, with its own time on the clock."""
+        time = self._replay.clock.sample_by(wanted)
         self._stage.move_to(time)
-        self._clock.set_text(f"{time:.3f} s")
-        past = [marker for marker in self._markers if marker.time <= time]
-        words = f"{past[-1].number}. {past[-1].kind}: {past[-1].detail}" if past else ""
-        self._caption.set(text=one_line(words, 70), color=past[-1].colour if past else INK)
+        self._clock.set_text(f"{time:.{self._decimals}f} s")
+        markers, latest = self._replay.markers, time + self._replay.clock.instant
+        passed = bisect_right(markers, latest, key=lambda marker: marker.time)
+        if passed:
+            last = markers[passed - 1]
+            words = f"{last.number}. {last.time:.{self._decimals}f} s, {last.kind}: {last.detail}"
+            self._caption.set(text=one_line(words, 70), color=last.colour)
+        self._caption.set_visible(passed > 0)
         for cursor in self._cursors:
             cursor.set_xdata([time, time])
 
@@ -96,7 +104,8 @@ class Picture:
         replay, is_overlay = self._replay, len(self._replay.flights) > 1
         highest = 0.0
         for line in plot.lines:
-            time, values = thinned(line.time, line.values, _LINE_POINTS)
+            rows = peak_rows(line.values, _LINE_POINTS)
+            time, values = line.time[rows], line.values[rows]
             values = np.where(np.abs(values) <= scale_cap(values), values, np.nan)
             highest = np.fmax.reduce(values, initial=highest)
             is_reference = is_overlay and line.flight == 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from quadc import frames
-from quadc.arguments import Floats
+from quadc.support.arguments import Floats
 from quadc.viewer.flight import Flight, Recording
 from quadc.viewer.labels import AXIS_COLOURS, colour, one_line
 
@@ -53,8 +53,9 @@ def plots_of(flights: Sequence[Flight]) -> list[Plot]:
         for name, signal in _plotted_signals(flight):
             role, title = _role_and_plot(name)
             plot = by_name.setdefault(title, Plot(one_line(title), one_line(signal.unit, 20)))
-            tops = flight.vehicle.max_speed if flight.vehicle and title == "rotor_speeds" else None
-            plot.lines += _lines(flights, index, role, signal, tops)
+            tops = flight.top_speeds if title == "rotor_speeds" else None
+            steady = tops[0] if tops is not None and len(tops) == 1 else None
+            plot.lines += _lines(flights, index, role, signal, steady)
 
     opening = [by_name.pop(name) for name in _OPENING if name in by_name]
     others = list(by_name.values())
@@ -67,12 +68,18 @@ def plots_of(flights: Sequence[Flight]) -> list[Plot]:
 def _plotted_signals(flight: Flight) -> Iterator[tuple[str, Recording]]:
     for name, signal in flight.signals.items():
         if name.split("/")[-1] == "attitude" and len(signal.components) == 4:
-            unused = dict.fromkeys(("position", "velocity", "body_rates"), signal.values[:, :0])
-            angles = frames.to_euler_state({"attitude": signal.values} | unused)
-            yield name, Recording(np.degrees(angles).round(10), "deg", ("roll", "pitch", "yaw"))
+            yield name, Recording(_degrees(signal.values), "deg", ("roll", "pitch", "yaw"))
             yield f"{name} quaternion", signal
         else:
             yield name, signal
+
+
+def _degrees(quaternions: Floats) -> Floats:
+    """Roll, pitch and yaw. A quaternion that is zero or not finite has none."""
+    sized = quaternions / np.abs(quaternions).max(axis=1, keepdims=True)
+    unused = dict.fromkeys(("position", "velocity", "body_rates"), sized[:, :0])
+    angles = np.degrees(frames.to_euler_state({"attitude": sized} | unused)).round(10)
+    return np.where(np.isfinite(sized).all(axis=1, keepdims=True), angles, np.nan)
 
 
 def _role_and_plot(name: str) -> tuple[str, str]:
@@ -100,16 +107,15 @@ def _near_top_speed(flights: Sequence[Flight]) -> Plot:
     plot = Plot("rotor_speeds - w_max", "rad/s", shown=True, close_up=True)
     for index, flight in enumerate(flights):
         commands = flight.rotor_columns("cmd/rotor_speeds")
-        if commands is None or flight.vehicle is None:
+        if commands is None or (top := flight.top_speeds) is None:
             continue
-        top = flight.vehicle.max_speed
         beyond = np.isfinite(commands) & (commands > top * (1 + _ROUNDING))
         if not beyond.any():
             continue
         for role, name in (("", "rotor_speeds"), ("cmd", "cmd/rotor_speeds")):
             if (values := flight.rotor_columns(name)) is not None:
-                excess = Recording(values - top, "", flight.signals[name].components)
-                plot.lines += _lines(flights, index, role, excess, np.zeros_like(top))
+                excess = Recording((values - top).round(9), "", flight.signals[name].components)
+                plot.lines += _lines(flights, index, role, excess, np.zeros_like(top[0]))
         if not plot.caption:
             rotors = np.flatnonzero(beyond.any(axis=0))
             plot.caption = (
@@ -148,6 +154,6 @@ def _sample_rate(flight: Flight) -> float:
 
 def scale_cap(values: Floats) -> float:
     """Larger values do not set a plot's scale: a blow-up would flatten all that came before it."""
-    sizes = np.abs(values[np.isfinite(values)])
-    usual = 0.0 if np.isfinite(values[-1]) or not len(sizes) else np.percentile(sizes, 80)
+    sizes = values[:0] if np.isfinite(values[-1]) else np.abs(values[np.isfinite(values)])
+    usual = np.percentile(sizes, 80) if len(sizes) else 0.0
     return float(min(100 * usual or np.inf, 1e100))

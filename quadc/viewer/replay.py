@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from quadc import arguments
-from quadc.arguments import Floats
-from quadc.errors import InputError, shown
+from quadc.support import arguments
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError, shown
 from quadc.trace import Trace
+from quadc.viewer.clock import Clock
 from quadc.viewer.flight import flights_in
-from quadc.viewer.labels import EVENT_COLOURS, PLAIN_EVENT_COLOUR, one_line, trace_labels
+from quadc.viewer.labels import EVENT_COLOURS, PLAIN_EVENT_COLOUR, one_line, shortened, trace_labels
 from quadc.viewer.plots import plots_of
 
 Traces = Trace | Iterable[Trace] | Mapping[str, Trace]
 
-# A box's corners, by the signs of x, y and z in binary order, and its faces seen from outside.
+# A box's corners, by the signs of x, y and z in binary order.
 _CORNERS = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
-BOX_FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Marker:
 
 
 class Replay:
-    """The world is the first trace's."""
+    """The world is the first trace's. A row of `boxes` or `water` is a centre, a size and a yaw."""
 
     def __init__(self, traces: Traces) -> None:
         labelled = _labelled(traces)
@@ -45,18 +45,20 @@ class Replay:
             for flight in flights_in(trace, index, label)
         ]
         self.labels = [
-            one_line(f"{labels[f.trace] if len(given) > 1 or not f.id else ''} {f.id}".strip(), 48)
+            f"{shortened(labels[f.trace]) if len(given) > 1 or not f.id else ''} "
+            f"{shortened(f.id)}".strip()
             for f in self.flights
         ]
         names = dict.fromkeys(trace.about["name"] or "flight" for trace in given)
         self.title = one_line(", ".join(names))
         self.start = min(float(flight.time[0]) for flight in self.flights)
         self.end = max(float(flight.time[-1]) for flight in self.flights)
+        self.clock = Clock(trace["time"] for trace in given)
         self.plots = plots_of(self.flights)
         self.markers = self._markers(given)
 
         world, vehicle = given[0].about["world"] or {}, self.flights[0].vehicle
-        self.boxes, self.water = (_corners(world.get(key, ())) for key in ("boxes", "water"))
+        self.boxes, self.water = (_rows(world.get(key, ())) for key in ("boxes", "water"))
         self.ground: float = vehicle.ground_z if vehicle else 0.0
         if world.get("ground_z") is not None:
             self.ground = world["ground_z"]
@@ -125,11 +127,13 @@ def _labelled(traces: Traces) -> dict[str, Trace]:
     return dict(zip(labels, given, strict=True))
 
 
-def _corners(boxes: Iterable[Mapping[str, Any]]) -> Floats:
+def _rows(boxes: Iterable[Mapping[str, Any]]) -> Floats:
+    return np.reshape([[*box["center"], *box["size"], box["yaw"]] for box in boxes], (-1, 7))
+
+
+def box_corners(boxes: Floats) -> Floats:
     """Eight points a box."""
-    corners = []
-    for box in boxes:
-        cos, sin = np.cos(box["yaw"]), np.sin(box["yaw"])
-        turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
-        corners.append(_CORNERS * box["size"] @ turn + box["center"])
-    return np.reshape(corners, (-1, 8, 3))
+    corners = _CORNERS * boxes[:, None, 3:6]
+    level = (corners[..., 0] + 1j * corners[..., 1]) * np.exp(1j * boxes[:, 6:])
+    turned: Floats = np.stack([level.real, level.imag, corners[..., 2]], axis=2)
+    return turned + boxes[:, None, :3]

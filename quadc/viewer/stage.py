@@ -10,10 +10,10 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 
 from quadc import frames
-from quadc.arguments import Floats
-from quadc.viewer.flight import Flight, Poses
+from quadc.support.arguments import Floats
+from quadc.viewer.flight import Poses
 from quadc.viewer.labels import AXIS_COLOURS, colour
-from quadc.viewer.replay import BOX_FACES, Marker, Replay
+from quadc.viewer.replay import Marker, Replay, box_corners
 
 INK, QUIET = "#1b2230", "#5b6575"
 
@@ -23,6 +23,7 @@ _TOWARDS = np.array([_RIGHT[1], -_RIGHT[0], np.tan(_ELEVATION)]) * np.cos(_ELEVA
 _TO_SCREEN = np.transpose([_RIGHT, np.cross(_TOWARDS, _RIGHT)])
 _RIM = np.linspace(0, 2 * np.pi, 25)[:, None]
 _PATH_POINTS = 2000
+_BOX_FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
 
 Stroke = tuple[Floats, str, float]  # points on the screen, colour, width
 
@@ -35,13 +36,6 @@ def draw_badge(axes: Axes, marker: Marker, point: Any, offset: tuple[int, int]) 
     axes.annotate(str(marker.number), point, offset, textcoords="offset points", bbox=disc, **style)
 
 
-def _pose_at(flight: Flight, time: float, path: Poses) -> Poses:
-    """The last sample by then, or where that is not finite, the path's last usable one."""
-    row = max(int(np.searchsorted(flight.time, time, "right")) - 1, 0)
-    earlier = np.searchsorted(flight.time, path.time[path.time < flight.time[row]])
-    return flight.poses(np.append(earlier, row))
-
-
 class Stage:
     def __init__(self, axes: Axes, replay: Replay, markers: Sequence[Marker]) -> None:
         self._axes, self._replay = axes, replay
@@ -51,8 +45,8 @@ class Stage:
         self._scales = [max(1.0, least / flight.airframe.reach) for flight in replay.flights]
 
         step = self._draw_grid()
-        self._draw_boxes(replay.boxes, "#9aa5b5")
-        self._draw_boxes(replay.water, "#4aa3e8")
+        self._draw_boxes(box_corners(replay.boxes), "#9aa5b5")
+        self._draw_boxes(box_corners(replay.water), "#4aa3e8")
         self.trails = []
         for index, path in enumerate(self._paths):
             axes.plot(*(path.position @ _TO_SCREEN).T, color=colour(index), alpha=0.3, lw=1)
@@ -61,8 +55,7 @@ class Stage:
                 axes.plot(*(path.setpoint @ _TO_SCREEN).T, "--", color=shade, lw=0.9)
             self.trails += axes.plot([], [], color=colour(index), lw=1.6)
         for marker in markers:
-            pose = _pose_at(replay.flights[marker.flight], marker.time, self._paths[marker.flight])
-            point = pose.position[-1] @ _TO_SCREEN
+            point = self._poses_to(marker.flight, marker.time).position[-1] @ _TO_SCREEN
             axes.plot(*point, ".", color=marker.colour)
             draw_badge(axes, marker, point, (10, -6) if marker.number % 2 else (-10, 6))
         scale = float(f"{self._scales[0]:.2g}")
@@ -73,6 +66,13 @@ class Stage:
         self.moving: list[Artist] = [*self.trails, self._discs, self._strokes]
         axes.add_collection(self._discs, autolim=False)
         axes.add_collection(self._strokes, autolim=False)
+
+    def _poses_to(self, index: int, time: float) -> Poses:
+        """The path up to the last sample by then. Where that is not finite, the last usable one."""
+        flight, path = self._replay.flights[index], self._paths[index]
+        row = self._replay.clock.rows_at(flight.time, time)
+        earlier = np.searchsorted(flight.time, path.time[path.time < flight.time[row]])
+        return flight.poses(np.append(earlier, row))
 
     def _frame(self) -> tuple[Floats, float]:
         """Fit the paths in. Gives their centre, and half of the view's width."""
@@ -105,7 +105,7 @@ class Stage:
         return step
 
     def _draw_boxes(self, corners: Floats, shade: str) -> None:
-        faces = corners[:, np.array(BOX_FACES)]
+        faces = corners[:, np.array(_BOX_FACES)]
         outward = faces.mean(axis=2) - corners.mean(axis=1, keepdims=True)
         seen = list(faces[outward @ _TOWARDS > 0] @ _TO_SCREEN)
         boxes = PolyCollection(seen, facecolors=to_rgba(shade, 0.22), edgecolors=shade, lw=0.7)
@@ -113,8 +113,8 @@ class Stage:
 
     def move_to(self, time: float) -> None:
         strokes: list[Stroke] = []
-        for index, flight in reversed(list(enumerate(self._replay.flights))):
-            poses = _pose_at(flight, time, self._paths[index])
+        for index in reversed(range(len(self._paths))):
+            poses = self._poses_to(index, time)
             self.trails[index].set_data(*(poses.position @ _TO_SCREEN).T)
             strokes += self._vehicle(index, poses)
         lines, shades, widths = zip(*strokes, strict=True)

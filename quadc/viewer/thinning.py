@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from quadc.arguments import Floats
+from quadc.support.arguments import Floats
+from quadc.viewer.flight import Rows
 
 
-def thinned(time: Floats, values: Floats, most: int) -> tuple[Floats, Floats]:
-    """About `most` samples: both ends, and each stretch's lowest, highest and first gap."""
+def peak_rows(values: Floats, most: int) -> Rows:
+    """About `most` rows: both ends, and each stretch's lowest, highest and first gap."""
     count = len(values)
     if count <= most:
-        return time, values
+        return np.arange(count)
     width = -(-2 * count // most)
-    stretches = np.pad(values, (0, -count % width), mode="edge").reshape(-1, width)
+    stretches = np.append(values, np.full(-count % width, values[-1])).reshape(-1, width)
     gaps = ~np.isfinite(stretches)
     if gaps.any():
         lowest = np.where(gaps, np.inf, stretches).argmin(axis=1)
@@ -19,5 +20,6 @@ def thinned(time: Floats, values: Floats, most: int) -> tuple[Floats, Floats]:
         picks = [lowest, highest, np.where(gaps.any(axis=1), gaps.argmax(axis=1), lowest)]
     else:
         picks = [stretches.argmin(axis=1), stretches.argmax(axis=1)]
-    rows = np.union1d(np.array(picks) + np.arange(0, count, width), [0, count - 1])
-    return time[rows], values[rows]
+    is_kept = np.zeros(count, bool)
+    is_kept[np.array(picks) + np.arange(0, count, width)] = is_kept[[0, -1]] = True
+    return np.flatnonzero(is_kept)

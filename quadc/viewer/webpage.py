@@ -3,71 +3,51 @@
 import base64
 import html
 import json
-from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from string import Template
 from typing import Any
 
 import numpy as np
 
-from quadc.arguments import Floats
+from quadc.report import scripted_page
+from quadc.support.arguments import Floats
+from quadc.support.errors import InputError
 from quadc.viewer.labels import AXIS_COLOURS, colour
 from quadc.viewer.plots import Plot, counterpart, scale_cap
-from quadc.viewer.replay import BOX_FACES, Replay
-from quadc.viewer.thinning import thinned
+from quadc.viewer.replay import Replay
+from quadc.viewer.selection import Selection
+from quadc.viewer.thinning import peak_rows
 
-_SOURCES = Path(__file__).parent / "page"
+_PAGE = Path(__file__).parent / "page"
 _SCRIPTS = ("data", "playback", "canvas", "camera", "scene", "stage", "plots", "controls")
 
-# Samples kept, relative to a line on a plot that starts closed.
-_OPEN_PLOT_SHARE = 2
-_POSE_SHARE = 8
-_FEWEST_SAMPLES = 8
 _BYTES_FOR_AN_EVENT = 2000  # of the budget; an event itself takes about a tenth of that
+_OWN_BYTES = 50_000  # of the page with nothing in it
 
 
-def page(replay: Replay, budget: int, time: float | None = None, speed: float | None = None) -> str:
-    """The page opens at `time`, and plays at `speed`."""
-    longest = max(len(flight.time) for flight in replay.flights)
-    choices = range(_FEWEST_SAMPLES, longest + _FEWEST_SAMPLES)
-    allowance = 0.97 * budget
-    while True:
-        fitting = bisect_right(choices, allowance, key=lambda most: _likely_size(replay, most))
-        data = _data(replay, choices[max(fitting - 1, 0)], budget // _BYTES_FOR_AN_EVENT)
-        text = _filled_in(replay.title, data | {"time": time, "speed": speed})
-        if len(text) <= budget or fitting <= 1:
-            return text
-        allowance *= 0.95 * budget / len(text)
-
-
-def _filled_in(title: str, data: dict[str, Any]) -> str:
-    def source(name: str) -> str:
-        return (_SOURCES / name).read_text("utf-8")
-
-    return Template(source("page.html")).substitute(
-        title=html.escape(title),
-        style=source("page.css"),
-        script="\n".join(source(f"{name}.js") for name in _SCRIPTS),
+def page(
+    replay: Replay,
+    budget: int,
+    time: float | None = None,
+    speed: float | None = None,
+    wrapped: Callable[[str], str] = str,
+) -> str:
+    """The page opens at `time`, and plays at `speed`. Once `wrapped`, it is within the budget."""
+    opening = None if time is None else replay.clock.sample_by(time)
+    room = 0.99 * budget - _OWN_BYTES
+    while room > 0.01 * budget:
+        selection = Selection(replay, room, budget // _BYTES_FOR_AN_EVENT, opening)
+        data = _data(replay, selection) | {"time": opening, "speed": speed}
         # With no "<", no text can end the element that holds it.
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        packed = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+        text = wrapped(scripted_page(_PAGE, _SCRIPTS, title=html.escape(replay.title), data=packed))
+        if (size := len(text.encode())) <= 0.99 * budget:
+            return text
+        room *= 0.95 * budget / size
+    raise InputError(
+        f"the least of this replay takes {size:,} bytes, and a page may take {budget:,}"
     )
-
-
-def _samples_for(plot: Plot, most: int) -> int:
-    return most * _OPEN_PLOT_SHARE if plot.shown else most
-
-
-def _likely_size(replay: Replay, most: int) -> float:
-    """A value takes 4 bytes and a time 8. Only a thinned line needs times of its own."""
-    size = sum(
-        min(len(flight.time), most * _POSE_SHARE) * (8 + 4 * (7 + len(flight.airframe.hubs)))
-        for flight in replay.flights
-    )
-    for plot in replay.plots:
-        kept = _samples_for(plot, most)
-        size += sum(min(4 * len(line.time), 12 * kept) for line in plot.lines)
-    return size * 4 / 3
 
 
 class _Arrays:
@@ -82,28 +62,21 @@ class _Arrays:
         return self.indices.setdefault(entry, len(self.indices))
 
     def compact(self, values: Floats | None) -> int | None:
-        """As float32, unless that would show as steps: a latitude would, or a slow drift."""
+        """As float32, unless that would change a reading, or draw a slow drift as steps."""
         if values is None:
             return None
         narrow, finite = values.astype(np.float32), np.isfinite(values)
-        error = np.abs(narrow - values)[finite].max(initial=0)
-        spread = np.max(np.fmax.reduce(values) - np.fmin.reduce(values))
-        return self.exact(values if error > 1e-5 * spread or np.isinf(error) else narrow)
+        errors, sizes = np.abs(narrow - values)[finite], np.abs(values[finite])
+        spread = np.max(np.fmax.reduce(values) - np.fmin.reduce(values)) if finite.any() else 0
+        # A reading has about six figures, and a height is read to 0.01 m.
+        fits = (errors <= np.minimum(1e-7 * sizes, min(1e-5 * spread, 0.001))).all()
+        return self.exact(narrow if fits else values)
 
 
-def _data(replay: Replay, most: int, most_events: int) -> dict[str, Any]:
+def _data(replay: Replay, selection: Selection) -> dict[str, Any]:
     arrays = _Arrays()
-    flights = [_flight(replay, i, most * _POSE_SHARE, arrays) for i in range(len(replay.flights))]
-    plots = [_plot(plot, _samples_for(plot, most), arrays) for plot in replay.plots]
-    markers = replay.chief_markers(most_events)
-
-    notes = []
-    is_thinned = any(line["thinned"] for plot in plots for line in plot["lines"])
-    if is_thinned or any(len(flight.time) > most * _POSE_SHARE for flight in replay.flights):
-        longest = max(len(flight.time) for flight in replay.flights)
-        notes.append(f"Thinned from {longest:,} samples. Plots keep their peaks.")
-    if len(markers) < len(replay.markers):
-        notes.append(f"Showing {len(markers):,} of {len(replay.markers):,} events.")
+    places = {index: place for place, index in enumerate(selection.flights)}
+    notes = list(selection.notes())
     if any(flight.columns("position", 3) is None for flight in replay.flights):
         notes.append("A vehicle with no recorded position stays at the origin.")
     if any(flight.vehicle is None for flight in replay.flights):
@@ -112,35 +85,41 @@ def _data(replay: Replay, most: int, most_events: int) -> dict[str, Any]:
     return {
         "start": replay.start,
         "end": replay.end,
+        "moments": arrays.exact(selection.moments),
+        "instant": replay.clock.instant,
+        "decimals": replay.clock.decimals(),
         "notes": notes,
-        "flights": flights,
-        "plots": plots,
-        "events": list(map(asdict, markers)),
+        "flights": [_flight(replay, index, selection, places, arrays) for index in places],
+        "plots": [_plot(replay, plot, selection, places, arrays) for plot in selection.plots],
+        "events": [asdict(each) | {"flight": places[each.flight]} for each in selection.markers],
         "ground": replay.ground,
         "bounds": replay.bounds().tolist(),
-        "boxes": arrays.exact(replay.boxes.astype(np.float32)),
-        "water": arrays.exact(replay.water.astype(np.float32)),
-        "boxFaces": BOX_FACES,
+        "boxes": arrays.exact(selection.boxes.astype(np.float32)),
+        "water": arrays.exact(selection.water.astype(np.float32)),
         "axisColours": AXIS_COLOURS,
         "arrays": list(arrays.indices),
     }
 
 
-def _flight(replay: Replay, index: int, most: int, arrays: _Arrays) -> dict[str, Any]:
+def _flight(
+    replay: Replay, index: int, selection: Selection, places: dict[int, int], arrays: _Arrays
+) -> dict[str, Any]:
     flight = replay.flights[index]
-    poses, airframe = flight.poses(flight.even_rows(most)), flight.airframe
-    rotors = zip(airframe.hubs.tolist(), airframe.axes.tolist(), airframe.radii, strict=True)
+    rows, position = selection.pose_rows(flight), flight.columns("position", 3)
+    poses, airframe = flight.poses(rows), flight.airframe
     is_alone = len(replay.flights) == 1
     return {
         "label": replay.labels[index],
         "colour": colour(index),
-        "counterpart": replay.flights.index(counterpart(flight, replay.flights)),
+        "counterpart": places.get(replay.flights.index(counterpart(flight, replay.flights)), 0),
         "reach": airframe.reach,
         "rotors": [
-            {"hub": hub, "axis": axis, "radius": radius, "colour": colour(i if is_alone else index)}
-            for i, (hub, axis, radius) in enumerate(rotors)
+            rotor | {"colour": colour(i if is_alone else index)}
+            for i, rotor in enumerate(airframe.rotors())
         ],
         "time": arrays.exact(poses.time),
+        # As recorded: `position` stays put where the trace has none that can be drawn.
+        "height": None if position is None else arrays.compact(position[rows, 2] - replay.ground),
         "position": arrays.compact(poses.position),
         "attitude": arrays.exact(poses.attitude.astype(np.float32)),
         "thrust": None if poses.thrust is None else arrays.exact(poses.thrust.astype(np.float32)),
@@ -149,12 +128,22 @@ def _flight(replay: Replay, index: int, most: int, arrays: _Arrays) -> dict[str,
     }
 
 
-def _plot(plot: Plot, most: int, arrays: _Arrays) -> dict[str, Any]:
+def _plot(
+    replay: Replay, plot: Plot, selection: Selection, places: dict[int, int], arrays: _Arrays
+) -> dict[str, Any]:
     lines = []
     for line in plot.lines:
-        # Up to three times as many samples cost no more, as they share their times.
-        is_thinned = len(line.time) > 3 * most
-        time, values = thinned(line.time, line.values, most if is_thinned else len(line.time))
-        stored = {"time": arrays.exact(time), "values": arrays.compact(values)}
-        lines.append(vars(line) | stored | {"thinned": is_thinned, "cap": scale_cap(values)})
+        rows = selection.rows(line.time)
+        stored: dict[str, Any] = {
+            "flight": places[line.flight],
+            "time": arrays.exact(line.time[rows]),
+            "values": arrays.compact(line.values[rows]),
+            "cap": scale_cap(line.values),
+        }
+        if len(rows) < len(line.time):
+            peaks = peak_rows(line.values, selection.peak_count(plot))
+            peaks = peaks[rows.take(rows.searchsorted(peaks), mode="clip") != peaks]  # not twice
+            stored["peakTime"] = arrays.exact((line.time[peaks] - replay.start).astype(np.float32))
+            stored["peaks"] = arrays.compact(line.values[peaks])
+        lines.append(vars(line) | stored)
     return vars(plot) | {"lines": lines}

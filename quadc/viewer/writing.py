@@ -7,11 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from quadc import arguments
-from quadc.errors import InputError, shown
-from quadc.files.output import draft_of
+from quadc.files.kinds import Kind
+from quadc.files.output import output_file
+from quadc.support import arguments
+from quadc.support.errors import InputError, shown
 from quadc.viewer.replay import Replay, Traces
+from quadc.viewer.unmarked import is_evident
 from quadc.viewer.webpage import page
+
+REPLAY = Kind("replay", is_evident)
 
 _PAGE_BYTES = 9_000_000
 _NOTEBOOK_BYTES = 1_500_000
@@ -38,7 +42,10 @@ def write_replay(
 def notebook_html(traces: Traces) -> str:
     """A smaller replay page, in a frame that keeps it apart from the notebook."""
     with np.errstate(all="ignore"):
-        text = page(Replay(traces), _NOTEBOOK_BYTES)
+        return page(Replay(traces), _NOTEBOOK_BYTES, wrapped=_framed)
+
+
+def _framed(text: str) -> str:
     return (
         '<iframe title="Flight replay" sandbox="allow-scripts" '
         f'style="width:100%;height:620px;border:0" srcdoc="{html.escape(text)}"></iframe>'
@@ -72,7 +79,7 @@ def write_with_progress(
     with np.errstate(all="ignore"):  # a diverged flight is worth seeing
         replay = Replay(traces)
         time = None if time is None else replay.checked_time(time)
-        with draft_of(path) as draft:
+        with output_file(path, REPLAY, {}) as draft:
             if ending == ".html":
                 draft.write_bytes(page(replay, _PAGE_BYTES, time, speed).encode())
             else:

@@ -17,6 +17,14 @@ def sticks(at, **settings):
     return schedule(at, signal="pilot/sticks", **settings)
 
 
+def setpoints(at, **settings):
+    return schedule(at, signal="pilot/setpoint", **settings)
+
+
+def fault(time, part, kind, **keys):
+    return {"time": time, "part": part, "kind": kind, **keys}
+
+
 def rates(at):
     return schedule(at, signal="pilot/rates")
 
@@ -37,6 +45,16 @@ def distance(trace, first="position", second="setpoint/position"):
 
 def rms_after(seconds, trace):
     return np.sqrt(np.mean(distance(trace)[trace["time"] >= seconds] ** 2))
+
+
+def attitude_error(trace):
+    """In degrees."""
+    agreement = np.abs((trace["attitude"] * trace["estimate/attitude"]).sum(axis=1))
+    return np.degrees(2 * np.arccos(agreement.clip(max=1)))
+
+
+def motors_stop_in_the_air(trace):
+    return (~trace["cmd/throttle"].any(axis=1) & (trace["velocity"][:, 2] < -0.5)).any()
 
 
 def landing_speed(trace):

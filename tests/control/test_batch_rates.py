@@ -79,10 +79,15 @@ def test_a_reset_or_a_new_vehicle_touches_only_its_own_loop(rp1):
 
 
 @pytest.mark.parametrize("contact", ["stop", "impulse"])
-def test_a_vehicle_on_the_ground_does_not_wind_itself_into_the_air(rp1, contact):
-    batch = quadc.Batch(rp1, 1, world=quadc.World(contact=contact))
+@pytest.mark.parametrize("top", [0, 2])
+def test_a_vehicle_on_a_surface_does_not_wind_itself_up(rp1, contact, top):
+    world = quadc.World(contact=contact, boxes=[quadc.Box((0, 0, top - 1), (4, 4, 2))] * bool(top))
+    model, batch = quadc.Model(rp1, world=world), quadc.Batch(rp1, 1, world=world)
+    batch.reset(model.rest().replace(position=model.rest().position + np.array([0, 0, top + 0.01])))
+    batch.step([[0, 0, 0, 0]], 0.001, 500, kind="rates")
     batch.step([[1, 2, 0, 0]], 0.001, 2000, kind="rates")
-    assert batch.position[0, 2] < 0.1
+    assert batch.position[0, 2] == approx(top, abs=0.1)
+    assert (rp1.rotors[0].thrust_coefficient * batch.rotor_speeds**2).sum() < 1.2
 
 
 def test_bad_settings_change_nothing(rp1):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import quadc
-from quadc.performance import performance_of
-from quadc.vehicle import bundled_vehicles
+from quadc.model.performance import performance_of
+from quadc.vehicle import bundled_vehicles, hover_imbalance
 from tests.control.flights import (
     FPV,
     INDOORS,
@@ -60,7 +60,7 @@ def test_a_new_vehicle_flies_with_no_tuning(rng, make):
     flown = 0
     while flown < 6:
         vehicle = make(rng, int(rng.choice([4, 6, 8])), battery_capacity=1e7)
-        if vehicle._hover_imbalance or (vehicle.hover_speed / vehicle.max_speed).max() > 0.75:
+        if hover_imbalance(vehicle) or (vehicle.hover_speed / vehicle.max_speed).max() > 0.75:
             continue
         components = [*INDOORS, stack({"waypoints": [[1, 0, 6], [1, 1, 5]]})]
         trace = fly(*components, vehicle=vehicle, start={"height": 5}, duration=12)
@@ -203,9 +203,8 @@ def test_the_thrust_limit_follows_the_battery_keeps_the_height_and_can_still_bra
         dash = {"points": [[0, 0, 100], [20, 0, 100]], "speed": 8, "acceleration": 9}
         start = high(energy_used=used, rotor_speeds=f"{1 + used / 1e5} hover")
         vehicle = {"base": "rp1", "battery_sag": 0.75}
-        return fly(
-            stack({"waypoints": dash}, truth=True), vehicle=vehicle, start=start, duration=11
-        )
+        controller = stack({"waypoints": dash}, truth=True, low_battery=0)
+        return fly(controller, vehicle=vehicle, start=start, duration=11)
 
     full, empty = run(0), run(1e5)
     assert tilt(full).max() == approx(40, abs=1.5)

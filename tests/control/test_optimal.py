@@ -130,6 +130,7 @@ def test_an_mpc_flies_the_same_after_a_reset():
         (LQR | {"weights": {"command": 0}}, {}, "command"),
         (LQR | {"state": {"attitude": "position"}}, {}, "has 3 numbers"),
         (LQR, {"vehicle": quadc.load_vehicle("rp1", mass=9), "start": "rest"}, "max_thrust"),
+        (MPC, {"start": ALOFT | {"body_rates": [1e100, 0, 0]}}, "cannot work with these settings"),
         (LQR, {"world": {"gravity": 0}}, "no LQR holds"),
     ],
 )

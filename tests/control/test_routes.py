@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import quadc
+from quadc.control import curves, snap
 from tests.control.flights import distance, news, stack
 from tests.simulation.helpers import fly
 
@@ -124,12 +125,72 @@ def test_a_far_circle_gets_its_whole_lap():
     assert reference[[-5000, -1]] == approx(np.array([[31, 0, 1]] * 2), abs=0.002)
 
 
-def test_a_circle_that_is_far_too_fast_is_no_flyaway():
-    circle = {"circle": {"center": [0, 0, 1], "radius": 3, "period": 1, "laps": 3}}
-    trace, reference = tracked(circle, 27)
-    assert np.linalg.norm(reference[:, :2], axis=1).max() < 3.001
-    assert np.linalg.norm(trace["position"] - [0, 0, 1], axis=1).max() < 3
+@pytest.mark.parametrize(
+    ("vehicle", "route", "words"),
+    [
+        (
+            "rp1",
+            {"circle": {"center": [0, 0, 1], "radius": 2.5, "period": 1}},
+            "needs 99.2 N of thr",
+        ),
+        (
+            "rp1",
+            {"circle": {"center": [0, 0, 1], "radius": 2, "period": 2}},
+            "a tilt of 64 degrees",
+        ),
+        ("rp1", {"minimum_snap": {"points": [[0, 0, 9], [0, 0, 1]], "times": [0, 2]}}, "more time"),
+        ("whoop", {"waypoints": {"points": [[0, 0, 1], [99, 0, 1]], "speed": 15}}, "is 11.1 m/s"),
+        ("rp1", {"waypoints": [[0, 0, 1], [5, 0, -1]]}, "down to z = -1 m"),
+    ],
+)
+def test_a_route_that_cannot_be_flown_is_refused(vehicle, route, words):
+    with pytest.raises(quadc.InputError, match=words):
+        fly(stack(route, truth=True), vehicle=vehicle)
+
+
+def distances_from_legs(path, points):
+    start, step = points[:-1], np.diff(points, axis=0)
+    shares = (((path[:, None] - start) * step).sum(axis=2) / (step * step).sum(axis=1)).clip(0, 1)
+    return np.linalg.norm(path[:, None] - start - shares[:, :, None] * step, axis=2).min(axis=1)
+
+
+@pytest.mark.parametrize("timing", [{}, {"times": [0, 1.5, 12]}])
+def test_minimum_snap_keeps_clear_of_the_ground_where_a_short_leg_meets_a_long_one(timing):
+    points = np.array([[0, 0, 2], [1, 0, 1], [15, 0, 1]])
+    trace, reference = tracked({"minimum_snap": {"points": points, **timing}}, 16)
     assert news(trace) == ["tracking", "hover"]
+    assert reference[:, 2].min() > 0.9
+    assert distances_from_legs(reference[2000:], points).max() < 0.3
+
+
+def test_minimum_snap_keeps_near_random_legs_and_within_its_limits(rng):
+    for _ in range(25):
+        count, speed, push = rng.integers(2, 12), rng.uniform(0.5, 8), rng.uniform(1, 6)
+        points = np.cumsum(
+            rng.normal(size=(count, 3)) * rng.lognormal(0.5, 1.2, (count, 1)), axis=0
+        )
+        points[:, 2] = 0.2 + 0.2 * np.abs(points[:, 2])
+        parts = snap.within_limits(np.pad(points, ((0, 0), (0, 1))), speed, push, 2, 0, 500)
+        controls, paces = np.array([c[:, :3] for _, c in parts]), [[[500 / n]] for n, _ in parts]
+        path, *rates = ((curves.sampled(controls, n) * np.power(paces, n)) for n in range(3))
+        assert path[:, :, 2].min() > 0.09
+        room = max(0.5, np.linalg.norm(np.diff(points, axis=0), axis=1).max() / 4)
+        assert distances_from_legs(path.reshape(-1, 3), points).max() < 1.02 * room
+        peaks = [np.linalg.norm(rate, axis=2).max() for rate in rates]
+        assert max(peaks[0] / speed, peaks[1] / push) == approx(1, abs=0.06)
+
+
+def line(count):
+    return {"minimum_snap": [[x, 0, 1] for x in np.linspace(0, 20, count)]}
+
+
+@pytest.mark.parametrize(
+    "route", [{"waypoints": [[0, 0, 1, 0], [20, 0, 1, 0.01]]}, line(2), line(21), line(200)]
+)
+def test_a_straight_route_reaches_and_holds_its_speed(route):
+    trace, reference = tracked(route, 13)
+    assert len(reference) < 11_700  # 20 m at 2 m/s, and a start and a stop
+    assert trace["setpoint/velocity"][2000:9500, 0] == approx(2, abs=0.05)
 
 
 def test_minimum_snap_leaves_time_to_turn():

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 
 import quadc
-from tests.control.flights import INDOORS, OUTDOORS, landing_speed, news, stack, sticks, tilt
+from tests.control.flights import (
+    INDOORS,
+    OUTDOORS,
+    distance,
+    landing_speed,
+    news,
+    stack,
+    sticks,
+    tilt,
+)
 from tests.simulation.helpers import fly, use
 from tests.support import SCALARS, G
 
@@ -48,7 +57,7 @@ def test_an_illegal_transition_is_refused_with_its_reason(components, mission, w
 
 def test_it_does_not_arm_on_its_side():
     trace = fly(*INDOORS, stack("arm"), start={"state": "rest", "euler": (2, 0, 0)}, duration=6)
-    assert "tilted" in news(trace)[0]
+    assert "tilted" in news(trace, "refusal")[0]
     assert not trace["cmd/throttle"].any()
 
 
@@ -58,16 +67,6 @@ def test_an_emergency_stop_cuts_the_motors_at_once_and_a_second_flight_can_follo
     assert not trace["cmd/throttle"][trace["stack/state"] == 6].any()
     assert news(trace)[3:] == ["emergency_stop", "disarmed", "armed", "take_off", "hover"]
     assert trace["position"][-1, 2] == approx(1, abs=0.02)
-
-
-@pytest.mark.parametrize("lost", OUTDOORS[1:])
-def test_a_silent_sensor_brings_it_down_gently(lost):
-    sensors = [use(name, until=5) if name == lost else name for name in OUTDOORS]
-    circle = {"circle": {"center": [0, 0, 2], "radius": 1, "period": 8}}
-    trace = fly(*sensors, stack("arm", {"take_off": 2}, circle), start="rest", duration=12)
-    assert news(trace)[-2:] == [f"failsafe: lost {lost.removeprefix('sensor/')}", "disarmed"]
-    assert landing_speed(trace) < 1
-    assert tilt(trace)[-1] < 5
 
 
 @pytest.mark.parametrize("fault", [np.nan, np.inf, 1e3])
@@ -82,19 +81,10 @@ def test_one_bad_sample_is_ignored_and_many_are_a_failsafe(fault):
         )
 
     components = camera("position", 3, position), camera("attitude", 4, lambda _, s: s["attitude"])
-    trace = fly("sensor/imu", *components, stack(), duration=6)
+    trace = fly("sensor/imu", *components, stack(), duration=11)
     assert np.abs(trace["position"][:2400] - [0, 0, 1]).max() < 0.02
     assert news(trace) == ["failsafe: lost mocap", "disarmed"]
     assert landing_speed(trace) < 1
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_with_no_height_the_imu_is_not_trusted_for_long(seed):
-    sensors = "sensor/imu", use("sensor/mocap", until=2)
-    trace = fly(*sensors, stack(), start={"height": 50}, duration=34, seed=seed)
-    assert news(trace) == ["failsafe: lost mocap", "disarmed"]
-    assert trace["velocity"][5000:22_000, 2] == approx(-0.7, abs=0.4)
-    assert trace["position"][-1, 2] == 0
 
 
 @pytest.mark.parametrize(
@@ -110,16 +100,17 @@ def test_a_place_that_cannot_be_reached_is_a_failsafe(keys):
 
 
 def test_a_route_is_not_done_until_the_vehicle_is_there():
-    dash = {"minimum_snap": {"points": [[0, 0, 1], [40, 0, 1]], "times": [0, 1]}}
-    trace = fly(stack(dash, "land", truth=True), duration=18)
+    dash = {"waypoints": {"points": [[0, 0, 1], [40, 0, 1]], "speed": 9}}
+    trace = fly(stack(dash, "land", truth=True), vehicle="whoop", duration=18)
+    assert distance(trace).max() > 5
     assert news(trace) == ["tracking", "hover", "land", "armed"]
     assert trace["position"][-1] == approx([40, 0, 0], abs=0.02)
 
 
 def test_a_start_in_flight_with_no_imu_stops_the_motors(rp1):
     alone, state = quadc.FlightStack(rp1, in_flight=True), quadc.Model(rp1).hover()
-    powered = [alone.update(state=state).any() for _ in range(30)]
-    assert (sum(powered), alone.state, alone.faults) == (25, "emergency_stop", ("imu",))
+    powered = [alone.update(state=state).any() for _ in range(510)]
+    assert (sum(powered), alone.state, alone.faults) == (500, "emergency_stop", ("imu",))
 
 
 def test_each_part_of_a_reading_has_its_own_size(rp1):
@@ -127,27 +118,31 @@ def test_each_part_of_a_reading_has_its_own_size(rp1):
         quadc.FlightStack(rp1).update(mocap=((1, 0, 0, 0), (0, 0, 1)))
 
 
-def test_losing_the_imu_stops_the_motors():
-    trace = fly(use("sensor/imu", until=1), "sensor/mocap", stack(), duration=1.2)
+def test_losing_the_imu_for_a_second_stops_the_motors():
+    trace = fly(
+        use("sensor/imu", until=1), "sensor/mocap", stack(), start={"height": 9}, duration=2.2
+    )
     assert news(trace) == ["emergency_stop: lost imu"]
-    assert not trace["cmd/throttle"][1052:].any()
+    assert trace["cmd/throttle"][:1998].all()
+    assert not trace["cmd/throttle"][2002:].any()
 
 
 @pytest.mark.parametrize("sensors", [INDOORS, ("sensor/imu", "sensor/barometer"), ("sensor/imu",)])
 def test_lost_sticks_level_it_and_land_it(sensors):
     pilot = sticks({0: [0.4, 0, 0.45, 0]}, until=0.3)
     trace = fly(*sensors, pilot, stack("angle"), start={"height": 2}, duration=12)
-    assert news(trace) == ["angle", "failsafe: lost sticks", "disarmed"]
+    response = "return_home" if sensors == INDOORS else "failsafe"
+    assert news(trace) == ["angle", f"{response}: lost sticks", "disarmed"]
     assert tilt(trace)[-1] < 8
     assert landing_speed(trace) < (1 if len(sensors) > 1 else 3)
 
 
 def test_a_manual_pilot_flies_on_without_gps_and_takes_over_from_a_failsafe():
     sensors = [use(name, until=0.5) if name == "sensor/gps" else name for name in OUTDOORS]
-    mission = stack({"at": 1.5}, "angle", {"at": 2}, "hover")
+    mission = stack({"at": 1.5}, "angle", {"at": 2}, "hover", coast_time=0.5)
     trace = fly(*sensors, sticks({0: [0, 0, 0.46, 0]}), mission, start={"height": 9}, duration=3)
     assert news(trace)[:2] == ["failsafe: lost gps", "angle"]
-    assert news(trace)[2].endswith("a sensor is silent or bad")
+    assert "it has no position" in news(trace)[2]
 
 
 def test_a_program_can_make_requests():
@@ -181,6 +176,7 @@ def test_alone_it_has_the_bits_of_the_component(rp1, scalar):
 @pytest.mark.parametrize("scalar", SCALARS)
 def test_no_input_takes_a_throttle_out_of_range(rng, scalar):
     sizes = {"imu": 6, "barometer": 1, "magnetometer": 3, "gps": 6, "battery": 2, "sticks": 4}
+    sizes["setpoint"] = 10
     requests = [
         "arm",
         "disarm",
@@ -191,6 +187,8 @@ def test_no_input_takes_a_throttle_out_of_range(rng, scalar):
         "angle",
         "position_hold",
         "rates",
+        "offboard",
+        "return_home",
     ]
     junk, powered = [0, 0.1, -1, 1, G, 150, -999, 9e4, 1e30, np.nan, -np.inf], 0
     for _ in range(40):

@@ -3,10 +3,10 @@
 import ctypes
 from pathlib import Path
 
+import _softposit
 import ml_dtypes
 import numpy as np
 import pytest
-import softposit
 
 from quadc.binding._native import find_engine
 from tests.support import ROOT, run
@@ -14,6 +14,7 @@ from tests.support import ROOT, run
 EVERY = np.arange(65536, dtype=np.uint16)
 NAR, WIDE_NAR = 0x8000, 0x80000000
 POSIT, WIDE_POSIT = find_engine("posit16"), find_engine("posit32")
+SOFTPOSIT = ctypes.CDLL(_softposit.__file__)
 FLOATS = {"float16": np.float16, "bfloat16": ml_dtypes.bfloat16}
 
 
@@ -24,13 +25,40 @@ def ours(tmp_path_factory):
     run("cc", "-O2", "-shared", "-fPIC", "-I", ROOT / "quadc/core", *sources, "-o", path, "-lm")
     library = ctypes.CDLL(str(path))
 
-    def apply(name, a, b=None):
+    def apply(name, a, b=None, *more):
         out = np.empty_like(a)
         pointers = [ctypes.c_void_p(x.ctypes.data) for x in (a, a if b is None else b, out)]
-        getattr(library, f"each_{name}")(*pointers, len(a))
+        getattr(library, f"each_{name}")(*pointers, len(a), *more)
         return out
 
     return apply
+
+
+@pytest.fixture(scope="module")
+def softposit(ours):
+    """Its C functions, since its Python wrapper takes a hundred times as long."""
+
+    def apply(name, a, b=None):
+        kind = "unary" if b is None else "comparison" if name in ("lt", "eq") else "binary"
+        bits = 8 * a.itemsize
+        return ours(f"softposit{bits}_{kind}", a, b, SOFTPOSIT[f"p{bits}_{name}"])
+
+    return apply
+
+
+def softposit_values(patterns):
+    convert = SOFTPOSIT[f"convertP{8 * patterns.itemsize}ToDouble"]
+    convert.argtypes, convert.restype = (
+        [np.ctypeslib.as_ctypes_type(patterns.dtype)],
+        ctypes.c_double,
+    )
+    return np.array(list(map(convert, patterns.tolist())))
+
+
+def softposit_patterns(values, bits):
+    convert = SOFTPOSIT[f"convertDoubleToP{bits}"]
+    convert.argtypes, convert.restype = [ctypes.c_double], getattr(ctypes, f"c_uint{bits}")
+    return np.array(list(map(convert, values.tolist())))
 
 
 @pytest.fixture(scope="module")
@@ -49,15 +77,6 @@ def pairs():
     )
 
 
-@pytest.fixture(scope="module")
-def posits():
-    """softposit's object for every pattern."""
-    objects = [softposit.posit16_t() for _ in EVERY]
-    for bits, posit in enumerate(objects):
-        posit.v = bits
-    return objects
-
-
 def around_every_tie(values):
     """Each value, each midpoint of two, and the doubles on either side of those."""
     finite = np.unique(values[np.isfinite(values)])
@@ -74,25 +93,19 @@ def around_every_tie(values):
     ("name", "theirs"),
     [("add", "add"), ("subtract", "sub"), ("multiply", "mul"), ("divide", "div")],
 )
-def test_posit_two_operands(ours, pairs, posits, name, theirs):
-    operation = getattr(softposit, f"p16_{theirs}")
-    expected = [operation(posits[a], posits[b]).v for a, b in np.transpose(pairs).tolist()]
-    np.testing.assert_array_equal(ours(f"posit16_{name}", *pairs), expected)
+def test_posit_two_operands(ours, softposit, pairs, name, theirs):
+    np.testing.assert_array_equal(ours(f"posit16_{name}", *pairs), softposit(theirs, *pairs))
 
 
 @pytest.mark.parametrize(("name", "theirs"), [("less", "lt"), ("equal", "eq")])
-def test_posit_comparisons_are_softposits_but_false_for_nar(ours, pairs, posits, name, theirs):
-    compare = getattr(softposit, f"p16_{theirs}")
-    expected = np.array([compare(posits[a], posits[b]) for a, b in np.transpose(pairs).tolist()])
-    expected &= (pairs[0] != NAR) & (pairs[1] != NAR)
+def test_posit_comparisons_are_softposits_but_false_for_nar(ours, softposit, pairs, name, theirs):
+    expected = softposit(theirs, *pairs) & (pairs[0] != NAR) & (pairs[1] != NAR)
     np.testing.assert_array_equal(ours(f"posit16_{name}", *pairs), expected)
 
 
-def test_posit_one_operand(ours, posits):
-    negated = np.array([softposit.p16_sub(posits[0], posit).v for posit in posits])
-    np.testing.assert_array_equal(
-        ours("posit16_sqrt", EVERY), [softposit.p16_sqrt(p).v for p in posits]
-    )
+def test_posit_one_operand(ours, softposit):
+    negated = softposit("sub", np.zeros_like(EVERY), EVERY)
+    np.testing.assert_array_equal(ours("posit16_sqrt", EVERY), softposit("sqrt", EVERY))
     np.testing.assert_array_equal(ours("posit16_negate", EVERY), negated)
     np.testing.assert_array_equal(ours("posit16_abs", EVERY), np.where(EVERY > NAR, negated, EVERY))
     np.testing.assert_array_equal(np.flatnonzero(ours("posit16_is_finite", EVERY) == 0), [NAR])
@@ -108,20 +121,12 @@ def test_an_unpacked_quotient_is_finite_unless_it_is_nar(ours, pairs):
     np.testing.assert_array_equal(ours("unpacked_is_finite", *pairs), expected)
 
 
-def test_posit_conversions(posits):
-    values = np.array([softposit.convertP16ToDouble(posit) for posit in posits])
+def test_posit_conversions():
+    values = softposit_values(EVERY)
     values[NAR] = np.nan
     np.testing.assert_array_equal(POSIT.widen(EVERY), values)
     points = around_every_tie(values)
-    expected = [softposit.convertDoubleToP16(point).v for point in points.tolist()]
-    np.testing.assert_array_equal(POSIT.narrow(points), expected)
-
-
-def wide_posits(patterns):
-    objects = [softposit.posit32_t() for _ in patterns]
-    for bits, posit in zip(patterns.tolist(), objects, strict=True):
-        posit.v = bits
-    return objects
+    np.testing.assert_array_equal(POSIT.narrow(points), softposit_patterns(points, 16))
 
 
 @pytest.fixture(scope="module")
@@ -139,37 +144,33 @@ def wide_pairs():
         [np.repeat(edges, len(edges)), a, extreme[0], extreme[0], short[0], a],
         [np.tile(edges, len(edges)), b, extreme[1], b, short[1], near],
     )
-    patterns = [np.concatenate(side).astype(np.uint32) for side in sides]
-    return patterns, list(map(wide_posits, patterns))
+    return [np.concatenate(side).astype(np.uint32) for side in sides]
 
 
 @pytest.mark.parametrize(
     ("name", "theirs"),
     [("add", "add"), ("subtract", "sub"), ("multiply", "mul"), ("divide", "div")],
 )
-def test_posit32_two_operands(ours, wide_pairs, name, theirs):
-    patterns, objects = wide_pairs
-    expected = [result.v for result in map(getattr(softposit, f"p32_{theirs}"), *objects)]
-    np.testing.assert_array_equal(ours(f"posit32_{name}", *patterns), expected)
+def test_posit32_two_operands(ours, softposit, wide_pairs, name, theirs):
+    expected = softposit(theirs, *wide_pairs)
+    np.testing.assert_array_equal(ours(f"posit32_{name}", *wide_pairs), expected)
 
 
-def test_posit32_roots_and_comparisons(ours, wide_pairs):
-    (a, b), objects = wide_pairs
-    roots = [softposit.p32_sqrt(posit).v for posit in objects[0]]
-    np.testing.assert_array_equal(ours("posit32_sqrt", a), roots)
-    for name, compare in {"less": softposit.p32_lt, "equal": softposit.p32_eq}.items():
-        expected = np.array(list(map(compare, *objects))) & (a != WIDE_NAR) & (b != WIDE_NAR)
+def test_posit32_roots_and_comparisons(ours, softposit, wide_pairs):
+    a, b = wide_pairs
+    np.testing.assert_array_equal(ours("posit32_sqrt", a), softposit("sqrt", a))
+    for name, theirs in {"less": "lt", "equal": "eq"}.items():
+        expected = softposit(theirs, a, b) & (a != WIDE_NAR) & (b != WIDE_NAR)
         np.testing.assert_array_equal(ours(f"posit32_{name}", a, b), expected)
 
 
 def test_posit32_conversions(wide_pairs):
-    some = wide_pairs[0][0][::16]
+    some = wide_pairs[0][::16]
     patterns = np.setdiff1d([some, some + np.uint32(1)], [WIDE_NAR]).astype(np.uint32)
-    values = np.array(list(map(softposit.convertP32ToDouble, wide_posits(patterns))))
+    values = softposit_values(patterns)
     np.testing.assert_array_equal(WIDE_POSIT.widen(patterns), values)
     points = around_every_tie(values)
-    expected = [softposit.convertDoubleToP32(point).v for point in points.tolist()]
-    np.testing.assert_array_equal(WIDE_POSIT.narrow(points), expected)
+    np.testing.assert_array_equal(WIDE_POSIT.narrow(points), softposit_patterns(points, 32))
 
 
 def assert_same_floats(found, expected):

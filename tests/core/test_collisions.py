@@ -110,7 +110,7 @@ def test_at_50_m_s_nothing_passes_through_a_10_cm_wall(rng, name, dt, contact, s
         )
         trace = model.rollout(start, np.zeros((round(0.1 / dt), 4)), dt)
         assert trace["position"][:, 0].max() < 1.96
-        assert trace.final_state.crash == ("impact" if contact == "impulse" else None)
+        assert trace.final_state.crash == "impact"
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -172,9 +172,12 @@ def test_it_lands_on_a_box_and_takes_off_again(rp1, contact):
         ({"position": (5, 0, 0.2), "velocity": (0, 0, -40)}, "water"),
     ],
 )
-def test_a_crash_is_reported_with_its_cause(rp1, fields, crash):
-    model = colliding(rp1, water=[quadc.Box((5, 0, -1), (2, 2, 2))])
-    start = model.rest().replace(position=(0, 0, 0.2)).replace(**fields)
+@pytest.mark.parametrize("contact", ["stop", "impulse"])
+def test_a_crash_is_reported_with_its_cause(rp1, fields, crash, contact):
+    world = quadc.World(water=[quadc.Box((5, 0, -1), (2, 2, 2))], contact=contact)
+    model = quadc.Model(rp1, world=world)
+    start = model.rest().replace(position=model.rest().position + np.array([0, 0, 0.14]))
+    start = start.replace(**fields)
     trace = model.rollout(start, np.zeros((600, 4)), 0.001)
     assert trace.final_state.crash == crash
     assert [event.cause for event in trace.events if event.kind == "crash"] == [crash] * bool(crash)

@@ -15,7 +15,8 @@ from tests.support import (
     random_vehicle,
 )
 
-FRACTION_BITS = dict(zip(SCALARS, (52, 23, 12, 7, 10, 27), strict=True))  # just above 1
+FRACTION_BITS = {"float64": 52, "float32": 23, "float16": 10, "bfloat16": 7}
+FRACTION_BITS |= {"posit32": 27, "posit16": 12}  # just above 1
 
 
 @pytest.mark.parametrize("scalar", SCALARS)

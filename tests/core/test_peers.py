@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import quadc
-from benchmarks import mujoco_twin, yardstick
+from benchmarks.peers import mujoco_twin, yardstick
 from tests.support import random_state, random_vehicle
 
 DT = 2e-5  # MuJoCo's RK4 is only second order in the attitude

@@ -5,10 +5,10 @@ import zlib
 import ml_dtypes
 import numpy as np
 import pytest
-from quadc.precision.flights import STATE, STUDY, fly
 
 import quadc
-from quadc.simulation.scenario import load_scenario
+from quadc.precision.flights import STATE, STUDY, fly
+from quadc.simulation.reading import load_scenario
 from tests.support import G, random_effects, random_state, random_vehicle, rates_by_name
 
 OFF = np.zeros(4)
@@ -116,7 +116,8 @@ BASE_BITS = {
 def test_the_base_model_keeps_its_bits(scalar):
     """The CRC-32 of every scenario. Only a deliberate change of rounding order may alter one."""
     vehicle = quadc.load_vehicle("rp1", drag_linear=[0.1, 0.1, 0.2])
-    flown = [fly(load_scenario(name, {"vehicle": vehicle, "scalar": scalar})) for name in STUDY]
+    keys = {"vehicle": vehicle, "scalar": scalar, "compensated": False}
+    flown = [fly(load_scenario(name, keys)) for name in STUDY]
     flights = [np.column_stack([signals[field] for field in STATE]) for signals in flown]
     assert zlib.crc32(np.concatenate(flights).tobytes()) == BASE_BITS[scalar]
 

@@ -1,5 +1,5 @@
 /* The extension's unpacked posit16 as loops that ctypes can call. */
-#include "../binding/unpacked_posit16.h"
+#include "../engine/instance/unpacked_posit16.h"
 
 // A result that no posit equals comes out as a neighbour, which the tests then catch.
 static posit16 packed(real x) {

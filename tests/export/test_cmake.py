@@ -8,7 +8,7 @@ import pytest
 
 import quadc
 from quadc.cli import main
-from tests.support import run
+from tests.support import run, slow
 
 CMAKE = sys.executable, "-m", "cmake"
 
@@ -19,7 +19,7 @@ def build(folder, *options):
 
 
 @pytest.mark.parametrize(
-    ("name", "scalar"), [("rp1", "float32"), ("rp1", "posit16"), ("whoop", "float64")]
+    ("name", "scalar"), [("rp1", "float32"), ("rp1", "posit16"), slow("whoop", "float64")]
 )
 def test_the_example_flies_as_python_does(tmp_path, name, scalar):
     assert main(["export", name, "--scalar", scalar, "--out", str(tmp_path)]) == 0
@@ -31,6 +31,7 @@ def test_the_example_flies_as_python_does(tmp_path, name, scalar):
     ]
 
 
+@pytest.mark.slow
 def test_a_cpp_project_with_fast_math_links_every_part(tmp_path):
     assert main(["export", "rp1", "--lqr", "--out", str(tmp_path / "model")]) == 0
     headers = "".join(f'#include "{path.name}"\n' for path in tmp_path.glob("model/*.h"))

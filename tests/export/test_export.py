@@ -11,7 +11,15 @@ import quadc
 from quadc.cli import main
 from quadc.export import export_sources
 from quadc.files.output import write_files
-from tests.support import busy_world, random_effects, random_vehicle, require_compiler, run
+from tests.support import (
+    ROOT,
+    busy_world,
+    random_effects,
+    random_vehicle,
+    require_compiler,
+    run,
+    slow,
+)
 
 STRICT = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Wfloat-equal -Wundef"
 STRICT = [*STRICT.split(), "-Wcast-qual", "-Wmissing-prototypes", "-Werror"]
@@ -44,7 +52,7 @@ def changed(vehicle, scalar):
     return quadc.Model(other, scalar, world=quadc.World(wind=(2, -1, 0)))
 
 
-@pytest.mark.parametrize("scalar", ["float32", "float64"])
+@pytest.mark.parametrize("scalar", ["float32", slow("float64")])
 @pytest.mark.parametrize(
     ("compiler", "flags", "lopsided"),
     [
@@ -77,10 +85,10 @@ def test_float32_parameters_give_the_same_flight_to_rounding(tmp_path, rp1):
     np.testing.assert_allclose(found, in_python(changed(rp1, "float32"))[0], rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize("scalar", ["float32", "float64"])
+@pytest.mark.parametrize("scalar", ["float32", slow("float64")])
 @pytest.mark.parametrize("compiler", ["cc", "clang"])
 @pytest.mark.parametrize(
-    ("rotors", "level"), [(None, "-O0"), (None, "-O2"), (1, "-O3"), (16, "-Os")]
+    ("rotors", "level"), [(None, "-O0"), (None, "-O2"), slow(1, "-O3"), (16, "-Os")]
 )
 def test_it_is_strict_c99_and_needs_only_sqrt(tmp_path, rp1, rng, scalar, compiler, rotors, level):
     require_compiler(compiler)
@@ -146,13 +154,14 @@ def test_the_command(tmp_path, capsys):
         "quadc_jacobians.h",
         "quadc_stack.c",
         "quadc_stack.h",
+        "quadc_stack_tuning.c",
     ]
     assert main(["export", "rp1", "--scalar", "posit8", "--out", str(tmp_path)]) == 2
     assert main(["export", "rp1", "--out", str(tmp_path / "new/quadc.c")]) == 2
     assert "the output needs a folder" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("scalar", ["float32", "float64"])
+@pytest.mark.parametrize("scalar", ["float32", slow("float64")])
 @pytest.mark.parametrize(
     ("compiler", "flags"), [("cc", ["-O2", NATIVE]), ("clang", ["-O1", "-DQUADC_DEBUG"])]
 )
@@ -185,3 +194,25 @@ def test_the_base_api_is_the_same_in_a_full_export(tmp_path, rp1):
         outcomes.append(results(build(tmp_path, "-O1")))
     assert outcomes[0] == outcomes[1]
     assert "quadc_mix" in (tmp_path / "quadc.h").read_text()
+
+
+@pytest.mark.parametrize("options", [[], slow(["--full"]), slow(["--no-compensated"])])
+def test_float32_flies_far_out_from_any_state_unless_it_is_plain(tmp_path, options):
+    file = tmp_path / "hungry.yaml"
+    file.write_text((ROOT / "vehicles/rp1.yaml").read_text() + "power_coefficient: 8e-9\n")
+    assert main(["export", str(file), *options, "--out", str(tmp_path)]) == 0
+    assert (tmp_path / "quadc_stack.c").exists()
+    assert (tmp_path / "quadc_jacobians.c").exists()
+    found = results(build(tmp_path, "-O2", program="use_far_export.c"))
+
+    is_plain = options == ["--no-compensated"]
+    vehicle = quadc.load_vehicle(file)
+    model = quadc.Model(vehicle, "float32", compensated=False if is_plain else None)
+    for name, x in {"far": 40_000, "unset": 40_000, "nan": 40_000, "moved": 0}.items():
+        start = model.hover((x, 0, 100)).replace(velocity=(1, 0, 0))
+        end = model.step(start, vehicle.hover_speed, 0.001, 10_000)
+        assert numbers(found[name]) == [end.position[0], end.energy_used]
+    assert numbers(found["far"])[0] == pytest.approx(40_000 if is_plain else 40_010, abs=0.01)
+    assert (found["check"], found["stiff"]) == ("0", "drag, at QUADC_MAX_DT")
+    if options == ["--full"]:
+        assert (found["crash"], found["diverged"], found["overlong_delay"]) == ("1", "4", "4")

@@ -19,6 +19,7 @@ from tests.support import (
     require_compiler,
     require_system_packages,
     run,
+    slow,
 )
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wdouble-promotion", "-Werror"]
@@ -61,7 +62,7 @@ def built(vehicle, folder, scalar="float64", compiler="cc", flags=("-O0",)):
 
 @pytest.mark.parametrize(
     ("make", "rotors"),
-    [(random_vehicle, 1), (random_vehicle, 7), (random_effects, 4), (random_effects, 9)],
+    [(random_vehicle, 1), (random_vehicle, 7), (random_effects, 4), slow(random_effects, 9)],
 )
 def test_they_agree_with_linearize_and_with_differences(rng, tmp_path, make, rotors):
     vehicle = make(rng, rotors)
@@ -72,7 +73,7 @@ def test_they_agree_with_linearize_and_with_differences(rng, tmp_path, make, rot
         command = vehicle.max_speed * rng.uniform(-0.2, 1.2, rotors)
         x = np.append(state.vector, command)
         value, found = linearize(x, dt)
-        a, b, expected = model.linearize(state, command, dt, with_value=True)
+        a, b, expected = model.linearize(state.vector, command, dt, with_value=True)
         assert value.tolist() == expected.tolist()
         np.testing.assert_allclose(found, np.hstack([a, b]), rtol=1e-12, atol=1e-12)
         if height:
@@ -80,6 +81,7 @@ def test_they_agree_with_linearize_and_with_differences(rng, tmp_path, make, rot
             np.testing.assert_allclose(found, numerical, rtol=1e-5, atol=1e-8 * np.abs(value).max())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scalar", ["float32", "float64"])
 def test_no_compiler_or_flag_changes_a_bit(rng, tmp_path, scalar):
     require_compiler("clang")

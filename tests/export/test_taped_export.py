@@ -12,7 +12,7 @@ from quadc.cli import main
 from quadc.export import export_sources
 from quadc.files.output import write_files
 from tests.export.test_export import NATIVE, STRICT, build, numbers
-from tests.support import random_effects, random_state, require_compiler, run
+from tests.support import random_effects, random_state, require_compiler, run, slow
 
 SOFTWARE = ("posit16", "bfloat16", "float16", "posit32")
 WIND = (2.3, -1.1, 0.4)
@@ -20,11 +20,14 @@ WIND = (2.3, -1.1, 0.4)
 
 def program_for(folder, vehicle, scalar, compensated=False, flags=(), compiler="cc", **options):
     write_files(folder, export_sources(vehicle, scalar, compensated=compensated, **options))
-    return build(folder, *flags, compiler=compiler, program="use_taped_export.c")
+    return build(folder, *flags, compiler=compiler, program="use_any_export.c")
 
 
 def orders(dt, vector, phases=()):
-    values = [dt, *WIND, *vector, *(x for steps, command in phases for x in (steps, *command))]
+    """A phase is steps and a command, and then its own dt if it has one."""
+    values = [dt, *WIND, *vector]
+    for steps, command, *own in phases:
+        values += [steps, *(own or [dt]), *command]
     return " ".join(float(value).hex() for value in values)
 
 
@@ -36,8 +39,8 @@ def flown(program, *given):
 def assert_flies_as_python(program, model, dt, vector, phases):
     """Returns the state after each phase."""
     states = [model.state(vector)]
-    for steps, command in phases:
-        states.append(model.step(states[-1], command, dt, steps))
+    for steps, command, *own in phases:
+        states.append(model.step(states[-1], command, *(own or [dt]), steps))
     found, end = flown(program, dt, vector, phases), states[-1]
     assert (found["self_test"], found["check"]) == ("1", "0")
     assert numbers(found["end"]) == end.vector.tolist()
@@ -58,15 +61,17 @@ def in_wind(vehicle, scalar, compensated=False):
         ("rp1", "posit16", False, "cc", ["-O2", NATIVE]),
         ("rp1", "bfloat16", True, "clang", ["-O2", NATIVE]),
         ("rp1", "float32", True, "cc", ["-O2", NATIVE, "-ffp-contract=fast"]),
-        ("crazyflie", "float16", True, "cc", ["-Os", "-DQUADC_DEBUG"]),
+        slow("crazyflie", "float16", True, "cc", ["-Os", "-DQUADC_DEBUG"]),
         ("hex_s550", "posit32", False, "clang", ["-O1"]),
         ("hex_s550", "bfloat16", False, "cc", []),
         ("racer_5in", "posit16", True, "cc", []),
         ("whoop", "float16", False, "cc", []),
         ("every effect", "posit16", False, "cc", ["-DQUADC_DEBUG"]),
-        ("every effect", "posit32", True, "cc", []),
-        ("every effect", "bfloat16", True, "cc", []),
+        slow("every effect", "posit32", True, "cc", []),
+        slow("every effect", "bfloat16", True, "cc", []),
         ("every effect", "float64", True, "clang", []),
+        ("rp1", "float32", None, "clang", []),
+        ("every effect", "float32", None, "cc", ["-DQUADC_HAS_WORLD=0"]),
     ],
 )
 def test_it_lands_and_takes_off_with_pythons_bits(
@@ -92,21 +97,31 @@ def test_a_posit_keeps_its_attitude_in_range_as_python_does(tmp_path, rp1):
     assert_flies_as_python(program_for(tmp_path, rp1, "posit16"), model, 0.01, start.vector, phases)
 
 
-def test_a_command_waits_as_long_as_in_python_at_any_dt(tmp_path, rng):
+@pytest.mark.parametrize(("scalar", "compensated"), [("posit32", False), ("float32", None)])
+def test_a_command_waits_as_in_python_at_any_dt_and_when_dt_changes(
+    tmp_path, rng, scalar, compensated
+):
     vehicle = quadc.load_vehicle("rp1", command_delay=0.003)
-    program, model = program_for(tmp_path, vehicle, "posit32"), in_wind(vehicle, "posit32")
+    program = program_for(tmp_path, vehicle, scalar, compensated)
+    model = in_wind(vehicle, scalar, compensated)
+    start = model.hover((0, 0, 9)).vector
     phases = [(2, vehicle.max_speed * rng.uniform(0, 1, 4)) for _ in range(12)]
-    for dt in (0.00025, 0.001, 0.0012, 0.002, 0.006, 0.0061, 0.01):
-        assert_flies_as_python(program, model, dt, model.hover().vector, phases)
+    dts = 0.00025, 0.001, 0.0011, 0.0012, 0.002, 0.006, 0.0061, 0.01  # 12 rows to none
+    for dt in dts:
+        assert_flies_as_python(program, model, dt, start, phases)
+    changing = [(1, vehicle.max_speed * rng.uniform(0, 1, 4), rng.choice(dts)) for _ in range(300)]
+    assert_flies_as_python(program, model, 0.001, start, changing)
 
     for dt, reason in ((0.0001, "QUADC_MAX_DELAY_STEPS"), (0.011, "MAX_DT"), (np.nan, "MAX_DT")):
-        assert reason in flown(program, dt, model.hover().vector)["refused"]
+        assert reason in flown(program, dt, start)["refused"]
+    assert flown(program, 0.001, start, [(1, vehicle.max_speed, 0.0001)])["check"] == "4"
 
 
-def test_a_shorter_default_step_gets_a_longer_queue(tmp_path):
+@pytest.mark.parametrize(("scalar", "compensated"), [("posit32", False), ("float64", None)])
+def test_a_shorter_default_step_gets_a_longer_queue(tmp_path, scalar, compensated):
     vehicle = quadc.load_vehicle("rp1", command_delay=0.003)
-    program = program_for(tmp_path, vehicle, "posit32", dt=1e-4, flags=["-DQUADC_DEBUG"])
-    model = in_wind(vehicle, "posit32")
+    program = program_for(tmp_path, vehicle, scalar, compensated, ["-DQUADC_DEBUG"], dt=1e-4)
+    model = in_wind(vehicle, scalar, compensated)
     assert_flies_as_python(program, model, 1e-4, model.hover().vector, [(50, vehicle.max_speed)])
     assert numbers(flown(program, 1e-4, model.hover().vector)["default_dt"]) == [1e-4]
 
@@ -132,7 +147,9 @@ def test_it_names_the_invariant_that_python_does_and_a_debug_build_traps(tmp_pat
 
 
 @pytest.mark.parametrize("scalar", [*SOFTWARE, "float32"])
-@pytest.mark.parametrize(("compiler", "level"), [("cc", "-O0"), ("cc", "-O2"), ("clang", "-O1")])
+@pytest.mark.parametrize(
+    ("compiler", "level"), [("cc", "-O0"), slow("cc", "-O2"), slow("clang", "-O1")]
+)
 def test_it_is_strict_c99_and_needs_only_sqrt(tmp_path, scalar, compiler, level):
     require_compiler(compiler)
     is_plain = level == "-O2" and scalar != "float32"
@@ -152,7 +169,7 @@ def test_the_self_test_notices_wrong_arithmetic(tmp_path, rp1):
     sources = export_sources(rp1, "bfloat16")
     truncating = sources["quadc.c"].replace("bits + 0x7FFFu + ((bits >> 16) & 1u)", "bits")
     write_files(tmp_path, sources | {"quadc.c": truncating})
-    program = build(tmp_path, program="use_taped_export.c")
+    program = build(tmp_path, program="use_any_export.c")
     assert flown(program, 0.001, quadc.Model(rp1).hover().vector)["self_test"] == "0"
 
 
@@ -180,7 +197,7 @@ def test_the_command(tmp_path, capsys):
         ("--scalar bfloat16 --scenario mission", "sets up a controller"),
         ("--scalar posit8", "unknown scalar"),
         ("--scalar posit16 --dt 1", "dt must be"),
-        ("--dt 0.002", "QUADC_TIMESTEP"),
+        ("--dt 1", "dt must be"),
         ("--scalar posit16 --vectors 0", "steps of vectors"),
     ],
 )

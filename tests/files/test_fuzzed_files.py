@@ -13,7 +13,6 @@ import pytest
 import yaml
 
 import quadc
-from quadc.sweeps import flying
 from quadc.sweeps.journal import Journal
 from quadc.sweeps.plan import Plan
 from quadc.sweeps.sweep import fly_sweep
@@ -177,7 +176,7 @@ def sweep_options(rng, folder):
     texts.append(fuzzing.damaged_text(rng, texts.pop(rng.randrange(2)).encode()).decode("latin-1"))
     run = next(Plan("free_fall", samples=2, **options).runs())
     assert run.digest("")
-    flying.scenario_of(run)
+    run.loaded()
 
 
 def sweep_journal(rng, folder):
@@ -246,7 +245,8 @@ def test_a_vehicle_whose_derived_numbers_overflow(keys, words):
     ("component", "keys", "words"),
     [
         ({"use": "controller/lqr", "weights": {"position": 1e-300}}, {}, "no LQR holds"),
-        ({"use": "controller/mpc"}, {"rotor_inertia": 1e300}, "cannot work with these settings"),
+        ({"use": "controller/mpc"}, {"rotor_inertia": 1e300}, "would be unstable"),
+        ({"use": "controller/mpc"}, {"translational_lift": 1e300}, "prediction is not finite"),
     ],
 )
 def test_a_controller_whose_design_overflows(component, keys, words):

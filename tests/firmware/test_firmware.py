@@ -6,10 +6,10 @@ import sys
 import pytest
 
 import quadc
-from firmware.host import building
-from firmware.host.checking import build_image, compare_with_host, run_image
-from firmware.host.targets import TARGETS
-from tests.support import ROOT, require_system_packages, run
+from quadc.firmware import building, run_image
+from quadc.firmware.targets import TARGETS
+from quadc.firmware_checks.checking import build_image, compare_with_host
+from tests.support import ROOT, require_system_packages, run, slow
 
 M4 = TARGETS["cortex-m4"]
 
@@ -24,9 +24,7 @@ def report_of(vehicle, target, flags, folder):
     return run_image(target, build_image(vehicle, target, library))
 
 
-@pytest.mark.parametrize(
-    "flags", [building.LIBRARY_FLAGS, (), ("-O3",)], ids=["ours", "default", "O3"]
-)
+@pytest.mark.parametrize("flags", [building.LIBRARY_FLAGS, slow(()), slow(("-O3",))])
 @pytest.mark.parametrize("target", TARGETS.values(), ids=list(TARGETS))
 def test_it_gives_the_hosts_bits(tmp_path, target, flags):
     vehicle = quadc.load_vehicle("rp1", drag_linear=[0.1, 0.1, 0.2], center_of_mass=[0.004, 0, 0])
@@ -57,9 +55,18 @@ def test_the_library_needs_no_heap_and_no_helpers(tmp_path, rp1, target):
     assert building.memory_of(library).ram == 0
 
 
+@pytest.mark.slow
 def test_a_users_own_cpu_flags(tmp_path):
     flags = "-mcpu=cortex-m33 -mfloat-abi=hard -mfpu=fpv5-sp-d16"
-    run(sys.executable, "-m", "firmware.host", f"--cpu-flags={flags}", "--out", tmp_path, cwd=ROOT)
+    run(
+        sys.executable,
+        "-m",
+        "quadc.cli.firmware",
+        f"--cpu-flags={flags}",
+        "--out",
+        tmp_path,
+        cwd=ROOT,
+    )
     assert "v8-M" in building.tool("readelf", "-A", tmp_path / "custom/libquadc.a")
 
 
@@ -72,6 +79,7 @@ def test_missing_tools_get_the_command_that_installs_them(tmp_path):
 
 
 @pytest.mark.parametrize("target", TARGETS.values(), ids=list(TARGETS))
+@pytest.mark.slow
 def test_the_further_effects_give_the_hosts_bits(tmp_path, target):
     keys = {"ground_effect": True, "flapping": 1e-6, "command_delay": 0.004}
     vehicle = quadc.load_vehicle("freestyle_5in", **keys)

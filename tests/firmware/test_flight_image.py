@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from quadc.firmware.host import link
-from quadc.firmware.host.checking import fly_on_both
 
 import quadc
 from quadc.cli import main
-from tests.control.flights import INDOORS, stack, sticks
+from quadc.firmware import link
+from quadc.firmware_checks.checking import fly_on_both
+from tests.control.flights import INDOORS, OUTDOORS, fault, setpoints, stack, sticks
 from tests.support import require_system_packages
 
 SHORT = {
@@ -33,23 +33,45 @@ def test_a_frame_holds_no_zero_and_reads_back(parts):
 
 
 @pytest.mark.usefixtures("tools")
-def test_the_mission_has_the_hosts_bits(tmp_path):
+def test_the_mission_starts_with_the_hosts_bits(tmp_path):
+    """`make firmware-check` compares the whole of it."""
     for controller in ("firmware", "float32"):
         out = str(tmp_path / f"{controller}.npz")
         assert (
-            main(["run", "mission", "--controller", controller, "--duration", "16", "--out", out])
+            main(["run", "mission", "--controller", controller, "--duration", "1", "--out", out])
             == 0
         )
     on_board, on_host = (quadc.load_trace(tmp_path / f"{n}.npz") for n in ("firmware", "float32"))
     assert (on_board, on_board.events) == (on_host, on_host.events)
-    assert [event.detail for event in on_board.events if event.kind == "stack"][-1] == "disarmed"
+    assert on_board["rotor_speeds"][-1].all()
 
 
 @pytest.mark.usefixtures("tools")
+@pytest.mark.slow
 def test_a_pilot_flies_a_hexacopter_on_the_double_precision_board():
     pilot = sticks({0: [0.3, -0.2, 0.6, 0.5]})
     components = [*INDOORS, pilot, stack("angle", {"at": 0.1}, "position_hold", scalar="float64")]
     assert fly_on_both({"vehicle": "hex_s550", "duration": 0.2, "components": components})[0]
+
+
+@pytest.mark.usefixtures("tools")
+@pytest.mark.slow
+@pytest.mark.parametrize("scalar", ["float32", "float64"])
+def test_faults_setpoints_and_new_settings_have_the_hosts_bits(scalar):
+    faults = [
+        fault(0.3, "imu", "stuck", duration=0.1),
+        fault(0.6, "magnetometer", "scale", value=[-1, -1, 1]),
+        fault(0.9, "pilot/setpoint", "silent"),
+        fault(1.2, "rotor/2", "scale", value=0),
+    ]
+    mission = stack("offboard", {"at": 0.5}, {"change": {"mass": 2, "tilt_p": 6}}, scalar=scalar)
+    components = [*OUTDOORS, setpoints({0: [1, 0, 9, *[0] * 7]}), mission]
+    keys = {"vehicle": "hex_s550", "start": {"height": 9}, "duration": 2}
+    scenario = keys | {"components": components, "faults": faults}
+    is_same, cost = fly_on_both(scenario)
+    assert is_same
+    assert quadc.Simulation(scenario).run().events[-1].detail == "failsafe: a rotor has failed"
+    assert cost.instructions < 15_000
 
 
 def damaged(rng, data):
@@ -65,9 +87,10 @@ def damaged(rng, data):
 
 
 @pytest.mark.usefixtures("tools")
+@pytest.mark.slow
 def test_corrupt_or_missing_bytes_never_reach_the_motors(rng, monkeypatch):
     simulation = quadc.Simulation(SHORT, controller="firmware")
-    image = simulation._flight.parts.hosted[0].image
+    image = simulation._flight.parts.python_components[0].image
     monkeypatch.setattr(link, "RETRY_AFTER", 0.03)
 
     def sometimes(data, share):
@@ -82,13 +105,13 @@ def test_corrupt_or_missing_bytes_never_reach_the_motors(rng, monkeypatch):
 @pytest.mark.usefixtures("tools")
 def test_the_board_acts_on_nothing_out_of_order_or_of_the_wrong_size():
     simulation = quadc.Simulation(SHORT, controller="firmware")
-    image = simulation._flight.parts.hosted[0].image
+    image = simulation._flight.parts.python_components[0].image
     simulation.step(20)
-    number, stop = image.link._number, 7 << 8  # a tick that requests an emergency stop
+    number, stop = image.link._number, 7 << 12  # a tick that requests an emergency stop
     for offset, kind, body in [
-        (2, link.TICK, bytes(4)),
-        (-1, link.TICK, bytes(4)),
-        (1, link.TICK, bytes(8)),
+        (2, link.TICK, bytes(8)),
+        (-1, link.TICK, bytes(8)),
+        (1, link.TICK, bytes(12)),
         (1, 99, b""),
     ]:
         image.emulator.write(link.framed(link._HEADER.pack(number + offset, kind, stop) + body))
@@ -99,13 +122,13 @@ def test_the_board_acts_on_nothing_out_of_order_or_of_the_wrong_size():
 def test_a_board_that_dies_stops_the_run():
     simulation = quadc.Simulation(SHORT, controller="firmware")
     simulation.step(10)
-    simulation._flight.parts.hosted[0].image.emulator._process.kill()
+    simulation._flight.parts.python_components[0].image.emulator._process.kill()
     with pytest.raises(quadc.InputError, match=r"at 0\.01 s, QEMU ended"):
         simulation.run()
     assert np.isfinite(simulation.trace["cmd/throttle"]).all()
 
 
 def test_what_the_board_cannot_do_is_refused_before_it_starts():
-    far = stack({"waypoints": [[9 * i, 0, 1] for i in range(10)]}, truth=True)
-    with pytest.raises(quadc.InputError, match="28 segments, and the board holds 24"):
+    far = stack({"waypoints": [[9 * i, 0, 1] for i in range(15)]}, truth=True)
+    with pytest.raises(quadc.InputError, match="43 segments, and the board holds 40"):
         quadc.Simulation(components=[far], controller="firmware")

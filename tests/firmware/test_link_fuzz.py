@@ -9,20 +9,21 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from quadc.firmware.host import building, flying, link
-from quadc.firmware.host.link import AGAIN, REPORT, ROUTE, SEGMENT, START, TICK
 
 import quadc
 from quadc.control.design import Design
 from quadc.control.tables import INPUTS, OUTPUT_COUNT, REQUESTS, SOURCES, STATES
 from quadc.files.output import write_files
+from quadc.firmware import building, flying, link
+from quadc.firmware.link import AGAIN, GAINS, REPORT, ROUTE, SEGMENT, START, TICK
 from tests import fuzzing
 from tests.support import ROOT, G, require_compiler, run
 
 HEADER, STATUS = struct.Struct("<IHH"), struct.Struct("<iiIi")
-NUMBERS, ROOM, MOST_TICKS = 27, 24, 2**29  # in a tick; segments on a float32 board; in a lap
+NUMBERS, ROOM, MOST_TICKS = 37, 40, 2**29  # in a tick; segments on a float32 board; in a lap
 INTEGERS = [0, 1, 2, -1, ROOM, ROOM + 1, MOST_TICKS, 2**30 + 1, 2**31 - 1, -(2**31)]
 REALS = [0, 1e-45, 1e-20, -1, 3, 1e3, 1e9, 3e38, -3e38, np.inf, -np.inf, np.nan]
+DESIGN = Design(quadc.Model(quadc.load_vehicle("rp1"), "float32"), {})
 AT_REST = np.zeros(NUMBERS)
 AT_REST[INPUTS["accel"]], AT_REST[INPUTS["attitude"]] = (0, 0, G), (1, 0, 0, 0)
 
@@ -32,8 +33,7 @@ def board(tmp_path_factory):
     """The flight program under the sanitizers, as a function from bytes to its replies."""
     require_compiler("gcc")
     folder, firmware = tmp_path_factory.mktemp("board"), ROOT / "firmware"
-    design = Design(quadc.Model(quadc.load_vehicle("rp1"), "float32"), {})
-    write_files(folder, building.flight_sources(design))
+    write_files(folder, building.flight_sources(DESIGN))
     sources = ["programs/flight.c", "boards/uart_link.c", "runtime/frames.c", "runtime/crc.c"]
     run(
         *("gcc", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"),
@@ -66,16 +66,29 @@ def hostile_session(rng):
         values = *spoilt(rng, integers, INTEGERS, 0.2), *spoilt(rng, reals, REALS, share)
         return struct.pack(f"<{len(integers)}i{len(reals)}f", *values)
 
+    def gains():
+        times = spoilt(rng, DESIGN.times, INTEGERS, share)
+        numbers = spoilt(rng, DESIGN.gains.view(np.float32), REALS, share)
+        return struct.pack(f"<{len(numbers)}f{len(times)}i", *numbers, *times)
+
     yield START, 1, b""
     for _ in range(40):
-        fresh = 1 << SOURCES.index("imu") | 1 << SOURCES.index("state") | rng.getrandbits(8)
-        request = rng.choice([-1] * 8 + [REQUESTS["track"]] * 4 + [rng.randrange(12), 254])
+        fresh = 1 << SOURCES.index("imu") | 1 << SOURCES.index("state") | rng.getrandbits(9)
+        request = rng.choice([-1] * 8 + [REQUESTS["track"]] * 4 + [rng.randrange(14), 14])
         yield rng.choice(
-            [(TICK, fresh | request + 1 << 8, b"\xff\xff\xff\7" + packed([], AT_REST))] * 4
+            [
+                (
+                    TICK,
+                    fresh | request + 1 << 12,
+                    (2**NUMBERS - 1).to_bytes(8, "little") + packed([], AT_REST),
+                )
+            ]
+            * 4
             + [
                 (ROUTE, 0, packed([rng.randrange(3), 1, 50, 2], [1] * 14)),
                 (SEGMENT, rng.choice([0, 1, ROOM - 1, ROOM]), packed([3], [1] * 33)),
-                (rng.choice([AGAIN, REPORT, 6, 65535]), 0, b""),
+                (GAINS, 0, gains()),
+                (rng.choice([AGAIN, REPORT, 7, 65535]), 0, b""),
             ]
         )
 
@@ -85,12 +98,15 @@ def is_finite(numbers):
 
 
 def is_well_formed(kind, index, body):
-    if kind == TICK and len(body) >= 4:
-        changed = int.from_bytes(body[:4], "little")
-        return changed < 2**NUMBERS and len(body) == 4 + 4 * changed.bit_count()
+    if kind == TICK and len(body) >= 8:
+        changed = int.from_bytes(body[:8], "little")
+        return changed < 2**NUMBERS and len(body) == 8 + 4 * changed.bit_count()
     if kind == ROUTE and len(body) == 72:
         segments, _, lap_ticks = struct.unpack_from("<III", body)
         return segments <= ROOM and lap_ticks <= MOST_TICKS and is_finite(body[16:])
+    if kind == GAINS and len(body) == DESIGN.gains.nbytes + DESIGN.times.nbytes:
+        times = np.frombuffer(body, "<i4", offset=DESIGN.gains.nbytes)
+        return is_finite(body[: DESIGN.gains.nbytes]) and 1 <= min(times) <= max(times) <= 2**28
     if kind == SEGMENT:
         return len(body) == 136 and index < ROOM and is_finite(body[4:])
     return kind in (START, REPORT) and not body
@@ -137,7 +153,7 @@ def test_fuzz_the_board_acts_on_whole_messages_in_order_and_on_nothing_else(boar
 
 
 def test_the_board_does_nothing_until_it_is_started(board):
-    messages = [HEADER.pack(1, REPORT, 0), HEADER.pack(1, TICK, 0) + bytes(4)]
+    messages = [HEADER.pack(1, REPORT, 0), HEADER.pack(1, TICK, 0) + bytes(8)]
     assert board(b"".join(map(link.framed, messages))) == [HEADER.pack(0, AGAIN, 0)] * 2
 
 
@@ -204,9 +220,11 @@ def test_a_board_that_stops_reading_holds_nothing_up(monkeypatch):
 def test_fuzz_a_whole_reply_that_no_stack_could_give_stops_the_run(monkeypatch):
     def attempt(rng):
         def answer(message):
-            status = spoilt(rng, [STATES.index("hover"), 0, 0, 1], [*INTEGERS, 11, 12, 15], 0.1)
+            status = spoilt(
+                rng, [STATES.index("hover"), 0, 0, 1, 0, 0, -1, 1], [*INTEGERS, 13, 14, 20], 0.05
+            )
             outputs = spoilt(rng, [0.5] * (OUTPUT_COUNT + 4), REALS, 0.05)
-            body = struct.pack(f"<4i{len(outputs)}f", *status, *outputs)
+            body = struct.pack(f"<8i{len(outputs)}f", *status, *outputs)
             body = body if HEADER.unpack_from(message)[1] == TICK else b""
             body = fuzzing.damaged_bytes(rng, body) if rng.random() < 0.1 else body
             return [link.framed(message[:8] + body)]

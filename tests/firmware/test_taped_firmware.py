@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 import quadc
-from firmware.host import building
-from firmware.host.checking import build_image, compare_with_host, run_plans
-from firmware.host.flights import study_plans
-from firmware.host.measuring import instructions_in_flight
-from firmware.host.targets import TARGETS
-from tests.support import ROOT, require_system_packages, run
+from quadc.firmware import building
+from quadc.firmware.measuring import instructions_in_flight
+from quadc.firmware.targets import TARGETS
+from quadc.firmware_checks.checking import build_image, compare_with_host, run_plans
+from quadc.firmware_checks.flights import study_plans
+from tests.support import ROOT, require_system_packages, run, slow
 
 M4 = TARGETS["cortex-m4"]
 
@@ -31,10 +31,10 @@ def library_for(vehicle, target, folder):
     ("mcu", "scalar", "compensated", "keys"),
     [
         ("cortex-m4", "posit16", True, {"drag_linear": 0.1, "command_delay": 0.003}),
-        ("cortex-m4", "bfloat16", False, {"center_of_mass": [0.004, 0, 0]}),
-        ("cortex-m4", "float16", False, {}),
-        ("cortex-m7", "posit32", False, {}),
-        ("cortex-m4", "float32", True, {}),
+        slow("cortex-m4", "bfloat16", False, {"center_of_mass": [0.004, 0, 0]}),
+        slow("cortex-m4", "float16", False, {}),
+        slow("cortex-m7", "posit32", False, {}),
+        slow("cortex-m4", "float32", True, {}),
     ],
 )
 def test_it_gives_the_hosts_bits(tmp_path, mcu, scalar, compensated, keys):
@@ -55,6 +55,7 @@ def test_it_gives_the_hosts_bits(tmp_path, mcu, scalar, compensated, keys):
     assert not compare_with_host(report, vehicle, scalar, compensated, others)["take_off"]
 
 
+@pytest.mark.slow
 def test_the_instruction_count_matches_the_disassembly(tmp_path, rp1):
     """In bfloat16 the step has no loop or call, and runs nearly every instruction once."""
     library_for(rp1, replace(M4, scalar="bfloat16"), tmp_path)
@@ -64,8 +65,9 @@ def test_the_instruction_count_matches_the_disassembly(tmp_path, rp1):
     assert instructions_in_flight(quadc.Model(rp1, "bfloat16"), M4) == pytest.approx(written, 0.1)
 
 
+@pytest.mark.slow
 def test_the_command_builds_an_image_that_needs_no_double(tmp_path):
-    command = [sys.executable, "-m", "firmware.host", "--out", tmp_path]
+    command = [sys.executable, "-m", "quadc.cli.firmware", "--out", tmp_path]
     assert "in posit16" in run(*command, "--scalar=posit16", cwd=ROOT)
     assert "__aeabi_d" not in building.tool("nm", tmp_path / "cortex-m4-posit16/check.elf")
 

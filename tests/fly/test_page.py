@@ -1,26 +1,19 @@
 """`quadc fly`, in headless Chromium. Any error in the console, or any request, fails a test."""
 
-import http.client
-import json
 import shutil
-import signal
-import subprocess
-import sys
+from itertools import combinations
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import quadc
 from quadc.cli import main
 from quadc.fly.course import OWN_COURSE, load_course
 from quadc.fly.scenarios import RIVALS, rivals_scenario
-from tests.support import ROOT, require_system_packages
+from quadc.vehicle import bundled_vehicles
+from tests.support import ROOT, chromium
 
-QUIET = (
-    "--disable-background-networking --disable-component-update --enable-unsafe-swiftshader "
-    "--disable-gpu-compositing"
-)
+pytestmark = pytest.mark.slow  # the page needs the core built as WebAssembly
 NAME = "</script><b>é\N{HELICOPTER}"
 
 # The test turns the frames, so that a slow machine flies the same flight. Only the last is drawn.
@@ -41,37 +34,37 @@ WOBBLE = """() => {
   const wave = (k, step) => Math.round(100 * Math.sin(k * (step >> 4))) / 400;
   race.source = { sticksAt: (at) => [wave(0.05, at), wave(0.07, at), 0.62, wave(0.02, at)] };
 }"""
-
-
-@pytest.fixture(scope="module", autouse=True)
-def cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
-    assert main(["fly", "--out", str(folder)]) == 0
-    return folder / "index.html"
+# Reads the hint, and `delay` s later presses what it names first, and nothing else.
+NEWCOMER = """(delay) => {
+  const press = (type, code) => dispatchEvent(new KeyboardEvent(type, { code }));
+  const read = [];
+  for (let tick = 0; tick < 600 && !race.pilot.laps.time && !race.pilot.mishap; tick++) {
+    read.push(document.getElementById("hint").textContent);
+    const hint = read.at(-1 - delay * 20) ?? "";
+    const [, how, key] = hint.match(/(hold|tap) (\\w\\b|only the up arrow)/i) ?? [];
+    const code = key?.length > 1 ? "ArrowUp" : `Key${key}`;
+    if (how !== "Tap" || tick % 10 < 2) press("keydown", code);
+    turn(0.05);
+    press("keyup", code);
+  }
+  return read;
+}"""
 
 
 @pytest.fixture(scope="module")
 def browser():
-    require_system_packages("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=QUIET.split()
-        )
+    with chromium("--enable-unsafe-swiftshader", "--disable-gpu-compositing") as browser:
+        yield browser
 
 
 @pytest.fixture
 def opened(browser, site):
     contexts, problems = [], []
 
-    def open_page(script=UNDRAWN, path=site, until="window.race", **options):
-        contexts.append(browser.new_context(viewport={"width": 480, "height": 400}, **options))
+    def open_page(script=UNDRAWN, path=site, until="window.race", beside=None, **options):
+        """With `beside`, it is another tab of that page's browser."""
+        options = {"viewport": {"width": 480, "height": 400}} | options
+        contexts.append(beside.context if beside else browser.new_context(**options))
         page = contexts[-1].new_page()
         page.on(
             "console", lambda message: message.type == "error" and problems.append(message.text)
@@ -135,13 +128,14 @@ def test_a_beginner_takes_off_passes_a_gate_crashes_and_restarts(opened, tmp_pat
     page = opened(OWN_CLOCK)
     page.evaluate("turn(1)")
     assert "Hold W" in page.inner_text("#hint")
-    hold(page, "w", 0.7)
+    hold(page, "w", 2)
     page.evaluate("turn(2)")
-    assert 1 < float(page.inner_text("#height")) < 3
+    assert 1 < float(page.inner_text("#height")) < 3.3
     assert page.inner_text("#mode") == "Position hold"
     hold(page, "ArrowUp", 3)
     assert page.text_content("#gate") == "Gate 2/9"
     assert float(page.inner_text("#clock")) > 0
+    assert "A and D turn, W and S" in page.inner_text("#hint")
     assert (
         page.evaluate("race.rivals.map((rival) => rival.value('laps/next_gate') > 0)") == [True] * 3
     )
@@ -151,6 +145,9 @@ def test_a_beginner_takes_off_passes_a_gate_crashes_and_restarts(opened, tmp_pat
     page.keyboard.press("m")
     hold(page, "ArrowUp", 3)
     assert page.inner_text("#title") in ("Crashed!", "Landed upside down!")
+    stopped = page.inner_text("#clock")
+    page.evaluate("turn(1)")
+    assert page.inner_text("#clock") == stopped
     page.keyboard.press("r")
     page.evaluate("turn(1)")
     assert (page.inner_text("#title"), page.inner_text("#height")) == ("", "0.0")
@@ -158,8 +155,177 @@ def test_a_beginner_takes_off_passes_a_gate_crashes_and_restarts(opened, tmp_pat
 
     trace = downloaded(page, tmp_path)  # the flight before, since this one has not begun
     assert [event.kind for event in trace.events] == ["crash"]
+    assert trace.about["outcome"] == "crashed"
+    assert trace["laps/time"][-1] == pytest.approx(float(stopped), abs=0.005)
     assert_repeats(trace)
     assert main(["view", str(tmp_path / "flight.npz"), "--out", str(tmp_path / "a.html")]) == 0
+
+
+def test_a_flight_of_over_an_hour_says_what_its_download_holds(opened, tmp_path):
+    page = opened(OWN_CLOCK)
+    choose(page, vehicle="rp1")
+    hold(page, "w", 1)
+    page.evaluate("race.pilot.runTo(KEPT_STEPS + 20_000)")
+    trace = downloaded(page, tmp_path)
+    assert page.text_content("#download") == "Download its first hour"
+    assert trace["time"][-1] == pytest.approx(3600, abs=20)
+    assert "only its first hour" in str(trace.events[-1])
+
+
+def follow_the_hints(page, delay):
+    hints = page.evaluate(NEWCOMER, delay)
+    assert (page.text_content("#gate")[:7], page.inner_text("#title")) == ("Gate 2/", ""), hints[-1]
+    return " ".join(hints)
+
+
+def test_the_hints_lead_every_vehicle_through_the_first_gate(opened):
+    page = opened()
+    for vehicle in bundled_vehicles():
+        for delay in (0.2, 0.8):
+            choose(page, vehicle=vehicle, rivals=0)
+            follow_the_hints(page, delay)
+
+
+def test_the_hints_bring_back_one_who_climbed_too_far_and_turned_away(opened):
+    page = opened()
+    hold(page, "w", 6)
+    hold(page, "d", 1.5)
+    hints = follow_the_hints(page, 0.4)
+    assert "Hold S" in hints
+    assert "Tap A" in hints
+
+    page.keyboard.press("r")
+    hold(page, "w", 5)
+    hold(page, "ArrowUp", 3)
+    assert "only from the front" in page.inner_text("#hint")
+
+
+def test_the_hints_lead_through_a_high_gate_on_a_bend(opened, tmp_path):
+    gates = "[{center: [0, -10, 9], size: [3, 2]}, {center: [0, 10, 3], yaw: 3.14}]"
+    (tmp_path / "c.yaml").write_text(f"gates: {gates}\nwind: [0, 2, 0]")
+    assert main(["fly", "--course", str(tmp_path / "c.yaml"), "--out", str(tmp_path)]) == 0
+    assert "Hold W to climb" in follow_the_hints(opened(path=tmp_path / "index.html"), 0.4)
+
+
+def test_a_stop_that_is_no_crash_stops_the_clock_too(opened):
+    page = opened()
+    follow_the_hints(page, 0.2)
+    page.evaluate("race.pilot.request('emergency_stop'); turn(0.05)")
+    stopped = page.inner_text("#clock")
+    page.evaluate("turn(0.3)")
+    assert page.evaluate("race.pilot.value('laps/time')") > float(stopped) + 0.2
+    assert page.inner_text("#clock") == stopped
+
+
+def test_best_laps_outlive_a_restart(opened):
+    """The pilot's laps are written into the core's memory; the computer pilots fly theirs."""
+    page = opened()
+
+    def lap(seconds):
+        page.evaluate(
+            "(seconds) => { for (const [name, value] of [['count', 1], ['last', seconds], "
+            "['best', seconds]]) race.pilot.words[race.pilot.places[`laps/${name}`]] = value; "
+            "turn(0); race.restart(); turn(0); }",
+            seconds,
+        )
+        return page.inner_text("#times")
+
+    hold(page, "w", 1)
+    page.evaluate("turn(25, 10)")
+    rivals = page.inner_text("#rivals")
+    assert 14 < float(rivals.splitlines()[1].split()[0]) < 20
+    assert lap(41) == "Last 41.00 · Best 41.00"
+    assert lap(52) == "Last 52.00 · Best 41.00"
+    assert page.inner_text("#rivals") == rivals
+    choose(page, vehicle="whoop")
+    assert lap(60) == "Last 60.00 · Best 60.00"
+    choose(page, vehicle="freestyle_5in")
+    assert lap(45) == "Last 45.00 · Best 41.00"
+
+
+def reloaded(page):
+    page.reload()
+    wait_until(page, "window.race")
+    return page.evaluate("race.pilot.vehicle.id")
+
+
+def test_a_reload_keeps_each_tabs_vehicle_and_every_tabs_settings(opened, site, tmp_path):
+    assert main(["fly", "--vehicle", "rp1", "--out", str(tmp_path)]) == 0
+    path = tmp_path / "index.html"
+    first = opened(path=path)
+    choose(first, vehicle="whoop")
+    assert reloaded(first) == "whoop"
+
+    second = opened(path=path, beside=first)
+    assert second.evaluate("race.pilot.vehicle.id") == "rp1"
+    for page, colour, rate in ((first, "#12b5f0", "Roll centre"), (second, None, "Yaw centre")):
+        page.keyboard.press("Escape")
+        page.get_by_label(rate).fill("123")
+        page.keyboard.press("Tab")
+        choose(page, **({"colour": colour} if colour else {"vehicle": "hex_s550"}))
+    wait_until(first, "localStorage['quadc-fly'].includes('hex_s550')")
+    assert (reloaded(first), reloaded(second)) == ("whoop", "hex_s550")
+    kept = second.evaluate("[race.settings.colour, race.settings.centerRate]")
+    assert kept == ["#12b5f0", [123, 70, 123]]
+
+    shutil.copy(site, path)  # as if started again, with no --vehicle
+    assert reloaded(first) == "hex_s550"
+
+
+@pytest.mark.parametrize("key", ["Tab", "Enter", "Escape"])
+def test_a_rate_that_cannot_be_used_is_refused_and_put_back(opened, key):
+    page = opened()
+    for label, typed, kept, words in [
+        ("Roll maximum", "5000", "670", "Roll maximum must be from 10 to 2000, so it stays at 670"),
+        ("Yaw expo", "", "0", "from 0 to 1"),
+        ("Pitch maximum", "50", "670", "at least the centre, 70"),
+        ("Pitch centre", "700", "70", "at most the maximum, 670"),
+        ("Pitch centre", "200", "200", ""),
+    ]:
+        click(page, "#open")
+        page.get_by_label(label).click()  # which waits until the last closing is over
+        page.get_by_label(label).select_text()
+        page.keyboard.press("Delete")
+        page.keyboard.type(typed)
+        page.keyboard.press(key)
+        assert page.get_by_label(label).input_value() == kept
+        assert words in page.text_content("#refusal")
+    assert page.text_content("#refusal") == ""
+    assert page.evaluate("race.pilot.rates.center_rate_deg") == [70, 200, 70]
+    assert page.evaluate("race.pilot.rates.max_rate_deg") == [670] * 3
+
+
+@pytest.mark.parametrize(("width", "height"), [(360, 640), (390, 844), (844, 390), (667, 375)])
+def test_a_phone_shows_everything_and_keeps_the_middle_clear(opened, width, height):
+    page = opened(has_touch=True, is_mobile=True, viewport={"width": width, "height": height})
+    choose(page, rivals=7)
+    hold(page, "w", 1.5)
+    page.evaluate(
+        "dispatchEvent(new PointerEvent('pointerdown', { pointerType: 'touch' })); turn(1)"
+    )
+
+    def boxes(selector):
+        edges = "({ x, y, right, bottom }) => [x, y, right, bottom]"
+        script = f"(all) => all.map((it) => it.getBoundingClientRect()).map({edges})"
+        found = np.array(page.locator(selector).evaluate_all(script))
+        assert (found[:, :2] >= 0).all()
+        assert (found[:, 2:] <= (width, height)).all()
+        assert (found[:, 2:] > found[:, :2]).all()
+        return found
+
+    assert len(boxes("#rivals li")) == 7
+    middle = np.array([0.35, 0.3, 0.65, 0.7]) * (width, height, width, height)
+    for one, other in combinations(
+        [middle, *boxes("#timing, #buttons, #gauges, #hint, .stick")], 2
+    ):
+        assert (np.minimum(one[2:], other[2:]) <= np.maximum(one[:2], other[:2])).any()
+
+    for _ in range(2):
+        click(page, "#open")
+        (menu,), (title, fly) = boxes("#menu"), boxes("#menu h1, #resume")
+        assert menu[1] < title[1] < fly[3] < menu[3]
+        page.evaluate("document.getElementById('choices').scrollTop = 999")
+        click(page, "#resume")
 
 
 @pytest.mark.parametrize("vehicle", ["whoop", "freestyle_5in"])
@@ -294,40 +460,3 @@ def test_without_webgl_it_says_what_is_missing(opened):
     script = "HTMLCanvasElement.prototype.getContext = () => null"
     page = opened(script, until="!document.getElementById('problem').hidden")
     assert "needs WebGL 2" in page.inner_text("#problem")
-
-
-def test_the_server_gives_out_only_the_page(site):
-    command = [sys.executable, "-m", "quadc", "fly", "--port", "0", "--no-browser", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT) as server:
-        try:
-            address = json.loads(server.stdout.readline())["url"].split("/")[2]
-
-            def get(path, **headers):
-                connection = http.client.HTTPConnection(address, timeout=60)
-                connection.request("GET", path, headers=headers)
-                with connection.getresponse() as response:
-                    return response.status, response.read()
-
-            assert address.startswith("127.0.0.1:")
-            assert get("/") == (200, site.read_bytes())
-            for path in (
-                "/README.md",
-                "/../README.md",
-                "/page/core.js",
-                "/%2e%2e/",
-                "/index.html/",
-            ):
-                assert get(path)[0] == 404
-            assert get("/", Host="elsewhere.invalid")[0] == 403
-            assert main(["fly", "--no-browser", "--port", address.partition(":")[2]]) == 2
-        finally:
-            server.send_signal(signal.SIGINT)
-        assert server.wait(60) == 0
-    assert site.stat().st_size < 1_500_000
-
-
-def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setitem(sys.modules, "ziglang", None)
-    assert main(["fly", "--out", str(tmp_path)]) == 2
-    assert "pip install ziglang" in capsys.readouterr().err

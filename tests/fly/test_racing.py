@@ -57,6 +57,23 @@ def test_laps_count_only_through_the_opening_and_from_the_front(height, yaw, lap
     assert trace["laps/last"][-1] == pytest.approx(7.1 * bool(laps), abs=1e-4)
 
 
+def test_a_crash_stops_the_lap_clock_and_the_gates():
+    """It passes the first gate at 0.2 s, and falls into water."""
+    gates = [{"center": [1, 0, 9], "size": [9, 9]}, {"center": [6, 0, 2], "size": [9, 90]}]
+    scenario = {
+        "world": {"ground_z": -99, "water": [{"center": [0, 0, 0], "size": [99, 99, 16]}]},
+        "start": {"position": [0, 0, 10], "velocity": [5, 0, 0]},
+        "components": [
+            {"use": "controller/schedule", "at": {0: [0, 0, 0, 0]}},
+            {"use": "sensor/laps", "gates": gates},
+        ],
+    }
+    trace = quadc.Simulation(scenario).run(2)
+    (crash,) = (event for event in trace.events if event.kind == "crash")
+    assert trace["laps/time"][-1] == pytest.approx(crash.time - 0.2, abs=0.002)
+    assert trace["laps/next_gate"][-1] == 1
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

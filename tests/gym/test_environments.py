@@ -129,9 +129,10 @@ def test_a_randomised_vehicle_starts_in_its_worlds_hover():
     assert envs.reset(seed=0)[0][:, 12:] == pytest.approx(0, abs=1e-6)
 
 
-def test_a_divergence_ends_the_episode_with_a_finite_observation():
-    vehicle = quadc.load_vehicle("rp1", drag_linear=1e20)
-    envs = gymnasium.make_vec(HOVER, 4, vehicle=vehicle)
+@pytest.mark.parametrize("wind", [150, 1e15])
+def test_a_divergence_ends_the_episode_with_a_finite_observation(wind):
+    vehicle, world = quadc.load_vehicle("rp1", drag_quadratic=20), quadc.World(wind=(wind, 0, 0))
+    envs = gymnasium.make_vec(HOVER, 4, vehicle=vehicle, world=world)
     envs.reset(seed=0)
     observations, rewards, terminated, *_ = envs.step(np.zeros((4, 4)))
     assert envs.observation_space.contains(observations)

@@ -9,7 +9,7 @@ from scipy.stats import t
 
 import quadc
 from quadc.cli import main
-from quadc.identification.statistics import cosines_for, error_of_mean
+from quadc.identification.measurements.statistics import cosines_for, error_of_mean
 from tests.identification.flights import SENSED, TRUTH, fly, true_values, write_csv
 from tests.support import G
 
@@ -40,6 +40,7 @@ def test_a_flight_of_another_simulator_with_a_falling_voltage(columns, tmp_path)
         assert thrust == approx(TRUTH["max_thrust"] * (0.55 * voltage / 16) ** 2, rel=0.005)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth_and_are_not_idly_wide():
     found = [errors_of(quadc.identify(fly(seed, duration=10), "rp1")[1]) for seed in range(4)]
     shares, in_halves = np.concatenate(found, axis=1)

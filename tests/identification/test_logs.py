@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import quadc
+from quadc.logs.reading import read_logs
+from quadc.logs.traces import log_of_trace
 from tests.identification.flights import GROUPS, TRUTH, fly, scaled, write_csv
 from tests.identification.formats import (
     DEGREES,
@@ -90,6 +92,52 @@ def test_a_cut_off_csv(columns, truth, tmp_path):
     log, names = write_csv(tmp_path, columns)
     log.write_bytes(log.read_bytes()[:-100])
     assert "is cut off in line 2001" in score(truth, log, names)
+
+
+def test_a_log_or_a_sweep_that_is_cut_in_its_last_number(tmp_path):
+    text = "pwm,weight[g],vbat[V]\n10000,5.5,3.95\n20000,12.5,3.91\n30000,20.5,3.85"
+    (tmp_path / "a.csv").write_text(text)
+    sweep = read(tmp_path / "a.csv")
+    assert (sweep.voltage.tolist(), sweep.notes) == ([3.95, 3.91, 3.85], [])
+    (tmp_path / "a.csv").write_text(text[:-3])
+    sweep = read(tmp_path / "a.csv")
+    assert sweep.voltage.tolist() == [3.95, 3.91]
+    assert sweep.notes == ["may be cut off in line 4, which was left out"]
+
+
+def read(path):
+    return read_logs([path], None, 4, lambda *_: None)[0][0]
+
+
+def test_a_unit_typed_in_a_known_heading_does_not_hide_its_column(tmp_path):
+    (tmp_path / "a.csv").write_text("pwm,weight[g],vbat[V] mV\n10000,5.5,3950\n")
+    with pytest.raises(quadc.InputError, match=r"has no column 'vbat\[V\]' for voltage"):
+        read(tmp_path / "a.csv")
+
+
+def gliding(*components):
+    vehicle, start = {"base": "rp1", "drag_linear": 0}, {"height": 9, "velocity": (10, 0, 0)}
+    return quadc.Simulation(vehicle=vehicle, start=start, components=list(components)).run(0.5)
+
+
+def test_a_csv_trace_with_a_column_or_its_last_lines_lost(tmp_path):
+    path = tmp_path / "a.csv"
+    gliding().save(path)
+    text = path.read_text()
+    path.write_text(text[:-100])
+    assert "damaged '#about' lines" in read(path).notes[0]
+    path.write_text(text.replace("position_x", ""))
+    with pytest.raises(quadc.InputError, match="'position' needs 3 columns, and has numbers in 2"):
+        read(path)
+
+
+@pytest.mark.parametrize(("rate", "recorded"), [(333, 1000), (333, 100), (100, 250)])
+def test_a_reading_goes_back_to_the_step_that_took_it(rate, recorded):
+    mocap = {"use": "sensor/mocap", "ideal": True, "rate": rate, "position": {"average": 0.004}}
+    recorder = {"use": "recorder/signals", "rate": recorded, "signals": ["mocap", "cmd"]}
+    trace = gliding(mocap, recorder)
+    position = log_of_trace("a", trace, trace.about).series["position"]
+    assert position.values[3:, 0] == pytest.approx(10 * position.time[3:], abs=1e-9)
 
 
 def swapped(columns, a, b):

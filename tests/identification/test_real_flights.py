@@ -11,6 +11,7 @@ approx = pytest.approx
 NANOBENCH = sorted(SHARED.glob("nanobench/*.csv"))
 
 
+@pytest.mark.slow
 def test_the_excitation_flights():
     _, summary = quadc.identify(sorted(SHARED.glob("arpl_crazyflie/log*")), "crazyflie")
     assert 0.055 < summary["lag_s"] + summary["delay_s"] < 0.085
@@ -19,6 +20,7 @@ def test_the_excitation_flights():
     assert summary["notes"] == []
 
 
+@pytest.mark.slow
 def test_slow_flights_give_drag_but_no_inertia_and_predict_other_flights():
     fitted, others = NANOBENCH[::2], NANOBENCH[1::2]
     vehicle, summary = quadc.identify(fitted, "crazyflie")

@@ -10,17 +10,19 @@ import quadc
 DT, STEPS_A_PHASE = 0.002, 8
 
 
-def fly_batch(scalar, vehicles, world, kind, starts, commands):
+def fly_batch(scalar, vehicles, world, kind, starts, commands, compensated=None):
     """The bytes of every state after each phase.
 
     Models fly the first, since only a flight that resumes meets a `Model`'s turbulence.
     """
-    models = [quadc.Model(vehicle, scalar, world=world) for vehicle in vehicles]
+    models = [
+        quadc.Model(vehicle, scalar, compensated=compensated, world=world) for vehicle in vehicles
+    ]
     states = [
         model.step(model.state(start), command, DT, STEPS_A_PHASE, kind=kind)
         for model, start, command in zip(models, starts, commands[0], strict=True)
     ]
-    batch = quadc.Batch(vehicles, scalar=scalar, world=world)
+    batch = quadc.Batch(vehicles, scalar=scalar, compensated=compensated, world=world)
     batch.reset(states)
     flown = [state.bits.tobytes() for state in states]
     for rows in commands[1:]:

@@ -11,6 +11,7 @@ from tests.portability.batches import DT, STEPS_A_PHASE
 from tests.support import busy_world, random_effects, random_vehicle
 
 PHASES, FALLING_PHASES = 40, 14
+NATIVE = ("float64", "float32")
 WIND = quadc.World(wind=(2.3, -1.1, 0.4))
 HUB_AIR = {"rotor_drag": [8e-5, 1e-4], "flapping": 1e-6, "rotor_inertia": 4e-6}
 HUB_AIR |= {"ground_effect": True, "rotor_radius": 0.06, "motor_time_constant_down": 0.04}
@@ -35,6 +36,14 @@ FAMILIES = {
     "mixed": lambda: (lambda rng: random_effects(rng, 5), busy_world("stop"), "wrench"),
 }
 
+# Families that the native types fly once more, with compensation on or off.
+COMPENSATIONS = [("lopsided", True), ("battery", False)]
+
+
+def cases_for(scalar):
+    """What an engine flies: pairs of a family, and whether sums are compensated."""
+    return [(family, None) for family in FAMILIES] + COMPENSATIONS * (scalar in NATIVE)
+
 
 @dataclass(frozen=True)
 class Flight:
@@ -46,7 +55,7 @@ class Flight:
     starts: np.ndarray
     commands: np.ndarray
 
-    def in_python(self, scalar, compensated=False):
+    def in_python(self, scalar, compensated=None):
         """The bits of each vehicle's state after each phase, as (phases, vehicles, entries)."""
         bits = []
         for index, vehicle in enumerate(self.vehicles):
@@ -66,12 +75,12 @@ class Flight:
         else:
             assert min(heights) == 0 < max(heights[np.argmin(heights) :])
 
-    def as_c(self, compensated=False):
-        """The text of `flight.h`."""
+    def as_c(self, layout=0):
+        """The text of `flight.h`. `layout` is the flags of how an engine is to store a state."""
         world, turbulence = self.world, self.world.turbulence
         macros = {"DT": DT, "STEPS_A_PHASE": STEPS_A_PHASE, "PHASES": PHASES}
         macros |= {"VEHICLES": len(self.vehicles), "ROTORS": len(self.vehicles[0].rotors)}
-        macros |= {"WIDTH": self.commands.shape[-1], "COMPENSATED": int(compensated)}
+        macros |= {"WIDTH": self.commands.shape[-1], "LAYOUT": layout}
         macros |= {"KIND": ("speed", "throttle", "pulse", "wrench").index(self.kind)}
         macros |= {"HAS_WORLD": int(bool(turbulence)), "HAS_WIND": int(any(world.wind))}
         macros |= {"WIND_VELOCITY": braced(world.wind)}
@@ -109,6 +118,11 @@ def flight_of(family, count=1):
     starts = [start_of(rng, vehicle, world) for vehicle in vehicles]
     commands = [commands_for(rng, vehicle, kind) for vehicle in vehicles]
     return Flight(vehicles, world, kind, np.array(starts), np.swapaxes(commands, 0, 1))
+
+
+@cache
+def pythons_bits(family, count, scalar, compensated=None):
+    return flight_of(family, count).in_python(scalar, compensated)
 
 
 def start_of(rng, vehicle, world):

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../core/shape.h"
+#include "../core/physics/shape.h"
 #include "engine.h"
 #include "flight.h"
 #include "vehicle.h"
@@ -116,7 +116,7 @@ static void print_states(const qc_fleet *fleet) {
 
 int main(void) {
   qc_fleet fleet = {.count = VEHICLES, .rotors = ROTORS};
-  fleet.effects = (HAS_WIND ? QC_WIND : 0) | (COMPENSATED ? QC_COMPENSATED : 0);
+  fleet.effects = (HAS_WIND ? QC_WIND : 0) | LAYOUT;
   prepare(&fleet);
 #if HAS_WORLD
   enter_world(&fleet);

@@ -6,15 +6,22 @@ from pathlib import Path
 
 import pytest
 
+import quadc
 from buildtools.engines import CPP_FLAGS, engines_for
-from buildtools.extension import BINDING, GCC_FLAGS, STRICT_FLAGS
+from buildtools.extension import ENGINE, GCC_FLAGS, STRICT_FLAGS
 from quadc.binding._native import ENGINES
 from tests.portability.batches import fly_batch
-from tests.portability.flights import FAMILIES, assert_same_bits, flight_of
+from tests.portability.flights import (
+    FAMILIES,
+    NATIVE,
+    assert_same_bits,
+    cases_for,
+    flight_of,
+    pythons_bits,
+)
 from tests.portability.toolchains import (
     FUSED,
     TOOLCHAINS,
-    mostly_slow,
     require_fusing,
     toolchain_named,
     with_fusing,
@@ -22,8 +29,7 @@ from tests.portability.toolchains import (
 from tests.support import ROOT, SCALARS, run
 
 PROGRAM = Path(__file__).with_name("fly_engine.c")
-COMMON = (*STRICT_FLAGS, "-I", ROOT / BINDING)
-NATIVE = ("float64", "float32")
+COMMON = (*STRICT_FLAGS, "-I", ROOT / ENGINE)
 
 
 def engines_of(target):
@@ -31,10 +37,10 @@ def engines_of(target):
     return {(engine.scalar.name, engine.instruction_set.name): engine for engine in engines}
 
 
-# test_packaging.py flies every engine of a whole build by Clang.
+# For the host, test_packaging.py flies and disassembles every engine of a whole build by Clang.
 CASES = [
     (target, scalar, unit)
-    for target in ("clang", "aarch64-gcc", "aarch64-clang")
+    for target in ("aarch64-gcc", "aarch64-clang")
     for scalar, unit in engines_of(target)
     if unit != "none" or (target == "aarch64-gcc" and scalar in SCALARS)
 ]
@@ -44,8 +50,8 @@ CASES = [
 def test_this_builds_lanes_give_one_vehicles_bits(monkeypatch, scalar, unit):
     monkeypatch.setenv("QUADC_SIMD", unit)
     for family in FAMILIES:
-        flight = flight_of(family, 17)
-        assert_same_bits(fly_batch(scalar, **vars(flight)), flight.in_python(scalar))
+        flown = fly_batch(scalar, **vars(flight_of(family, 17)))
+        assert_same_bits(flown, pythons_bits(family, 17, scalar))
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +61,7 @@ def shared_objects(tmp_path_factory):
     @cache
     def built(toolchain):
         folder = tmp_path_factory.mktemp("shared")
-        sources = ROOT / BINDING / "vehicle.c", ROOT / BINDING / "threads.c"
+        sources = ROOT / ENGINE / "vehicle.c", ROOT / ENGINE / "threads.c"
         run(*toolchain.compiler, *COMMON, "-std=c11", "-c", *sources, cwd=folder)
         return list(folder.glob("*.o"))
 
@@ -71,29 +77,29 @@ def build(folder, target, engine, *last_flags, edit=None):
     if edit:
         source.write_text(edit(run(*command, "-E", "-P", source)))
     run(*command, "-c", source, cwd=folder)
-    for own in (ROOT / BINDING).glob(f"*_{engine.scalar.name}.cpp"):
+    for own in (ROOT / ENGINE).rglob(f"*_{engine.scalar.name}.cpp"):
         run(*toolchain.compiler, *COMMON, *CPP_FLAGS, "-O2", "-DQC_SMALL", "-c", own, cwd=folder)
     return run(toolchain.objdump, "-d", *folder.glob("*.o"))
 
 
-def compare(folder, target, engine, shared_objects, family, compensated=False):
+def compare(folder, target, engine, shared_objects, family, compensated=None):
     """Two blocks, the second with spare lanes."""
     toolchain, scalar = TOOLCHAINS[target], engine.scalar
     lanes = engine.instruction_set.vector_bytes // (scalar.lane_bytes or 1)
     flight = flight_of(family, lanes + 1)
-    (folder / "flight.h").write_text(flight.as_c(compensated))
+    layout = quadc.Model(flight.vehicles[0], scalar.name, compensated=compensated)._format.effects
+    (folder / "flight.h").write_text(flight.as_c(layout))
     sources = PROGRAM, *folder.glob("*.o"), *shared_objects(toolchain)
-    flags = f"-DENGINE={engine.symbol}", "-I.", "-I", ROOT / BINDING, "-pthread"
+    flags = f"-DENGINE={engine.symbol}", "-I.", "-I", ROOT / ENGINE, "-pthread"
     flown = toolchain.output(folder, *flags, *sources)
-    assert_same_bits(bytes.fromhex(flown), flight.in_python(scalar.name, compensated))
+    assert_same_bits(
+        bytes.fromhex(flown), pythons_bits(family, lanes + 1, scalar.name, compensated)
+    )
 
 
-@pytest.mark.parametrize(
-    ("target", "scalar", "unit"), mostly_slow(CASES, [("aarch64-gcc", "float32", "neon")])
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("target", "scalar", "unit"), CASES)
 def test_it_gives_pythons_bits(tmp_path, shared_objects, target, scalar, unit):
-    if not TOOLCHAINS[target].emulator and unit not in ENGINES[scalar]:
-        pytest.skip(f"this processor has no {unit}")
     engine = engines_of(target)[scalar, unit]
     code = build(tmp_path, target, engine)
     assert not FUSED.search(code)
@@ -103,10 +109,8 @@ def test_it_gives_pythons_bits(tmp_path, shared_objects, target, scalar, unit):
         assert sum(each.endswith(whole_vector) for each in products) > 0.9 * len(products)
         assert re.search(rf"\tfsqrt\tv\d+\.{whole_vector}", code)
 
-    for family in FAMILIES:
-        compare(tmp_path, target, engine, shared_objects, family)
-    if scalar in NATIVE:
-        compare(tmp_path, target, engine, shared_objects, "lopsided", compensated=True)
+    for family, compensated in cases_for(scalar):
+        compare(tmp_path, target, engine, shared_objects, family, compensated)
 
 
 @pytest.mark.slow

@@ -2,18 +2,20 @@
 
 import platform
 import re
-import shutil
 import sys
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import pytest
 
-from firmware.host.building import qemu_command
-from firmware.host.targets import TARGETS
+from quadc.firmware.building import qemu_command
+from quadc.firmware.targets import TARGETS
 from tests.support import ROOT, require_system_packages, run
 
 FUSED = re.compile(r"\t(v?fn?m(add|sub)|fml[as]|vfn?m[as])")
-RUN_MODULE = """async (bytes) => {
+RUN_MODULE = """async (hex) => {
+  const bytes = hex.match(/../g).map((pair) => parseInt(pair, 16));
   let text = "";
   const host = { send: (letter) => (text += String.fromCharCode(letter)) };
   (await WebAssembly.instantiate(new Uint8Array(bytes), { host })).instance.exports.fly();
@@ -65,23 +67,22 @@ class CortexM:
         return run(*qemu_command(target, folder / "image.elf"), "-no-reboot", input="", timeout=300)
 
 
+@dataclass(frozen=True)
 class WebAssembly:
-    packages = ("chromium",)
+    """`page` is a browser's, and `cache` is a folder for Zig."""
+
+    page: Any
+    cache: Path
 
     def output(self, folder, *arguments):
-        from playwright.sync_api import sync_playwright
-
-        caches = [f"ZIG_{kind}_CACHE_DIR={folder}" for kind in ("LOCAL", "GLOBAL")]
+        caches = [f"ZIG_{kind}_CACHE_DIR={self.cache}" for kind in ("LOCAL", "GLOBAL")]
         run(
             *("env", *caches, sys.executable, "-m", "ziglang", "cc", *arguments),
             *("--target=wasm32-freestanding", "-mbulk-memory", "-fno-math-errno", "-nostdlib"),
             *("-Wl,--no-entry", "-s", "-o", "fly.wasm"),
             cwd=folder,
         )
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        with sync_playwright() as tool:
-            browser = tool.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-            return browser.new_page().evaluate(RUN_MODULE, list((folder / "fly.wasm").read_bytes()))
+        return self.page.evaluate(RUN_MODULE, (folder / "fly.wasm").read_bytes().hex())
 
 
 def aarch64(*compiler, packages=()):
@@ -97,7 +98,6 @@ TOOLCHAINS = {
     "aarch64-clang": aarch64("clang", "--target=aarch64-linux-gnu", packages=("clang",)),
     "cortex-m4": CortexM("cortex-m4"),
     "cortex-m7": CortexM("cortex-m7"),
-    "wasm": WebAssembly(),
 }
 
 

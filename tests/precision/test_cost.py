@@ -6,11 +6,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from quadc.precision.cost import step_cost
 
 import quadc
 from quadc.export import export_sources
 from quadc.files.output import write_files
+from quadc.precision.analyses.cost import step_cost
 from tests.support import ROOT, SCALARS, require_system_packages, run
 
 COUNTING_PROGRAM = """
@@ -54,6 +54,7 @@ def test_delayed_commands_are_part_of_the_state():
     assert cost.state_bytes == 4 * (18 + 5 * 4)
 
 
+@pytest.mark.slow
 def test_every_type_is_measured_from_threads_as_the_docs_say(rp1):
     require_system_packages("arm", "qemu")
     with ThreadPoolExecutor(2) as pool:
@@ -99,5 +100,5 @@ def test_bad_arguments_are_refused(rp1):
 
 
 def test_the_firmware_tools_are_imported_late():
-    code = "import sys, quadc.precision.cost; sys.exit('quadc.firmware' in sys.modules)"
+    code = "import sys, quadc.precision.analyses.cost; sys.exit('quadc.firmware' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

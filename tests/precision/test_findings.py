@@ -7,10 +7,7 @@ import yaml
 import quadc
 from tests.support import ROOT, G
 
-
-@pytest.fixture(autouse=True)
-def no_toolchain(monkeypatch):
-    monkeypatch.setattr("quadc.firmware.host.building.missing_tool", lambda: "the compiler")
+pytestmark = pytest.mark.usefixtures("no_toolchain")
 
 
 def study_of(scenario, scalars, **options):

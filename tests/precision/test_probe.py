@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from quadc.precision.formats import BINADES, FORMATS, PROBE, probing
-from quadc.precision.plan import course_of
-from quadc.precision.variants import BOTH, OPEN_LOOP, STACK
 
 import quadc
 from quadc.binding._native import find_engine
+from quadc.precision.formats import BINADES, FORMATS, PROBE, probing
+from quadc.precision.plan import course_of
+from quadc.precision.variants import BOTH, OPEN_LOOP, STACK
 from tests.support import random_effects
 
 SOFTWARE = ("posit32", "float16", "posit16", "bfloat16")

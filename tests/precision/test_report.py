@@ -7,20 +7,15 @@ import sys
 
 import numpy as np
 import pytest
-from quadc.precision import wording
-from quadc.precision.drift import angle_between
 
 import quadc
 from quadc.cli import main
+from quadc.precision import wording
+from quadc.precision.analyses.drift import angle_between
 from tests.support import ROOT, SCALARS, G, product, turn
 
 RP1_TEXT = (ROOT / "vehicles/rp1.yaml").read_text()
-
-
-@pytest.fixture(autouse=True)
-def no_toolchain(monkeypatch):
-    """Counting instructions is slow, and has its own tests."""
-    monkeypatch.setattr("quadc.firmware.host.building.missing_tool", lambda: "the compiler")
+pytestmark = pytest.mark.usefixtures("no_toolchain")
 
 
 def test_a_study_writes_pages_that_need_nothing_else(tmp_path, capsys):
@@ -59,10 +54,11 @@ def test_python_gives_what_the_command_prints(tmp_path, capsys):
 
 
 def test_divergence_is_a_result_and_a_name_stays_text(tmp_path, capsys):
-    """This much drag is far beyond what the step can integrate."""
-    text = RP1_TEXT.replace("name: RP-1", "name: '<script>[/red] $x^{'") + "drag_linear: 1e20\n"
+    """In this wind, the drag is far beyond what the step can integrate."""
+    text = RP1_TEXT.replace("name: RP-1", "name: '<script>[/red] $x^{'") + "drag_quadratic: 1\n"
     (tmp_path / "stiff.yaml").write_text(text)
-    options = ["free_fall", "take_off", "--vehicle", str(tmp_path / "stiff.yaml")]
+    (tmp_path / "gale.yaml").write_text("duration: 1\nworld: {wind: [1e5, 0, 0]}\n")
+    options = [str(tmp_path / "gale.yaml"), "--vehicle", str(tmp_path / "stiff.yaml")]
     options += ["--scalar", "float32", "--scalar", "posit16", "--out", str(tmp_path)]
     assert main(["precision", *options]) == 0
     assert "<script>[/red]" in capsys.readouterr().out
@@ -73,7 +69,7 @@ def test_divergence_is_a_result_and_a_name_stays_text(tmp_path, capsys):
         assert "&lt;script&gt;" in page
         assert "<script>" not in page
     summary = json.loads((tmp_path / "summary.json").read_text())
-    assert 0 < summary["scenarios"]["free_fall"]["scalars"]["float32"]["plain"]["diverged_at"] < 0.1
+    assert 0 < summary["scenarios"]["gale"]["scalars"]["float32"]["plain"]["diverged_at"] < 0.1
     assert "even float64 diverges" in summary["answer"][0]
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
-from quadc.precision.flights import STATE, fly
 
-from quadc.simulation.scenario import load_scenario
+from quadc.precision.flights import STATE, fly
+from quadc.simulation.reading import load_scenario
 from tests.support import G, rates_by_name
 
 

@@ -195,7 +195,7 @@ def test_another_packages_plugins():
     assert trace["velocity"][-1, 1] == approx(0.3)
     assert (trace.units["odometer/distance"], str(trace.events[0])) == ("m", "0.05 s: half way")
     simulation.reset()
-    assert simulation.run(0.1) == trace == quadc.Simulation(trace).run()
+    assert simulation.run(0.1) == trace == quadc.Simulation(trace, run_code=True).run()
 
     with pytest.raises(quadc.InputError, match=r"unknown key 'scael'. Did you mean 'scale'"):
         fly(use("sensor/odometer", scael=2))

@@ -9,7 +9,7 @@ import pytest
 import quadc
 from quadc.binding import _native
 from quadc.files import limits
-from quadc.simulation.sources import bundled_scenarios
+from quadc.simulation.scenario.sources import bundled_scenarios
 from tests.simulation.helpers import fly, high, schedule, use
 from tests.support import SCALARS, WIDE_RANGING, G, busy_world, random_effects, random_state
 

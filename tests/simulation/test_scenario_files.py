@@ -11,8 +11,8 @@ import pytest
 
 import quadc
 from quadc.cli import main
-from quadc.resources import bundled_folder
-from quadc.simulation.plugins import plugin_names
+from quadc.simulation.plugins.registry import plugin_names
+from quadc.support.resources import bundled_folder
 
 SCHEDULE = "components:\n- use: controller/schedule\n"
 TWO = "vehicles:\n- id: a\n- id: b\n"
@@ -154,7 +154,7 @@ def test_paths_start_from_the_scenario_and_reset_runs_a_file_again(project, monk
     (project / "mine.yaml").unlink()
     monkeypatch.chdir(project.parent)
     (project.parent / "law.py").write_text("def climb(time, signals): return 0")
-    assert quadc.Simulation(trace).run() == trace
+    assert quadc.Simulation(trace, run_code=True).run() == trace
 
 
 def test_an_error_in_a_callback_is_one_line_and_keeps_the_trace(project, capsys):
@@ -205,7 +205,7 @@ def test_a_stopped_command_leaves_a_readable_trace(stop, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["a.npz"]
 
 
-def test_the_listings(capsys, tmp_path):
+def test_the_listings(capsys, tmp_path, no_toolchain):
     assert main(["plugins", "--json"]) == 0
     listed = json.loads(capsys.readouterr().out)
     assert list(listed) == plugin_names()
@@ -216,5 +216,5 @@ def test_the_listings(capsys, tmp_path):
     assert main(["scenarios", "tumble"]) == 0
     (tmp_path / "mine.yaml").write_text(capsys.readouterr().out)
     words = [str(tmp_path / "mine.yaml"), "--scalar", "posit16", "--out", str(tmp_path), "--json"]
-    assert main(["precision", *words]) == 0
+    assert main(["precision", *words, "--dt", "0.005"]) == 0
     assert list(json.loads(capsys.readouterr().out)["scenarios"]) == ["mine"]

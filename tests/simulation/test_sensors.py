@@ -99,6 +99,55 @@ def test_a_rate_that_does_not_divide_the_steps_is_right_on_average():
     assert steps.tolist() == [-(-1000 * k // 333) for k in range(1, 1000)]
 
 
+def summed(trace, name, rate, dt):
+    """Each sample, times the time since the one before."""
+    due = np.ceil(np.arange(int(trace["time"][-1] * rate)) / rate / dt - 1e-9).astype(int)
+    return np.diff(due) * dt @ trace[name][due[1:]], due[-1]
+
+
+@pytest.mark.parametrize(
+    ("rate", "dt", "accel"),
+    [
+        (400, 0.001, {}),
+        (333, 0.001, {}),
+        (800, 0.001, {}),
+        (500, 0.0007, {}),
+        (400, 0.001, {"average": 0.0025}),
+    ],
+)
+def test_a_bump_counts_once_at_any_rate(rate, dt, accel):
+    imu = use("sensor/imu", ideal=True, rate=rate, accel=accel)
+    for height in (1, 1.01, 1.02, 1.03, 1.04):
+        trace = fly(imu, dt=dt, duration=0.6, start={"state": "rest", "height": height})
+        total, last = summed(trace, "imu/accel", rate, dt)
+        assert total[2] == approx(G * last * dt, abs=1e-6)  # from still to still
+
+
+@pytest.mark.parametrize("dt", [0.003, 0.0015])
+def test_the_load_cell_counts_a_push_once_at_any_step(dt):
+    for step in range(20, 30):
+        push = use("force/schedule", at={step * dt: [5, 0, 0], (step + 1) * dt: 0})
+        cell = use("sensor/wrench", force={"noise": 0})
+        trace = fly(cell, push, dt=dt, duration=0.2, fixed=True)
+        assert summed(trace, "wrench/force", 100, dt)[0][0] == approx(5 * dt)
+
+
+@pytest.mark.parametrize(("delay", "average"), [(0.0004, 0), (0.0125, 0), (0.0013, 0.0045)])
+def test_delays_and_averages_need_not_be_whole_steps(delay, average):
+    mocap = use(
+        "sensor/mocap", ideal=True, rate=1000, position={"delay": delay, "average": average}
+    )
+    trace = fly(mocap, vehicle={"base": "rp1", "drag_linear": 0}, start=high(velocity=(10, 0, 0)))
+    lateness = (trace["position"][-1, 0] - trace["mocap/position"][-1, 0]) / 10
+    assert lateness == approx(delay + max(average - 0.001, 0) / 2, abs=3e-5)
+
+
+def test_a_rangefinder_stays_valid_through_part_of_a_step():
+    for delay in (0.0003, 0.0011, 0.0037, 0.0153):
+        finder = use("sensor/rangefinder", ideal=True, range={"delay": delay, "average": 0.0023})
+        assert (fly(finder, duration=0.03, start="hover")["rangefinder/valid"] == 1).all()
+
+
 def test_a_sensors_noise_depends_only_on_the_seed_and_its_name():
     def gyro(*components, **keys):
         return fly(*components, **keys)["imu/gyro"]

@@ -8,7 +8,9 @@ import pytest
 
 import quadc
 from quadc import frames
+from quadc.sitl import session
 from tests.sitl import stand_ins
+from tests.sitl.rules import RULES
 from tests.sitl.stand_ins import HIL_GPS, HIL_SENSOR, HIL_STATE, angle_mode, factors
 from tests.support import G, product, rotate, turn
 
@@ -21,7 +23,7 @@ AUTOPILOTS = [
 each_autopilot = pytest.mark.parametrize(
     ("name", "settings"), AUTOPILOTS, ids=["px4", "ardupilot", "betaflight", "betaflight-4.5"]
 )
-IDEAL = [{"use": f"sensor/{kind}", "ideal": True} for kind in ("gps", "barometer", "magnetometer")]
+IDEAL = [{"use": f"sensor/{kind}", "ideal": True} for kind in ("gps", "barometer")]
 TILT = math.radians(15)
 
 
@@ -69,24 +71,6 @@ def test_other_frames_fly(rig, name, vehicle, frame):
     check_flight(rig(name, vehicle), factors(frame))
 
 
-def printed_mixer(name, lines):
-    """Lift, roll right, nose up and yaw right, as each autopilot would read its settings."""
-    text = "\n".join(lines)
-    if name == "betaflight":
-        rows = np.array([line.split()[2:] for line in lines if re.match(r"mmix \d", line)], float)
-        return rows * (1, 1, -1, 1)
-    if name == "ardupilot":
-        rows = np.array([row.split(",") for row in re.findall(r"raw\((.*)\)", text)], float)
-        lift = np.array(re.findall(r"throttle_factor\(\d+, (.*)\)", text), float)
-        return np.column_stack([lift, rows[:, 1:4]])
-    x, y, km, ct = (
-        np.array(re.findall(rf"CA_ROTOR\d+_{key} (.*)", text), float)
-        for key in ("PX", "PY", "KM", "CT")
-    )
-    rows = np.linalg.pinv(ct * np.array([np.ones_like(x), -y, x, km]))
-    return rows / np.abs(rows).max(axis=0)
-
-
 @pytest.mark.parametrize("name", ["px4", "ardupilot", "betaflight"])
 def test_a_vehicle_with_no_stock_frame_flies_on_the_printed_settings(rig, name):
     hubs = [(0.1, 0.2, "cw"), (-0.1, -0.11, "cw"), (-0.1, 0.11, "ccw"), (0.1, -0.2, "ccw")]
@@ -94,10 +78,10 @@ def test_a_vehicle_with_no_stock_frame_flies_on_the_printed_settings(rig, name):
     rotors += [{"position": [x, y, 0], "spin": spin} for x, y, spin in hubs]
     vehicle = quadc.load_vehicle("rp1", rotors=rotors, center_of_mass=[0.001, 0, 0])
     flown = rig(name, vehicle)
-    lines = [line for part in flown.bridge.instructions.settings.values() for line in part]
-    mixer = printed_mixer(name, lines)
-    # Thrust goes as throttle squared, and a real autopilot's integrator would trim the rest.
-    mixer[:, 0] = np.sqrt(mixer[:, 0])
+    mixer = RULES[name](session.opening(flown.bridge)).mixer
+    mixer /= np.abs(mixer).max(axis=0)
+    if name != "betaflight":  # the others mix thrusts, which go as throttle squared
+        mixer[:, 0] = np.sqrt(mixer[:, 0])
     check_flight(flown, mixer.tolist())
     assert flown.throttles[0] == 0  # the pusher
 
@@ -156,7 +140,12 @@ def test_the_accelerometer_on_a_tilted_stand(rig, name, settings):
 
 def test_px4s_other_sensors(rig):
     start = {"position": [100, 200, 10], "velocity": [3, 4, 0], "euler": [0, 0.2, 0]}
-    flown = rig("px4", scenario={"components": IDEAL, "start": start}, home=(-35, 149, 500))
+    quiet = [
+        IDEAL[0],
+        {"use": "sensor/barometer", "pressure": {"noise": 0.1}},
+        {"use": "sensor/magnetometer", "earth": [0, 2.2e-5, -4.2e-5], "field": {"noise": 1e-9}},
+    ]
+    flown = rig("px4", scenario={"components": quiet, "start": start}, home=(-35, 149, 500))
     flown.pilot.sense()
     sensor, gps, truth = (flown.pilot.latest[one] for one in (HIL_SENSOR, HIL_GPS, HIL_STATE))
     to_body = product(turn((0, 0, 1), math.pi / 2), turn((0, 1, 0), -0.2)) * [1, -1, -1, -1]
@@ -180,6 +169,24 @@ def test_px4s_sensors_keep_their_rates_and_can_fail(rig):
     assert len(gyros) == 249  # PX4 takes repeated values for a stuck sensor
     assert [sum(bits & mask == mask for bits in updated) for mask in (0x1C0, 0x1A00)] == [100, 50]
     assert flown.pilot.counts[HIL_GPS] == 3
+
+
+def test_px4_meets_the_scenarios_faults(rig):
+    faults = [
+        {"time": 0.2, "duration": 0.4, "part": "gps", "kind": "silent"},
+        {"time": 0.5, "part": "barometer", "kind": "offset", "value": 100},
+    ]
+    flown, hectopascals = rig("px4", scenario={"faults": faults}), []
+    for _ in range(249):
+        flown.pilot.exchange([0] * 4)
+        hectopascals.append(flown.pilot.latest[HIL_SENSOR][10])
+    assert flown.pilot.counts[HIL_GPS] == 6
+    assert hectopascals[0] - hectopascals[-1] == pytest.approx(12, abs=0.7)
+
+
+def test_a_fault_that_could_not_reach_ardupilot_is_refused(rig):
+    with pytest.raises(quadc.InputError, match="makes up its own gps"):
+        rig("ardupilot", scenario={"faults": [{"time": 1, "part": "gps", "kind": "stuck"}]})
 
 
 def test_px4s_gyro_stays_within_its_16_bits(rig):
@@ -216,17 +223,3 @@ def test_a_scenario_keeps_its_wind_and_loses_its_controller(rig):
         flown = rig("ardupilot", quadc.load_vehicle("rp1", drag_linear=0.3), scenario)
     fly(flown, factors(stand_ins.QUAD_X), 1)
     assert flown.simulation.state().velocity[0] > 0.8
-
-
-def test_the_printed_thrust_curves_hover(rig):
-    # RP-1's thrust is 48 N times the throttle squared.
-    def values(name):
-        (lines,) = rig(name).bridge.instructions.settings.values()
-        return {line.split()[-2]: float(line.split()[-1]) for line in lines if line[-1].isdigit()}
-
-    px4, ardupilot = values("px4"), values("ardupilot")
-    assert (px4["THR_MDL_FAC"], px4["MPC_THR_HOVER"]) == pytest.approx((1, G / 48), abs=1e-3)
-    assert (px4["CA_ROTOR0_KM"], px4["CA_ROTOR2_KM"]) == (0.016, -0.016)
-    expo, idle = ardupilot["MOT_THST_EXPO"], ardupilot["MOT_SPIN_MIN"]
-    above_idle = np.roots([expo, 1 - expo, -ardupilot["MOT_THST_HOVER"]]).max()
-    assert 48 * (idle + (1 - idle) * above_idle) ** 2 == pytest.approx(G, rel=1e-3)

@@ -83,6 +83,8 @@ def refusal(capsys, *words):
         ("px4 --speed nan", "speed must be"),
         ("px4 --home 91 0 0", "home must be a latitude"),
         ("px4 --home 0 nan 0", "home must be a latitude"),
+        ("px4 --home 86 140 0", "magnetic pole: the horizontal field is only"),
+        ("px4 --home -80 145 0", "magnetic pole: its table of declinations is"),
         ("px4 --duration -1", "duration"),
         ("px4 --out a.txt", "must end in .npz"),
         ("px4 --scenario four_types", "flies one vehicle"),
@@ -110,6 +112,10 @@ def ring(count):
     return [{"position": [z.real, z.imag, 0], "spin": spins[i % 2]} for i, z in enumerate(hubs)]
 
 
+def with_sensor(kind, **keys):
+    return {"components": [{"use": f"sensor/{kind}", **keys}]}
+
+
 @pytest.mark.parametrize(
     ("name", "keys", "message"),
     [
@@ -117,7 +123,20 @@ def ring(count):
         ("px4", {"vehicle": {"base": "rp1", "rotors": ring(3)}}, "cannot control yaw"),
         ("ardupilot", {"vehicle": {"base": "rp1", "mass": 9}}, "no throttle makes it hover"),
         ("ardupilot", {"world": {"gravity": 0}}, "without gravity"),
-        ("ardupilot", {"dt": 0.01}, "s.yaml:1: an autopilot needs a dt of at most 0.0025 s"),
+        ("px4", {"dt": 0.01}, "s.yaml:1: an autopilot needs a dt of at most 0.0025 s"),
+        ("ardupilot", {"dt": 0.002}, "s.yaml:1: ArduPilot arms only with a gyro faster than 720"),
+        ("ardupilot", {"world": {"gravity": 3.7}}, "needs gravity within 1 m/s^2"),
+        ("px4", {"world": {"gravity": 9.4}}, "needs gravity within 0.3 m/s^2"),
+        ("ardupilot", {"vehicle": {"base": "rp1", "mass": 4}}, "MOT_THST_HOVER would be 0.78"),
+        ("ardupilot", {"vehicle": {"base": "rp1", "mass": 0.03}}, "MOT_THST_HOVER would be 0.1"),
+        ("px4", {"vehicle": {"base": "rp1", "mass": 4}}, "MPC_THR_HOVER would be 0.817"),
+        ("px4", {"vehicle": {"base": "rp1", "mass": 0.03}}, "MPC_THR_HOVER would be 0.078"),
+        ("px4", {"vehicle": {"base": "rp1", "torque_coefficient": 4e-4}}, "yaw torque is only"),
+        ("px4", with_sensor("gps", position={"delay": 0.4}), "sensor/gps that is 0.4 s late"),
+        ("px4", with_sensor("imu", ideal=True), "give the gyro of sensor/imu some noise"),
+        ("px4", with_sensor("barometer", pressure={"noise": 0}), "give the pressure of"),
+        ("ardupilot", with_sensor("rangefinder", axis=[1, 0, -1]), "a rangefinder's axis"),
+        ("ardupilot", with_sensor("rangefinder", mount=[6, 0, 0]), "RNGFND1_POS_X would be 6"),
     ],
 )
 def test_what_cannot_be_flown(capsys, tmp_path, name, keys, message):

@@ -158,6 +158,21 @@ def test_a_pickled_vehicle():
     assert plain({key: getattr(vehicle, key) for key in KEYS}) == KEYS
 
 
+def test_pickled_states_fly_on():
+    vehicle = quadc.load_vehicle("rp1", command_delay=0.002)
+    models = [
+        quadc.Model(vehicle, "float32"),
+        quadc.Model(vehicle, "posit16", compensated=True),
+        quadc.Model(vehicle, "float32", world=quadc.World(contact="impulse")),
+    ]
+    states = pickle.loads((HERE / "states_1.pickle").read_bytes())
+    assert [state.position[2] for state in states] == [0, 0, 0.11299093812704086]
+    for model, state, crash in zip(models, states, (None, None, "impact"), strict=True):
+        end = model.step(state, [3000] * 4, 0.001, 2)  # which the delay still holds back
+        assert end.rotor_speeds == pytest.approx([1004.5] * 4, abs=0.1)
+        assert (state.crash, end.crash) == (crash, crash)
+
+
 def test_a_scenario():
     simulation = quadc.Simulation(HERE / "scenario_1.yaml")
     trace = simulation.run()
@@ -193,7 +208,7 @@ def test_hdf5_with_text_of_variable_length():
 
 def test_a_damaged_heap_of_such_text_is_refused(tmp_path, monkeypatch):
     """The heap's first object is marked as free space of no length, on which HDF5 loops."""
-    monkeypatch.setattr("quadc.trace.hdf5._PATIENCE", 2)
+    monkeypatch.setattr("quadc.trace.formats.hdf5._PATIENCE", 2)
     data = bytearray((HERE / "trace_1_variable_text.h5").read_bytes())
     first = data.index(b"GCOL") + 16
     data[first : first + 16] = bytes(16)

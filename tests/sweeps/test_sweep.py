@@ -6,15 +6,13 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 
-import distributed
 import numpy as np
 import pytest
 
 import quadc
 from quadc.cli import main
-from tests.support import G
+from tests.support import G, wait_until
 
 SLOW = """
 import os, time
@@ -47,13 +45,11 @@ def started(*words):
 
 
 def wait_for_results(folder, count):
-    journal, deadline = folder / "journal.jsonl", time.monotonic() + 120
-    while not journal.exists() or journal.read_text().count("\n") < count:
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    journal = folder / "journal.jsonl"
+    wait_until(lambda: journal.exists() and journal.read_text().count("\n") >= count)
 
 
-def test_a_grid_of_falls(tmp_path):
+def test_a_grid_of_falls(tmp_path, no_workers):
     options = ["--vary", "gravity=1:3:3", "--vary", "start.velocity=[0,0,0],[2,0,0]"]
     rows = swept(tmp_path, "free_fall", *options, "--scalar", "float64", "--scalar", "bfloat16")
     assert len(rows) == 12
@@ -86,7 +82,7 @@ def test_a_row_is_the_flight_that_a_simulation_gives(tmp_path):
     assert float(rows[3]["rms_tracking_error"]) == pytest.approx(np.sqrt(np.mean(errors**2)))
 
 
-def test_more_draws_extend_a_sweep(tmp_path, capsys):
+def test_more_draws_extend_a_sweep(tmp_path, capsys, no_workers):
     options = ["free_fall", "--draw", "gravity=5+-1", "--draw", "start.height=40:50", "--samples"]
     few, many = swept(tmp_path, *options, "20"), swept(tmp_path, *options, "200")
     assert "200 runs (20 were already flown): 200 finished." in capsys.readouterr().out
@@ -100,20 +96,24 @@ def test_more_draws_extend_a_sweep(tmp_path, capsys):
 
 
 def test_a_run_that_fails_is_a_row_with_its_error(tmp_path, slow):
-    rows = swept(tmp_path / "a", slow, "--vary", "start.height=-1,7,13,20")
+    rows = swept(tmp_path / "a", slow, "--vary", "start.height=-1,7,13,20", "--workers", "1")
     assert [row["outcome"] for row in rows] == ["failed"] * 3 + ["finished"]
     for row, words in zip(rows, ("height", "KeyError: '=cmd<b>'", "died", ""), strict=True):
         assert words in row["error"]
     assert "<b>" not in (tmp_path / "a/index.html").read_text("utf-8")
 
-    rows = swept(tmp_path / "b", "free_fall", "--vary", "drag_linear=0,1e200,=1+1")
-    assert [row["outcome"] for row in rows] == ["finished", "diverged", "failed"]
+
+def test_a_bad_value_is_a_row_with_its_error(tmp_path, no_workers):
+    rows = swept(tmp_path, "free_fall", "--vary", "drag_linear=0,1e200,=1+1")
+    assert [row["outcome"] for row in rows] == ["finished", "failed", "failed"]
+    assert "would be unstable" in rows[1]["error"]
     assert rows[2]["drag_linear"] == "'=1+1"
     assert float(rows[0]["top_speed"]) == pytest.approx(2 * G)
 
 
+@pytest.mark.slow
 def test_it_resumes_after_ctrl_c_and_a_cut_line(tmp_path, slow, capsys):
-    options = [slow, "--vary", "start.height=20:30:16"]
+    options = [slow, "--vary", "start.height=20:30:10"]
     process = started("quadc", "sweep", *options, "--out", tmp_path / "a")
     wait_for_results(tmp_path / "a", 3)
     process.send_signal(signal.SIGINT)
@@ -121,6 +121,7 @@ def test_it_resumes_after_ctrl_c_and_a_cut_line(tmp_path, slow, capsys):
     journal = tmp_path / "a/journal.jsonl"
     journal.write_text(text := journal.read_text()[:-20])
 
+    options += ["--workers", "1"]
     assert swept(tmp_path / "a", *options) == swept(tmp_path / "b", *options)
     assert f"({text.count(chr(10))} were already flown)" in capsys.readouterr().out
     (tmp_path / "slow.py").write_text(SLOW.replace("0.1", "0"))
@@ -128,7 +129,10 @@ def test_it_resumes_after_ctrl_c_and_a_cut_line(tmp_path, slow, capsys):
     assert "already" not in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(tmp_path, slow):
+    import distributed
+
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     address, here = f"tcp://127.0.0.1:{port}", ("--host", "127.0.0.1", "--no-dashboard")
@@ -186,3 +190,14 @@ def test_without_the_extra_it_says_what_to_install(tmp_path, capsys, monkeypatch
     options = ["--seeds", "2", "--scheduler", "unused", "--out", str(tmp_path)]
     assert main(["sweep", "free_fall", *options]) == 2
     assert "pip install distributed" in capsys.readouterr().err
+
+
+def test_a_crash_an_empty_battery_and_a_stall_show_in_the_table(tmp_path, no_workers):
+    drops = swept(tmp_path / "a", "free_fall", "--vary", "start.height=0.5,15,30")
+    assert [row["outcome"] for row in drops] == ["finished", "crashed", "finished"]
+    hovers = swept(tmp_path / "b", "battery_sag", "--vary", "battery_capacity=1500,15000")
+    assert [row["outcome"] for row in hovers] == ["drained", "finished"]
+    (spinning,) = swept(tmp_path / "d", "free_fall", "--vary", "start.body_rates=[0,0,3000]")
+    assert spinning["outcome"] == "diverged"
+    (narrow,) = swept(tmp_path / "c", "free_fall", "--vary", "scalar=bfloat16")
+    assert "the position stalls" in narrow["error"]

@@ -183,7 +183,7 @@ def test_an_npz_with_a_flipped_bit_or_a_pickle_is_refused(flight, tmp_path):
 
 def test_hdf5_without_h5py_says_what_to_install(flight, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
-    monkeypatch.delitem(sys.modules, "quadc.trace.hdf5", raising=False)
+    monkeypatch.delitem(sys.modules, "quadc.trace.formats.hdf5", raising=False)
     with pytest.raises(quadc.InputError, match="pip install h5py"):
         flight.save(tmp_path / "a.h5")
 
@@ -194,7 +194,7 @@ def test_the_ending_tells_a_trace_file():
 
 def test_importing_quadc_loads_no_format():
     modules = run(sys.executable, "-c", "import quadc, sys; print(*sys.modules)").split()
-    assert not {"h5py", "quadc.trace.npz", "quadc.trace.checking"} & set(modules)
+    assert not {"h5py", "quadc.trace.formats.npz", "quadc.trace.checking"} & set(modules)
 
 
 def test_any_text_can_be_a_unit(path):

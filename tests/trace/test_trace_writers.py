@@ -9,7 +9,7 @@ import tracemalloc
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -17,10 +17,10 @@ import pytest
 
 import quadc
 from quadc.files import large
-from quadc.trace import npz
 from quadc.trace.about import Signal
 from quadc.trace.checking import minimal_about
 from quadc.trace.files import load_about, open_writer
+from quadc.trace.formats import npz
 from quadc.trace.names import described
 
 SIGNALS = {"time": Signal("s"), "imu/gyro": Signal("rad/s", tuple("xyz")), "power": Signal("W")}
@@ -47,11 +47,11 @@ def record(path, planned, total, block):
 
 
 @pytest.fixture
-def little_room(monkeypatch):
-    monkeypatch.setattr(npz, "_FIRST_ROOM", 16 * ROW_BYTES)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(npz.FileWriter, "block_values", 16 * 5)
 
 
-@pytest.mark.usefixtures("little_room")
+@pytest.mark.usefixtures("small_blocks")
 @pytest.mark.parametrize("block", [1, 7, 200])
 @pytest.mark.parametrize(("planned", "total"), [(150, 150), (10**12, 15), (10**12, 120), (0, 40)])
 def test_any_plan_gives_the_same_file(path, planned, total, block):
@@ -63,15 +63,16 @@ def test_any_plan_gives_the_same_file(path, planned, total, block):
         assert streamed == path.read_bytes()
 
 
-@pytest.mark.usefixtures("little_room")
-@pytest.mark.parametrize("total", [5, 14, 100, 130])
-def test_a_long_npz_that_ends_early_keeps_bounded_gaps(tmp_path, monkeypatch, total):
-    monkeypatch.setattr(npz, "_QUICK_COPY", 0)
-    record(path := tmp_path / "a.npz", 10**12, total, 1)
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("total", [5, 16, 17, 130])
+def test_an_npz_that_ends_early_holds_what_numpy_would_write(tmp_path, total):
+    record(path := tmp_path / "a.npz", 10**12, total, 3)
     assert_holds(path, total)
-    with zipfile.ZipFile(path) as archive:
-        assert archive.testzip() is None
-    assert path.stat().st_size < 11 * total * ROW_BYTES + 4000
+    with np.load(path) as arrays:
+        np.savez(other := tmp_path / "b.npz", **arrays)
+    with zipfile.ZipFile(path) as ours, zipfile.ZipFile(other) as numpys:
+        assert list(map(ours.read, ours.namelist())) == list(map(numpys.read, numpys.namelist()))
+    assert path.stat().st_size < other.stat().st_size + 100
 
 
 def test_rows_already_held_are_skipped_and_none_may_be_missed(path):
@@ -111,10 +112,9 @@ def interrupt_at(step):
         sys.settrace(earlier)
 
 
-@pytest.mark.usefixtures("little_room")
+@pytest.mark.usefixtures("small_blocks")
 def test_an_interrupt_at_any_line_loses_nothing(path, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)
-    monkeypatch.setattr(npz, "_joined_checksum", cache(npz._joined_checksum))  # many idle lines
     for step in count(-1):
         writer = open_writer(path, SIGNALS, 1000)
         writer.append(0, rows(0, 12))
@@ -162,14 +162,13 @@ def test_a_full_disk_leaves_the_old_file(path, share):
 
 
 def test_a_discarded_or_forgotten_draft_leaves_nothing(path):
-    path.write_text("old")
+    record(path, 3, 3, 3)
     writer = open_writer(path, SIGNALS, 9)
     writer.append(0, rows(0, 9))
     assert [entry.name[0] for entry in path.parent.iterdir() if entry != path] == ["."]
     writer.discard()
     open_writer(path, SIGNALS, 9)
-    assert list(path.parent.iterdir()) == [path]
-    assert path.read_text() == "old"
+    assert_holds(path, 3)
 
 
 def test_a_bad_place_is_refused_at_once(path):
@@ -202,7 +201,7 @@ def test_folders_are_made_and_links_and_permissions_kept(path):
     assert real.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_large_file_is_replaced_like_a_small_one(path, little_room, monkeypatch):
+def test_a_large_file_is_replaced_like_a_small_one(path, small_blocks, monkeypatch):
     monkeypatch.setattr(large, "_LARGE", 500)
     for total in (120, 110):
         record(path, 10**6, total, 5)
@@ -210,7 +209,6 @@ def test_a_large_file_is_replaced_like_a_small_one(path, little_room, monkeypatc
 
 
 def test_memory_does_not_grow_with_the_file(path, monkeypatch):
-    monkeypatch.setattr(npz, "_FIRST_ROOM", 1 << 20)
     monkeypatch.setattr(npz.FileWriter, "block_values", 5000)
     record(path, 1, 1, 1)
     load_about(path)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import quadc
 from quadc.cli import main
-from quadc.performance import performance_of
+from quadc.model.performance import performance_of
 from quadc.vehicle import bundled_vehicles
 from tests.support import G, random_vehicle, rotate, tensor
 
@@ -175,6 +175,17 @@ def test_performance_against_closed_forms(rp1):
     )
 
 
+def test_top_speed_is_the_fastest_trim(rp1):
+    """Rotor drag above the centre of mass makes a moment, which costs some of the thrust."""
+    keys = {"drag_quadratic": 0.03, "rotor_drag": (1e-4, 0), "center_of_mass": (0, 0, -0.05)}
+    model = quadc.Model(quadc.load_vehicle(rp1, **keys))
+    top_speed = performance_of(model.vehicle).top_speed
+    _, speeds = model.trim((0.999 * top_speed, 0, 0))
+    assert speeds.min() < 0.99 * speeds.max()
+    with pytest.raises(quadc.InputError, match="reaches its max_thrust"):
+        model.trim((1.001 * top_speed, 0, 0))
+
+
 def test_the_command(capsys):
     assert main(["vehicles", "--json"]) == 0
     assert len(json.loads(capsys.readouterr().out)) == 12
@@ -183,6 +194,43 @@ def test_the_command(capsys):
     assert main(["vehicles", "rp1", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["top_speed"] is None
     assert main(["vehicles", "woop"]) == 2
+
+
+def shown(capsys, vehicle):
+    assert main(["vehicles", str(vehicle)]) == 0
+    text = capsys.readouterr().out
+    assert main(["vehicles", str(vehicle), "--json"]) == 0
+    return text, json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("name", ["dji_matrice", "crazyflie_measured", "rp1"])
+def test_a_top_speed_far_beyond_the_envelope_is_not_shown(capsys, name):
+    text, figures = shown(capsys, name)
+    assert f"beyond the envelope's {quadc.load_vehicle(name).envelope.airspeed:g} m/s" in text
+    assert "km/h" not in text
+    assert (figures["top_speed"], figures["beyond_envelope"]) == (None, {"top_speed": "airspeed"})
+
+
+def test_nor_is_a_figure_that_needs_rotors_far_beyond_it(capsys, tmp_path):
+    keys = "drag_linear: 2\npower_coefficient: 8e-9\nenvelope: {airspeed: 30, rotor_speed: %s}\n"
+    body = re.sub(r"(?m)^(drag_linear|envelope).*", "", bundled_vehicles()["rp1"].read_text())
+    (tmp_path / "a.yaml").write_text(body + keys % "[0.1, 0.95]")
+    figures = shown(capsys, tmp_path / "a.yaml")[1]
+    assert figures["top_speed"] == pytest.approx(np.sqrt(48**2 - G**2) / 2)
+    assert figures["hover_time"] is None  # it names no battery
+
+    keys += "battery_capacity: 1e5\n"
+    (tmp_path / "a.yaml").write_text(body + keys % "[0.4, 0.5]")  # it hovers at 0.45
+    text, figures = shown(capsys, tmp_path / "a.yaml")
+    far = ("thrust_to_weight", "top_speed", "hard_time")
+    assert figures["beyond_envelope"] == dict.fromkeys(far, "rotor_speed")
+    assert [figures[key] for key in far] == [None] * 3
+    assert text.count("beyond the envelope's 40% to 50%") == 3
+    assert figures["hover_throttle"] == pytest.approx(np.sqrt(G / 48))
+
+
+def test_a_flight_time_needs_the_motors_power(rp1):
+    assert performance_of(quadc.load_vehicle(rp1, avionics_power=5)).hover_time is None
 
 
 def test_drag_that_swamps_the_thrust_leaves_no_cruise():

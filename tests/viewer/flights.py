@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 import quadc
-from quadc.events import Event
+from quadc.trace.events import Event
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!-- $\\frac{$ ${title} \"' 日本 \ud800"
 
@@ -51,9 +51,9 @@ def wobble(vehicle="rp1", scalar="float64", seconds=3, dt=2e-3, world=None, posi
     return commanded(quadc.Model(vehicle, scalar, world=world), commands, dt, position)
 
 
-def swarm(count):
+def swarm(count, scalar="float64"):
     """One trace of several vehicles, side by side."""
-    one = wobble(seconds=1, dt=0.01)
+    one = wobble(scalar=scalar, seconds=1, dt=0.01)
     ids, contents = [f"v{index}" for index in range(count)], {"time": one["time"]}
     about = one.to_dict()["about"]
     for index, id in enumerate(ids):
@@ -72,6 +72,25 @@ def diverged():
         contents[name][400:410] *= np.logspace(1, 300, 10)[:, None]
         contents[name][410], contents[name][411:] = np.inf, np.nan
     return extended(trace_of(contents), events=[(0.82, "divergence", "I4", "not finite")])
+
+
+def unlike(name):
+    """Overlays, by label, in which a value is easily taken from the wrong row."""
+    rng, usual = np.random.default_rng(3), wobble(seconds=2, dt=1e-3)
+    rough = rng.normal(size=(2001, 3)) * [1e-60, 1, 3e6]
+    events = [(time, "guard", "", "a bump") for time in (0.3004, 1.111, 1.9)]
+    first = extended(usual, {"rough": (rough, "", "xyz")}, events=events)
+    if name == "rates":
+        slow, long = wobble("whoop", seconds=1, dt=0.0025), wobble("octo_x8", seconds=3, dt=0.004)
+        return {"first": first, "slow": slow, "long": long}
+    if name == "irregular":
+        time = (0.4 + np.cumsum(rng.uniform(0.002, 0.02, 100))).round(6)
+        position = rng.normal(size=(100, 3))
+        position[40:60] = np.nan
+        return {"first": first, "log": quadc.load_trace({"time": time, "position": position})}
+    contents = wobble(seconds=1).to_dict()
+    contents["velocity"][-9:] *= np.logspace(1, 90, 9)[:, None]
+    return {"first": first, "finite": trace_of(contents), "diverged": diverged()}
 
 
 def hostile():

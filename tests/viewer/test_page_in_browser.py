@@ -6,26 +6,21 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 import quadc
-from tests.support import require_system_packages
-from tests.viewer import flights
+from quadc.cli import main
+from quadc.viewer.replay import Replay
+from quadc.viewer.webpage import page as page_of
+from tests.support import ROOT, chromium, slow
+from tests.viewer import flights, readings
 
-QUIET = (
-    "--disable-background-networking --disable-component-update --disable-sync --disable-quic "
-    "--no-first-run"
-)
 AWKWARD = flights.awkward()
 
 
 @pytest.fixture(scope="module")
 def page():
     """One for all the tests, since a new one is a new process."""
-    require_system_packages("chromium")
-    with sync_playwright() as playwright:
-        program = shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET.split())
+    with chromium() as browser:
         yield browser.new_context().new_page()
 
 
@@ -33,8 +28,12 @@ class Viewer:
     def __init__(self, page, path):
         self.page, self.path = page, path
 
-    def open(self, traces, **options):
-        quadc.write_replay(traces, self.path, **options)
+    def open(self, traces, budget=None, **options):
+        if budget:
+            with np.errstate(all="ignore"):
+                self.path.write_text(page_of(Replay(traces), budget, **options), "utf-8")
+        else:
+            quadc.write_replay(traces, self.path, **options)
         self.page.goto(self.path.as_uri())
         self.settle()
 
@@ -231,3 +230,113 @@ def test_a_trace_shows_itself_in_a_notebook(viewer):
     frame.locator("#play").click()
     frame.locator("#clock:has-text('0.200')").wait_for()
     assert viewer.page.locator("body > *").count() == 1
+
+
+def check_every_way_to_a_moment(viewer, traces, rng):
+    """Gives the clock's readings. Each time, every value on the page is held to the traces."""
+    page, moments = viewer.page, []
+    page.evaluate(
+        "document.querySelectorAll('#signals [aria-pressed=false]').forEach(b => b.click())"
+    )
+
+    def check():
+        moments.append(readings.check(page, traces))
+
+    check()
+    for share in rng.uniform(0.02, 0.98, 4):
+        viewer.drag("#timeline", share, share)
+        check()
+        viewer.press(rng.choice(["ArrowLeft", "ArrowRight", "Shift+ArrowRight"]))
+        check()
+    viewer.drag(".chart", 0.3, 0.3)
+    check()
+    viewer.drag(".chart", 0.6, 0.63)
+    check()
+    for key in ("0", "Home", "n", "n", "End", "p", "ArrowLeft", "Home"):
+        viewer.press(key)
+        check()
+    if page.locator("#events button").count():
+        page.locator("#events button").last.click()
+        check()
+    viewer.press("Home", "Space")
+    for _ in range(4):
+        check()
+    viewer.press("Space")
+    check()
+    return moments
+
+
+@pytest.mark.slow
+def test_the_thinned_mission_reads_as_its_traces_do(viewer, rng):
+    traces = {
+        name: quadc.Simulation("mission", scalar=name).run() for name in ("float64", "posit16")
+    }
+    viewer.open(traces, time=14.714)
+    assert "Thinned" in viewer.text("#notes")
+    assert viewer.readings("imu/accel")[2::3] == ["9.7759", "9.7759"]
+    moments = check_every_way_to_a_moment(viewer, traces, rng)
+    assert moments[0] == 14.714
+    assert {0.5, 0.502, round(traces["float64"].events[-1].time, 3)} <= set(moments)  # events
+    assert len(set(moments)) > 15
+
+
+@pytest.mark.parametrize("budget", [9_000_000, 200_000], ids=["whole", "thinned"])
+@pytest.mark.parametrize("name", ["rates", slow("irregular"), slow("blow-up")])
+def test_unlike_traces_read_as_they_were_recorded(viewer, rng, name, budget):
+    traces = flights.unlike(name)
+    viewer.open(traces, budget, time=0.7512)
+    assert ("Thinned" in viewer.text("#notes")) == (budget < 1e6)
+    moments = check_every_way_to_a_moment(viewer, traces, rng)
+    assert 0.749 < moments[0] <= 0.7512
+    viewer.page.locator("#flights button").last.click()
+    for key in ("ArrowRight", "End"):
+        viewer.press(key)
+        readings.check(viewer.page, traces)
+
+
+def test_a_thinned_plot_draws_a_peak_between_its_moments(viewer, rng):
+    """Only the highest of the spikes is at a moment of the clock's."""
+    time = np.arange(200_001) * 1e-3
+    values, spikes = rng.random(len(time)), [30_011, 90_017, 170_023]
+    values[spikes] = 90, 100, 80
+    viewer.open(quadc.load_trace({"time": time, "spiky": values}), 100_000)
+    tops = viewer.page.locator(".chart canvas").evaluate(readings.HIGHEST_COLOURED)
+    columns = [round(50 + (len(tops) - 110) * row / len(time)) for row in spikes]
+    heights = np.array([max(tops[column - 2 : column + 3]) for column in columns]) - tops[60]
+    np.testing.assert_allclose(heights / heights[1], [0.9, 1, 0.8], atol=0.03)
+
+
+def test_a_notebooks_thinned_page_reads_as_its_trace_does(viewer):
+    trace = flights.wobble(seconds=30, dt=1e-3)
+    viewer.page.set_content(trace._repr_html_())
+    frame = viewer.page.locator("iframe").element_handle().content_frame()
+    frame.locator("#notes:has-text('Thinned')").wait_for()
+    for x in (100, 333, 610):
+        frame.locator("#timeline").click(position={"x": x, "y": 20})
+        assert readings.check(frame, {"": trace}) > 0
+
+
+@pytest.mark.slow
+def test_a_precision_reports_replay_has_the_whole_flight_behind_it(viewer, tmp_path, rng):
+    assert main(["precision", "free_fall", "--quick", "--out", str(tmp_path / "report")]) == 0
+    shutil.copy(tmp_path / "report/replay_1_free_fall_posit16.html", viewer.path)
+    viewer.page.goto(viewer.path.as_uri())
+    assert "Thinned from 2,001 samples" in viewer.text("#notes")
+    trace = quadc.Simulation(ROOT / "precision/scenarios/free_fall.yaml").run()
+    for share in rng.random(10):
+        viewer.drag("#timeline", share, share)
+        row = round(1000 * viewer.press("ArrowRight"))
+        speed = float(viewer.readings("velocity")[2])
+        assert speed == pytest.approx(trace["velocity"][row, 2], abs=6e-5)
+
+
+def test_a_page_that_leaves_vehicles_out_reads_the_rest_rightly(viewer):
+    one, other = flights.swarm(40), flights.swarm(40, "posit16")
+    viewer.open({"a": one, "b": other}, 300_000, time=0.5)
+    assert "of 80 vehicles" in viewer.text("#notes")
+    viewer.page.click("#flights :text-is('b v1')")
+    assert list(map(float, viewer.readings("position"))) == pytest.approx(
+        other["v1/position"][50], abs=1e-4
+    )
+    viewer.page.locator("#flights button").last.click()
+    assert viewer.readings("position") == []

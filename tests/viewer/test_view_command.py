@@ -9,6 +9,7 @@ from PIL import Image
 import quadc
 from quadc.cli import main
 from quadc.viewer.picture import Picture
+from quadc.viewer.replay import Replay
 from tests.support import require_system_packages, run
 from tests.viewer import flights
 
@@ -44,6 +45,24 @@ def test_a_still_shows_the_chosen_moment(folder):
             is_rotor_3 = (np.asarray(still)[:, :800] == (0xD9, 0x48, 0x9B)).all(axis=2)
         heights.append(-np.nonzero(is_rotor_3)[0].mean())
     assert (np.diff(heights) > 100).all()
+
+
+@pytest.mark.parametrize(("wanted", "clock"), [(0.0875, "0.0875 s"), (0.0899, "0.0875 s")])
+def test_a_frame_shows_the_sample_that_its_clock_names(wanted, clock):
+    trace = flights.wobble(seconds=0.2, dt=0.0025)
+    assert trace["time"][35] > 0.0875  # by rounding
+    picture = Picture(Replay(trace), 320)
+    frames = [picture.at(time).tobytes() for time in (0.085, trace["time"][35], wanted)]
+    assert frames[0] != frames[1] == frames[2]
+    assert picture._clock.get_text() == clock
+
+
+def test_a_frame_names_the_latest_event_though_it_has_no_marker():
+    events = [(i / 200, "stack", "", f"state {i}") for i in range(1, 31)]
+    picture = Picture(Replay(flights.extended(flights.wobble(seconds=0.2), events=events)), 320)
+    for number in (29, 30):
+        picture.at(number / 200 + 0.002)
+        assert picture._caption.get_text().endswith(f"{number / 200:.3f} s, stack: state {number}")
 
 
 def test_a_gif_plays_at_the_chosen_speed(folder):
@@ -105,6 +124,7 @@ def test_only_traces_are_replayed(tmp_path, traces):
     ("failure", "status"), [(OSError(28, "Full"), 2), (KeyboardInterrupt, 130)]
 )
 @pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
+@pytest.mark.slow
 def test_a_film_that_fails_midway_leaves_the_old_one(folder, monkeypatch, name, failure, status):
     require_system_packages("ffmpeg")
     draw = Picture.at
@@ -114,10 +134,11 @@ def test_a_film_that_fails_midway_leaves_the_old_one(folder, monkeypatch, name, 
             raise failure
         return draw(picture, time)
 
+    assert view(f"a.npz --out {name} --speed 100") == 0
+    old = (folder / name).read_bytes()
     monkeypatch.setattr(Picture, "at", fail_midway)
-    (folder / name).write_text("old")
     assert view(f"a.npz --out {name}") == status
-    assert (folder / name).read_text() == "old"
+    assert (folder / name).read_bytes() == old
     assert {path.name for path in folder.iterdir()} == {"a.npz", name}
 
 

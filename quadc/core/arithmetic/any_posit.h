@@ -5,9 +5,7 @@
 #ifndef QC_ARITHMETIC_ANY_POSIT_H
 #define QC_ARITHMETIC_ANY_POSIT_H
 
-#include <stdint.h>
-
-#include "../compiler.h"
+#include "../math/bits.h"
 
 #define POSIT_TOP_BIT ((uint64_t)1 << 63)
 
@@ -56,17 +54,12 @@ QC_INLINE uint32_t posit_encode(posit_layout layout, posit_parts parts) {
 
 // Requires a finite x other than 0. A subnormal is far below any posit, and stays so.
 QC_INLINE posit_parts posit_parts_of(double x) {
-  uint64_t bits;
-  __builtin_memcpy(&bits, &x, sizeof bits);
-  const posit_parts parts = {(int32_t)(bits >> 52 & 0x7FF) - 1023, bits << 11 | POSIT_TOP_BIT};
+  const posit_parts parts = {(int32_t)scale_of(x), bits_of(x) << 11 | POSIT_TOP_BIT};
   return parts;
 }
 
 QC_INLINE double posit_parts_to_double(posit_parts parts) {
-  const uint64_t bits = (uint64_t)(parts.scale + 1023) << 52 | parts.significand << 1 >> 12;
-  double x;
-  __builtin_memcpy(&x, &bits, sizeof x);
-  return x;
+  return double_of((uint64_t)(parts.scale + 1023) << 52 | parts.significand << 1 >> 12);
 }
 
 #endif

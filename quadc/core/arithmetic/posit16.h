@@ -6,9 +6,7 @@
 #ifndef QC_ARITHMETIC_POSIT16_H
 #define QC_ARITHMETIC_POSIT16_H
 
-#include <stdint.h>
-
-#include "../compiler.h"
+#include "../math/bits.h"
 
 typedef uint16_t posit16;
 
@@ -118,8 +116,7 @@ QC_OUT_OF_LINE posit16 posit16_sqrt(posit16 a) {
 }
 
 QC_INLINE posit16 posit16_from_double(double x) {
-  uint64_t bits;
-  __builtin_memcpy(&bits, &x, sizeof bits);
+  const uint64_t bits = bits_of(x);
   const int32_t exponent = (int32_t)(bits >> 52) & 0x7FF;
   if (exponent == 0x7FF) return POSIT16_NAR;
   if (bits << 1 == 0) return 0;
@@ -133,9 +130,7 @@ QC_INLINE double posit16_to_double(posit16 a) {
   const uint64_t bits = (uint64_t)posit16_is_negative(a) << 63 |
                         (uint64_t)(parts.scale + 1023) << 52 |
                         (uint64_t)(parts.significand << 1) << 20;
-  double x;
-  __builtin_memcpy(&x, &bits, sizeof x);
-  return x;
+  return double_of(bits);
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef QC_CONTROL_CASCADE_H
 #define QC_CONTROL_CASCADE_H
 
-#include "estimator.h"
+#include "estimation/estimator.h"
 #include "reference.h"
 
 /* The speed at which to close a gap. `law` is the gain, the braking and the top speed: far away,
@@ -38,12 +38,13 @@ QC_FUNCTION vec3 within_reach(const qc_gains *g, vec3 thrust, real most) {
 /* f = a_ref + k_v (v_ref + k_p (p_ref - p) - v) + g z - disturbance */
 QC_FUNCTION qc_thrust thrust_to_follow(const qc_gains *g, const qc_reference *r,
                                        const qc_estimator *est, vec3 disturbance, real most) {
-  const vec3 gap = v3_sub(wanted(r, PLACE), est->position.value);
-  const real distance = at_least(v3_length(gap), REAL(1e-6));
+  const vec3 weights = v3(REAL(1), REAL(1), g->height_factor);
+  const vec3 gap = v3_mul(v3_sub(wanted(r, PLACE), est->position.value), weights);
+  const real distance = at_least(distance_of(gap), REAL(1e-6));
   const vec3 velocity =
       v3_add_scaled(wanted(r, SPEED), gap, closing_speed(g->position, distance) / distance);
-  const vec3 acceleration =
-      v3_add_scaled(wanted(r, ACCELERATION), v3_sub(velocity, est->velocity.value), g->velocity_p);
+  const vec3 error = v3_mul(v3_sub(velocity, est->velocity.value), weights);
+  const vec3 acceleration = v3_add_scaled(wanted(r, ACCELERATION), error, g->velocity_p);
   const vec3 asked = v3_sub(v3_add(acceleration, gravity_up(g)), disturbance);
   const vec3 given = within_reach(g, asked, most);
   // The jerk fades as the thrust meets its limits; a switch would chatter.
@@ -81,14 +82,16 @@ QC_FUNCTION qc_demand steer(const qc_gains *g, const qc_estimator *est, vec3 up,
   return demand;
 }
 
-/* The thrust's direction n turns at n x f' / |f|. Only the part of f along body z is given. */
+/* The thrust's direction n turns at n x f' / |f|. Only the part of f along body z is given,
+ * as it will be once the motors have followed. */
 QC_FUNCTION qc_demand demand_for(const qc_gains *g, const qc_estimator *est, qc_thrust thrust,
                                  real yaw, real yaw_rate) {
   const real per_size = REAL(1) / at_least(v3_length(thrust.vector), REAL(0.001));
   const vec3 up = v3_scale(thrust.vector, per_size);
   const vec3 tilting = v3_scale(v3_cross(up, thrust.slope), per_size);
   qc_demand demand = steer(g, est, up, yaw, v3_add_scaled(tilting, up, yaw_rate));
-  demand.thrust = at_least(v3_dot(thrust.vector, m3_column_z(est->rotation)), REAL(0));
+  const real lead = g->motor_lag * v3_dot(thrust.slope, up);
+  demand.thrust = at_least(v3_dot(thrust.vector, m3_column_z(est->rotation)) + lead, REAL(0));
   return demand;
 }
 

@@ -2,6 +2,7 @@
 #ifndef QC_CONTROL_COUNTING_H
 #define QC_CONTROL_COUNTING_H
 
+#include "../math/summation.h"
 #include "gains.h"
 
 enum { QC_LONG_AGO = 1 << 30 };
@@ -21,11 +22,24 @@ QC_INLINE int whole_part(real x) {
 
 QC_INLINE int counted_on(int ticks) { return ticks + (ticks < QC_LONG_AGO); }
 
+// These three are scaled by powers of two, so that float16 does not overflow on the way.
+QC_INLINE real seconds_in(const qc_gains *g, int ticks) {
+  return (g->dt * REAL(64)) * ratio_of(ticks, 64);
+}
+
+QC_INLINE real frequency_of(const qc_gains *g, int ticks) {
+  return (g->rate * REAL(1.0 / 64)) / ratio_of(ticks, 64);
+}
+
+QC_FUNCTION real distance_of(vec3 v) {
+  const real scale =
+      real_abs(v.x) + real_abs(v.y) + real_abs(v.z) > REAL(128) ? REAL(128) : REAL(1);
+  return scale * v3_length(v3_scale(v, REAL(1) / scale));
+}
+
 /* Add an increment, given times QC_SUM_GAIN, and keep what rounding drops for next time. */
 QC_INLINE void accumulate(real *value, real *remainder, real gained) {
-  const real before = *value, owed = gained + *remainder;
-  *value = before + owed * REAL(1.0 / QC_SUM_GAIN);
-  *remainder = owed - (*value - before) * REAL(QC_SUM_GAIN);
+  add_compensated(value, remainder, gained, QC_GAIN(QC_SUM_GAIN));
 }
 
 typedef struct {

@@ -22,6 +22,7 @@
   X(NUMBER, idle,               FRACTION,     "least share of top speed while armed")
 
 #define QC_CASCADE_SETTINGS(X)                                                                    \
+  X(NUMBER, mass,               POSITIVE,     "kg that the stack takes the vehicle to weigh")     \
   X(NUMBER, tilt_p,             POSITIVE,     "1/s: body rate for a tilt error")                  \
   X(NUMBER, yaw_p,              POSITIVE,     "1/s")                                              \
   X(NUMBER, velocity_p,         POSITIVE,     "1/s: acceleration for a velocity error")           \
@@ -47,7 +48,12 @@
   X(NUMBER, mocap_delay,        NOT_NEGATIVE, "s")                                                \
   X(NUMBER, declination,        ANGLE,        "rad from north to the field, positive eastward")   \
   X(NUMBER, sensor_timeout,     POSITIVE,     "s")                                                \
-  X(NUMBER, command_timeout,    POSITIVE,     "s")
+  X(NUMBER, command_timeout,    POSITIVE,     "s")                                                \
+  X(NUMBER, coast_time,         POSITIVE,     "s for which the IMU stands in for a position")     \
+  X(NUMBER, fence_radius,       NOT_NEGATIVE, "m from home; 0 for none")                          \
+  X(NUMBER, fence_height,       NOT_NEGATIVE, "m above home; 0 for none")                         \
+  X(NUMBER, low_battery,        FRACTION,     "share of energy left at which it returns home")    \
+  X(NUMBER, critical_battery,   FRACTION,     "share of energy left at which it lands")
 
 /* Derived in float64 and rounded once: X(kind, name, meaning). A pull is a low-pass filter's share
  * of the gap for each tick. */
@@ -68,28 +74,34 @@
   X(NUMBER, idle,           "")
 
 #define QC_CASCADE_GAINS(X)                                                                       \
-  X(NUMBER, dt, "") X(NUMBER, rate, "") X(NUMBER, gained_dt, "dt QC_SUM_GAIN")              \
-  X(NUMBER, mass, "") X(NUMBER, gravity, "") X(NUMBER, motor_pull, "") X(NUMBER, battery_pull, "") \
+  X(NUMBER, dt, "") X(NUMBER, rate, "") X(NUMBER, gained_dt, "dt QC_SUM_GAIN")                    \
+  X(NUMBER, mass, "") X(NUMBER, gravity, "") X(NUMBER, battery_pull, "")                          \
+  X(NUMBER, motor_lag, "s") X(NUMBER, motor_pull, "")                                             \
   X(VECTOR, tilt,           "gain, braking and top speed of an approach")                         \
   X(VECTOR, yaw,            "likewise")                                                           \
   X(VECTOR, position,       "likewise")                                                           \
   X(NUMBER, velocity_p, "") X(NUMBER, disturbance_pull, "") X(NUMBER, tilt_tangent, "")           \
+  X(NUMBER, height_factor,  "on the gains of position and velocity")                              \
   X(NUMBER, climb_speed, "") X(NUMBER, land_speed, "") X(NUMBER, max_angle, "")                   \
   X(VECTOR, center_rate, "") X(VECTOR, further_rate, "at full stick") X(VECTOR, expo, "")         \
   X(NUMBER, gps_bandwidth, "") X(NUMBER, mocap_bandwidth, "") X(NUMBER, barometer_bandwidth, "")  \
   X(NUMBER, compass_bandwidth, "") X(NUMBER, level_bandwidth, "") X(NUMBER, declination, "")      \
   X(NUMBER, gps_delay, "") X(NUMBER, mocap_delay, "")                                             \
-  X(NUMBER, gps_pull,       "of the acceleration, over half the delay")
+  X(NUMBER, gps_pull,       "of the acceleration, over half the delay")                           \
+  X(NUMBER, sensing_pull,   "of what shows the ground, or a weak rotor")                          \
+  X(NUMBER, fence_radius, "") X(NUMBER, fence_height, "")                                         \
+  X(NUMBER, low_battery, "") X(NUMBER, critical_battery, "")
 
 /* Counts of ticks: X(name). */
 #define QC_STACK_TIMES(X)                                                                         \
-  X(alignment) X(imu_timeout) X(sensor_timeout) X(command_timeout) X(touchdown)                  \
-  X(reckoning) X(blind_descent) X(stuck)
+  X(alignment) X(imu_gap) X(imu_timeout) X(imu_coast) X(sensor_timeout) X(command_timeout)        \
+  X(coast) X(touchdown) X(jam) X(stuck)
 
-/* What brings new numbers: X(name, text). The last needs no estimator. */
+/* What brings new numbers: X(name, text). STATE needs no estimator. */
 #define QC_SOURCES(X)                                                                             \
   X(IMU, "imu") X(BAROMETER, "barometer") X(MAGNETOMETER, "magnetometer") X(GPS, "gps")           \
-  X(MOCAP, "mocap") X(BATTERY, "battery") X(STICKS, "sticks") X(STATE, "state")
+  X(MOCAP, "mocap") X(BATTERY, "battery") X(STICKS, "sticks") X(STATE, "state")                   \
+  X(SETPOINT, "setpoint")
 
 /* X(name, count, meaning) */
 #define QC_STACK_INPUTS(X)                                                                        \
@@ -102,7 +114,19 @@
   X(attitude, 4, "motion capture or state")                                                       \
   X(battery,  2, "volts, and the share of energy left")                                           \
   X(sticks,   4, "roll, pitch, throttle, yaw; or, for the state RATES, thrust [N] and body rates") \
-  X(climb,    1, "m, with the request TAKE_OFF")
+  X(climb,    1, "m, with the request TAKE_OFF")                                                  \
+  X(setpoint, 10, "for the state OFFBOARD: position, velocity, acceleration and yaw")
+
+/* The whole numbers that a tick reports: X(type, name, meaning). */
+#define QC_STACK_STATUS(X)                                                                        \
+  X(int,      state,        "")                                                                   \
+  X(int,      refusal,      "0, or why this tick's request was refused")                          \
+  X(unsigned, faults,       "the sources whose loss caused the last failsafe")                    \
+  X(int,      is_settled,   "it has done what it was asked; or, disarmed, it can be armed")       \
+  X(int,      cause,        "0, or the cause of the last failsafe")                               \
+  X(unsigned, distrusted,   "the sensors that it now does without")                               \
+  X(int,      failed_rotor, "the rotor that it makes up for, or -1")                              \
+  X(int,      is_airborne,  "")
 
 #define QC_STACK_OUTPUTS(X)                                                                       \
   X(estimate_position,   3, "m")                                                                  \
@@ -121,7 +145,24 @@
   X(DISARMED, "disarmed") X(ARMED, "armed") X(TAKE_OFF, "take_off") X(HOVER, "hover")             \
   X(TRACKING, "tracking") X(LAND, "land") X(EMERGENCY_STOP, "emergency_stop")                     \
   X(FAILSAFE, "failsafe") X(POSITION_HOLD, "position_hold") X(ANGLE, "angle") X(ACRO, "acro")     \
-  X(RATES, "rates")
+  X(RATES, "rates") X(RETURN_HOME, "return_home") X(OFFBOARD, "offboard")
+
+/* Why the stack leaves a state by itself, the gravest first: X(name, words). `supervisor.h` has
+ * the responses. One with no words is the loss of the sources in `faults`. */
+#define QC_CAUSES(X)                                                                              \
+  X(NONE,             "")                                                                         \
+  X(OVERFLOW,         "its number type overflowed")                                               \
+  X(IMU,              "")                                                                         \
+  X(CRASH,            "it is upside down, or held fast")                                          \
+  X(POSITION,         "")                                                                         \
+  X(ROTOR,            "a rotor has failed")                                                       \
+  X(CRITICAL_BATTERY, "the battery is critical")                                                  \
+  X(PROGRESS,         "no nearer to its goal")                                                    \
+  X(STICKS,           "")                                                                         \
+  X(SETPOINT,         "")                                                                         \
+  X(LOW_BATTERY,      "the battery is low")                                                       \
+  X(FENCE,            "it has reached the fence")                                                 \
+  X(SENSOR,           "")
 
 #define QC_REFUSALS(X)                                                                            \
   X(ACCEPTED,        "")                                                                          \
@@ -139,11 +180,17 @@
   X(NO_STICKS,       "no sticks are arriving")                                                    \
   X(THROTTLE_UP,     "the throttle is not low")                                                   \
   X(NO_PATH,         "it has no path")                                                            \
-  X(BAD_CLIMB,       "the climb must be from 0.1 to 1000 m")
+  X(BAD_CLIMB,       "the climb must be from 0.1 to 1000 m")                                      \
+  X(NO_SETPOINT,     "no setpoints are arriving")                                                 \
+  X(BATTERY_IS_LOW,  "the battery is too low")                                                    \
+  X(ROTOR_HAS_FAILED, "a rotor has failed")                                                       \
+  X(LEAVING_FENCE,   "it is flying out through the fence")
 
 // clang-format on
 
 #define QC_PLUS_COUNT(name, count, meaning) +count
+#define QC_PLUS_ONE(type, name, meaning) +1
+enum { QC_STATUS_COUNT = QC_STACK_STATUS(QC_PLUS_ONE) };
 enum { QC_INPUT_COUNT = QC_STACK_INPUTS(QC_PLUS_COUNT) };
 enum { QC_OUTPUT_COUNT = QC_STACK_OUTPUTS(QC_PLUS_COUNT) };
 

@@ -2,7 +2,7 @@
 #ifndef QC_CONTROL_GAINS_H
 #define QC_CONTROL_GAINS_H
 
-#include "../model.h"
+#include "../physics/model.h"
 #include "fields.h"
 
 // Small increments are held multiplied by this, since a posit keeps few bits of a small number.

@@ -8,7 +8,8 @@
 #ifndef QC_CONTROL_RATE_LOOP_H
 #define QC_CONTROL_RATE_LOOP_H
 
-#include "../commands.h"
+#include "../physics/commands.h"
+#include "../world/world.h"
 #include "gains.h"
 
 // Laid out as a flat array of `real`.
@@ -16,19 +17,21 @@ typedef struct QC_MAY_ALIAS {
   vec3 smoothed, notch[2], lagging, expected, integral;
 } qc_rate_loop;
 
-// What the battery lets the rotors do.
+// What the battery, and any failure, let the rotors do.
 typedef struct {
   real tops[QC_MAX_ROTORS];  // shares of max_thrust
   real per_thrust;           // 1 / the share of thrust that is left
   real per_voltage;          // 1 / the share of the nominal voltage
+  real yaw_per_thrust;  // m: the torque that comes with the collective, once a rotor has failed
 } qc_supply;
 
 /* `voltage` is a share of the nominal one, and `scale` the simple battery's share of thrust. */
-QC_INLINE void find_supply(qc_shape shape, const qc_extras *e, const qc_rate_gains *g, real voltage,
-                           real scale, qc_supply *supply) {
+QC_INLINE void find_supply(qc_shape shape, const qc_effect_constants *e, const qc_rate_gains *g,
+                           real voltage, real scale, qc_supply *supply) {
   const mask compensates = g->compensation > REAL(0);
   const real assumed = choose(compensates, voltage, REAL(1));
   supply->per_thrust = choose(compensates, REAL(1) / scale, REAL(1));
+  supply->yaw_per_thrust = REAL(0);
   supply->per_voltage = REAL(1) / assumed;
   for (int i = 0; i < shape.rotors; i++) {
     supply->tops[i] = share_at_speed(&e->rotors[i], speed_at_drive(&e->rotors[i], assumed));
@@ -64,7 +67,7 @@ QC_INLINE void integrate_axis(mask is_saturated, real rate, real wanted, real pu
 
 /* Write the rotor speeds, and return the collective thrust that they give [N].
  * Requires finite values, and rates within some thousands of rad/s. */
-QC_INLINE real run_rate_loop(qc_shape shape, const qc_model *m, const qc_extras *e,
+QC_INLINE real run_rate_loop(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
                              const qc_rate_gains *g, const qc_supply *supply, mask air_mode,
                              qc_rate_loop *QC_RESTRICT loop, vec3 gyro, vec3 wanted, real thrust,
                              real *QC_RESTRICT speeds) {
@@ -79,6 +82,7 @@ QC_INLINE real run_rate_loop(qc_shape shape, const qc_model *m, const qc_extras 
   real wrench[WRENCH_SIZE];
   wrench[THRUST] = thrust * supply->per_thrust;
   v3_store(wrench + ROLL, m3_apply(g->inertia, v3_scale(acceleration, supply->per_thrust)));
+  wrench[YAW] = wrench[YAW] - supply->yaw_per_thrust * wrench[THRUST];
   const qc_mix mixed = mix_within(shape, m, e, supply->tops, air_mode, wrench, speeds);
   for (int i = 0; i < shape.rotors; i++) {
     speeds[i] = at_least(speeds[i], g->idle * m->rotors[i].max_speed);
@@ -93,7 +97,7 @@ QC_INLINE real run_rate_loop(qc_shape shape, const qc_model *m, const qc_extras 
   return mixed.achieved[THRUST] / supply->per_thrust;
 }
 
-QC_INLINE void throttles_for(qc_shape shape, const qc_extras *e, const qc_supply *supply,
+QC_INLINE void throttles_for(qc_shape shape, const qc_effect_constants *e, const qc_supply *supply,
                              const real *speeds, real *throttles) {
   for (int i = 0; i < shape.rotors; i++) {
     throttles[i] =
@@ -107,10 +111,31 @@ typedef struct QC_MAY_ALIAS {
   real has_run;
 } qc_onboard_loop;
 
+/* Whether the ground or a box carries the vehicle. The stop holds its centre on the surface. With
+ * impulses it stands within its reach of one, still, on less thrust than its weight. */
+QC_INLINE mask is_resting(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
+                          const qc_world *world, const real *x) {
+  const vec3 position = v3_load(x + POSITION);
+  const real reach = has(shape, QC_IMPULSE) ? e->reach : REAL(0);
+  mask is_near = position.z - reach <= m->ground_z;
+  for (int i = 0; has(shape, QC_WORLD) && i < world->box_count; i++) {
+    const qc_box *box = world->boxes + i;
+    is_near = is_near | (is_in_line_with(box, position, reach) & (position.z >= box_top(box)) &
+                         (position.z - reach <= box_top(box)));
+  }
+  if (!has(shape, QC_IMPULSE) || !mask_any(is_near)) return is_near;
+  real thrust = REAL(0);
+  for (int i = 0; i < shape.rotors; i++) {
+    thrust = thrust + propeller_thrust(shape, m, e, i, x[ROTOR_SPEEDS + i]);
+  }
+  return is_near & (real_abs(x[VELOCITY + 2]) < REAL(0.1)) & (thrust < REAL(0.9) * m->gravity);
+}
+
 /* The rate loop on the true state `x`. `command` is the thrust and the body rates. */
-QC_FUNCTION void speeds_for_rates(qc_shape shape, const qc_model *m, const qc_extras *e,
-                                  const qc_rate_gains *g, qc_onboard_loop *onboard, const real *x,
-                                  const real *command, real *speeds) {
+QC_FUNCTION void speeds_for_rates(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
+                                  const qc_world *world, const qc_rate_gains *g,
+                                  qc_onboard_loop *onboard, const real *x, const real *command,
+                                  real *speeds) {
   assume_possible(shape);
   const vec3 gyro = v3_load(x + BODY_RATES);
   const mask is_new = onboard->has_run <= REAL(0);
@@ -128,7 +153,7 @@ QC_FUNCTION void speeds_for_rates(qc_shape shape, const qc_model *m, const qc_ex
   find_supply(shape, e, g, supply_voltage(shape, m, e, x), thrust_scale(shape, m, x), &supply);
 
   // On the ground the body cannot turn, so air mode would only wind the loop up into a take-off.
-  const mask is_aloft = x[HEIGHT] > m->ground_z;
+  const mask is_aloft = mask_not(is_resting(shape, m, e, world, x));
   onboard->loop.integral = v3_choose(is_aloft, onboard->loop.integral, v3_zero());
   run_rate_loop(shape, m, e, g, &supply, is_aloft & (g->air_mode > REAL(0)), &onboard->loop, gyro,
                 v3_load(asked + ROLL), asked[THRUST], speeds);

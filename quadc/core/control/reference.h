@@ -2,7 +2,7 @@
 #ifndef QC_CONTROL_REFERENCE_H
 #define QC_CONTROL_REFERENCE_H
 
-#include "../trigonometry.h"
+#include "../math/trigonometry.h"
 #include "counting.h"
 
 enum { QC_CURVE_POINTS = 8 };
@@ -142,8 +142,12 @@ QC_OUT_OF_LINE void follow_velocity(const qc_gains *g, qc_point *point, vec3 *re
   }
 }
 
+// The second way is for float16, in which the count itself overflows.
 QC_INLINE int ticks_of(const qc_gains *g, real seconds) {
-  return whole_part(at_most(seconds * g->rate + REAL(1), REAL(1e8)));
+  const real ticks = seconds * g->rate + REAL(1);
+  if (real_is_finite(ticks)) return whole_part(at_most(ticks, REAL(1e8)));
+  const int blocks = whole_part(seconds * (g->rate * REAL(1.0 / 64)));
+  return 64 * (blocks < 1 || blocks > 1 << 20 ? 1 << 20 : blocks);
 }
 
 QC_INLINE real joining_speed(const qc_gains *g, const qc_path *path) {
@@ -168,7 +172,7 @@ QC_FUNCTION void join(const qc_gains *g, qc_reference *r, const qc_path *path, r
   const real to_halt = v3_length(wanted(r, SPEED)) / acceleration;
   const real to_match = to_halt + REAL(2) * v3_length(v3_load(start.at[SPEED])) / acceleration;
   const vec3 stop = v3_add_scaled(wanted(r, PLACE), wanted(r, SPEED), REAL(0.5) * to_halt);
-  const real distance = v3_length(v3_sub(v3_load(start.at[PLACE]), stop));
+  const real distance = distance_of(v3_sub(v3_load(start.at[PLACE]), stop));
   if (distance + real_abs(turn) + to_match < REAL(1e-4)) return;
 
   const real shortest = at_least(to_match, REAL(1) / g->velocity_p);
@@ -192,8 +196,8 @@ QC_FUNCTION void fade_of(const qc_gains *g, const qc_reference *r, real *fade) {
   const int is_late = left < r->fade_tick, from_end = is_late ? left : r->fade_tick;
   const int is_ramping = from_end < ramp;
   const real u = is_ramping ? ratio_of(from_end, ramp) : REAL(1), v = REAL(1) - u, uu = u * u;
-  const real per_cruise = g->rate / ratio_of(r->cruise_ticks, 1);
-  const real per_ramp = g->rate / ratio_of(ramp, 1);
+  const real per_cruise = frequency_of(g, r->cruise_ticks);
+  const real per_ramp = frequency_of(g, ramp);
   const real way =
       is_ramping ? ratio_of(ramp, r->cruise_ticks) * (uu * uu) * (REAL(0.5) + v * (REAL(1) + v))
                  : ratio_of(2 * from_end - ramp, 2 * r->cruise_ticks);

@@ -2,8 +2,8 @@
 #ifndef QC_CONTROL_STATE_FEEDBACK_H
 #define QC_CONTROL_STATE_FEEDBACK_H
 
-#include "../shape.h"
-#include "../trigonometry.h"
+#include "../physics/shape.h"
+#include "../math/trigonometry.h"
 
 // Where each part of the error starts. The attitude's has three numbers.
 enum { RATE_ERROR = BODY_RATES - 1, SPEED_ERROR = ROTOR_SPEEDS - 1 };

@@ -2,8 +2,8 @@
 #ifndef QC_CONTROL_STICKS_H
 #define QC_CONTROL_STICKS_H
 
-#include "../commands.h"
-#include "../trigonometry.h"
+#include "../physics/commands.h"
+#include "../math/trigonometry.h"
 #include "gains.h"
 
 enum { ROLL_STICK, PITCH_STICK, THROTTLE_STICK, YAW_STICK };
@@ -23,7 +23,7 @@ QC_FUNCTION vec3 stick_rates(const qc_gains *g, const real *sticks) {
 }
 
 /* The thrust [N] that this throttle gives on every motor, at the nominal voltage. */
-QC_FUNCTION real stick_thrust(qc_shape shape, const qc_extras *e, const real *sticks) {
+QC_FUNCTION real stick_thrust(qc_shape shape, const qc_effect_constants *e, const real *sticks) {
   const real throttle = clamp(sticks[THROTTLE_STICK], REAL(0), REAL(1));
   real thrust = REAL(0);
   for (int i = 0; i < shape.rotors; i++) {

@@ -4,9 +4,9 @@
 #ifndef QC_CONTROL_TUNING_H
 #define QC_CONTROL_TUNING_H
 
-#include "../simulation/elementary.h"
+#include "../components/elementary.h"
 //
-#include "../extras.h"
+#include "../prepare/effects.h"
 #include "gains.h"
 
 #define QC_SETTING_FIELD(kind, name, range, meaning) QC_WIDE_##kind(name)
@@ -26,8 +26,8 @@ typedef struct {
   double at_most[3];   // likewise, at the best collective
 } qc_agility;
 
-QC_SETUP qc_agility agility_of(const qc_parameters *p, const qc_extra_parameters *extra,
-                               int rotors) {
+QC_SETUP qc_agility agility_of(const qc_parameters *p, const qc_extra_parameters *extra, int rotors,
+                               double mass) {
   qc_agility a = {0, 0, at_least(p->gravity, 0.1), 0, {1e9, 1e9, 1e9}, {1e9, 1e9, 1e9}};
   qc_allocation allocation;
   allocate(p, rotors, &allocation);
@@ -36,12 +36,12 @@ QC_SETUP qc_agility agility_of(const qc_parameters *p, const qc_extra_parameters
     const double up = rotor->motor_time_constant, down = extra->rotors[i].motor_time_constant_down;
     const double full = rotor->max_thrust;
     const double hover =
-        clamp(allocation.thrust[QC_COLLECTIVE][i] * p->mass * a.gravity, 0.02 * full, 0.95 * full);
+        clamp(allocation.thrust[QC_COLLECTIVE][i] * mass * a.gravity, 0.02 * full, 0.95 * full);
     const double torque_slope =
-        2 * rotor->torque_coefficient * hover / speed_for_thrust(rotor, hover);
+        2 * rotor->torque_coefficient * hover / speed_for_thrust(rotor, 0, hover);
     a.lag = at_least(a.lag, down > 0 ? (up + down) / 2 : up);
     a.yaw_lead = at_least(a.yaw_lead, extra->rotors[i].rotor_inertia / torque_slope);
-    a.thrust += allocation.effect[QC_COLLECTIVE][i] * full / p->mass;
+    a.thrust += allocation.effect[QC_COLLECTIVE][i] * full / mass;
     for (int k = 0; k < 3; k++) {
       const double needed =
           at_least(real_abs(allocation.thrust[QC_ROLL + k][i]) * p->inertia[k][k], 1e-30);
@@ -64,7 +64,10 @@ QC_SETUP double delay_of_pull(double pull, double dt) { return dt * (1 - pull) /
 
 /* With the motors' lag T, the loop is  T s^2 + (1 + d) s + p,  given a damping of 0.8. Its
  * frequency is bounded by the delay around it, by the lag, and by the torque: a rate error under 2
- * rad/s should not saturate it. Yaw is weak and has the rotors' lead, so it gets no derivative. */
+ * rad/s should not saturate it. Yaw is weak and has the rotors' lead, so it gets no derivative.
+ *
+ * A vehicle's file often omits some delay, in its motor controllers or its filters. With 8 ms more
+ * the derivative's loop, which crosses over near d / T, is still stable, and the damping is 0.6. */
 QC_SETUP double tune_rate_loop(const qc_agility *a, double command_delay, qc_settings *s) {
   const double dt = 1 / unless_set(&s->rate, 500), turn = 2 * QC_PI;
   double delay = dt / 2 + command_delay + unless_set(&s->gyro_delay, 0);
@@ -75,19 +78,25 @@ QC_SETUP double tune_rate_loop(const qc_agility *a, double command_delay, qc_set
       delay + dt / 2 +
       delay_of_pull(pull_of(turn * unless_set(&s->derivative_lowpass, 100), dt), dt);
 
+  // The root of  1 + d = 1.2 T w + T longer w^2  for the greatest d.
+  const double omitted = 0.008, longer = delay + omitted;
+  const double per_lag = 1 / a->lag + 1 / (slope_delay + omitted);
+  const double by_margin = (real_sqrt(0.36 + longer * per_lag) - 0.6) / longer;
   for (int k = 0; k < 2; k++) {
     const double by_delay =
         at_most((0.45 / slope_delay + 1 / a->lag) / 1.6, real_sqrt(0.35 / (delay * a->lag)));
-    const double w = at_most(at_most(by_delay, 3 / a->lag), real_sqrt(a->at_most[k] / 2 / a->lag));
-    const double p = unless_set(s->rate_p + k, w * w * a->lag);
-    unless_set(s->rate_d + k, at_least(1.6 * real_sqrt(p * a->lag) + p * delay - 1, 0));
+    const double by_torque = real_sqrt(a->at_most[k] / 2 / a->lag);
+    const double w = at_most(at_most(by_delay, by_margin), at_most(by_torque, 3 / a->lag));
+    const double p = unless_set(s->rate_p + k, w * w * a->lag), lag_w = real_sqrt(p * a->lag);
+    const double damping = at_least(1.6 * lag_w + p * delay, 1.2 * lag_w + p * longer);
+    unless_set(s->rate_d + k, at_least(damping - 1, 0));
   }
   const double by_lead = 0.3 / delay * at_most(a->lag / at_least(a->yaw_lead, 1e-9), 1);
   unless_set(s->rate_p + 2, at_most(0.4 / (a->lag + delay), by_lead));
   unless_set(s->rate_d + 2, 0);
   for (int k = 0; k < 3; k++) {
     unless_set(s->rate_i + k, 0.1 * s->rate_p[k] * s->rate_p[k] / (1 + s->rate_d[k]));
-    unless_set(s->rate_feedforward + k, 0.1 * (1 + s->rate_d[k]));
+    unless_set(s->rate_feedforward + k, (k < 2 ? 0.3 : 0.1) * (1 + s->rate_d[k]));
   }
   unless_set(&s->air_mode, 1);
   unless_set(&s->sag_compensation, 1);
@@ -105,7 +114,7 @@ QC_SETUP void tune_cascade(const qc_agility *a, qc_settings *s) {
   const double degree = QC_PI / 180, g = a->gravity;
   const double weakest = at_most(a->at_hover[0], a->at_hover[1]);
   const double slowest = at_least(response_time(s, 0), response_time(s, 1));
-  unless_set(&s->tilt_p, at_most(at_most(0.33 / slowest, real_sqrt(2 * weakest)), 12));
+  unless_set(&s->tilt_p, at_most(at_most(0.36 / slowest, real_sqrt(2 * weakest)), 12));
   unless_set(&s->yaw_p, at_most(0.3 / response_time(s, 2), s->tilt_p / 2));
   // In weak gravity the same acceleration takes more tilt, and there is less thrust to tilt with.
   unless_set(&s->velocity_p, 0.4 * s->tilt_p * at_most(g / 9, 1));
@@ -118,7 +127,8 @@ QC_SETUP void tune_cascade(const qc_agility *a, qc_settings *s) {
   unless_set(&s->climb_speed, 2);
   unless_set(&s->land_speed, 0.7);
   const double spare = at_least(0.9 * a->thrust - g, 0.1 * g);
-  unless_set(&s->acceleration, 0.5 * at_most(g * tilt.sine / tilt.cosine, at_most(spare, g)));
+  const double by_thrust = 0.5 * at_most(g * tilt.sine / tilt.cosine, at_most(spare, g));
+  unless_set(&s->acceleration, at_most(by_thrust, 0.1 * g * s->tilt_p));
   unless_set(&s->max_angle, 55 * degree);
   for (int k = 0; k < 3; k++) {
     unless_set(s->center_rate_deg + k, 70);
@@ -135,6 +145,11 @@ QC_SETUP void tune_cascade(const qc_agility *a, qc_settings *s) {
   unless_set(&s->declination, 0);
   unless_set(&s->sensor_timeout, 0.5);
   unless_set(&s->command_timeout, 0.5);
+  unless_set(&s->coast_time, at_least(2 * s->sensor_timeout, 5));
+  unless_set(&s->fence_radius, 0);
+  unless_set(&s->fence_height, 0);
+  unless_set(&s->low_battery, 0.2);
+  unless_set(&s->critical_battery, s->low_battery / 2);
 }
 
 QC_SETUP void prepare_rate_gains(const qc_parameters *p, const qc_agility *a, const qc_settings *s,
@@ -168,20 +183,23 @@ QC_SETUP void prepare_rate_gains(const qc_parameters *p, const qc_agility *a, co
   g->idle = s->idle;
 }
 
-QC_SETUP void prepare_cascade_gains(const qc_parameters *p, const qc_agility *a,
-                                    const qc_settings *s, double delay, qc_gains *g) {
+QC_SETUP void prepare_cascade_gains(const qc_agility *a, const qc_settings *s, double delay,
+                                    qc_gains *g) {
   const double dt = g->dt = 1 / s->rate, degree = QC_PI / 180;
   const qc_phasor tilt = phasor_of(s->max_tilt);
   g->rate = s->rate;
   g->gained_dt = dt * QC_SUM_GAIN;
-  g->mass = p->mass;
+  g->mass = s->mass;
   g->gravity = a->gravity;
   g->motor_pull = pull_of(1 / (a->lag + delay), dt);
+  g->motor_lag = a->lag + delay;
   g->battery_pull = 0.25;
   g->tilt = v3(s->tilt_p, 0.4 * at_most(a->at_hover[0], a->at_hover[1]), s->max_tilt_rate);
   g->yaw = v3(s->yaw_p, 0.4 * a->at_hover[2], s->max_yaw_rate);
   g->position = v3(s->position_p, s->acceleration, s->max_speed);
   g->velocity_p = s->velocity_p;
+  // Height needs no tilting, so only the motors limit how fast it is held.
+  g->height_factor = clamp(at_most(0.35 / g->motor_lag, 1.5) / s->velocity_p, 1, 3);
   g->disturbance_pull = pull_of(s->disturbance_bandwidth, dt);
   g->tilt_tangent = tilt.sine / tilt.cosine;
   g->climb_speed = s->climb_speed;
@@ -200,27 +218,35 @@ QC_SETUP void prepare_cascade_gains(const qc_parameters *p, const qc_agility *a,
   g->gps_delay = s->gps_delay;
   g->mocap_delay = s->mocap_delay;
   g->gps_pull = dt / (dt + s->gps_delay / 2);
+  g->sensing_pull = pull_of(25, dt);
+  g->fence_radius = s->fence_radius;
+  g->fence_height = s->fence_height;
+  g->low_battery = s->low_battery;
+  g->critical_battery = s->critical_battery;
 }
 
 QC_SETUP int ticks_in(double seconds, double rate) {
-  return (int)clamp(seconds * rate + 0.5, 1, 1e9);
+  return (int)clamp(seconds * rate + 0.5, 1, 1 << 28);
 }
 
 /* Complete `s`, and derive the gains from it. Requires a vehicle that can control every axis. */
 QC_SETUP void tune(const qc_parameters *p, const qc_extra_parameters *extra, int rotors,
                    qc_settings *s, qc_gains *g, qc_times *times) {
-  const qc_agility agility = agility_of(p, extra, rotors);
+  const qc_agility agility = agility_of(p, extra, rotors, unless_set(&s->mass, p->mass));
   const double delay = tune_rate_loop(&agility, extra->command_delay, s);
   tune_cascade(&agility, s);
   prepare_rate_gains(p, &agility, s, &g->loop);
-  prepare_cascade_gains(p, &agility, s, delay, g);
+  prepare_cascade_gains(&agility, s, delay, g);
   times->alignment = ticks_in(0.5, s->rate);
+  times->imu_gap = ticks_in(0.01, s->rate);
   times->imu_timeout = ticks_in(0.05, s->rate);
+  times->imu_coast = ticks_in(1, s->rate);
   times->sensor_timeout = ticks_in(s->sensor_timeout, s->rate);
   times->command_timeout = ticks_in(s->command_timeout, s->rate);
-  times->touchdown = ticks_in(0.4, s->rate);
-  times->reckoning = ticks_in(20 + s->sensor_timeout, s->rate);
-  times->blind_descent = ticks_in(10, s->rate);
+  times->coast = ticks_in(s->coast_time, s->rate);
+  times->touchdown =
+      ticks_in(at_least(2 * (response_time(s, 0) + agility.lag) + 4 * delay + 0.1, 0.25), s->rate);
+  times->jam = ticks_in(1.5, s->rate);
   times->stuck = ticks_in(5, s->rate);
 }
 

@@ -2,7 +2,7 @@
 #ifndef QC_SCALARS_FLOAT32_H
 #define QC_SCALARS_FLOAT32_H
 
-#include "../compiler.h"
+#include "../math/compiler.h"
 
 typedef float real;
 

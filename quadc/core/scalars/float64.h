@@ -2,7 +2,7 @@
 #ifndef QC_SCALARS_FLOAT64_H
 #define QC_SCALARS_FLOAT64_H
 
-#include "../compiler.h"
+#include "../math/compiler.h"
 
 typedef double real;
 

@@ -11,7 +11,7 @@
 #include <arm_neon.h>
 #endif
 
-#include "../compiler.h"
+#include "../math/compiler.h"
 
 #if LANE_BYTES == 4
 typedef float lane;

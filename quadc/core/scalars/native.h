@@ -7,11 +7,6 @@
 typedef int mask;
 
 #define REAL(literal) ((real)(literal))
-
-// One vehicle is one lane.
-typedef real lane;
-#define LANES 1
-#define LANE_OF(value, index) (value)
 #define LANE(number) REAL(number)
 
 QC_INLINE double real_to_double(real x) { return (double)x; }

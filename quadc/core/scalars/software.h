@@ -12,11 +12,6 @@ struct real {
 typedef int mask;
 
 #define REAL(literal) (real{SOFTWARE(from_double)(literal)})
-
-// One vehicle is one lane.
-typedef real lane;
-#define LANES 1
-#define LANE_OF(value, index) (value)
 #define LANE(number) REAL((double)(number))
 
 QC_INLINE double real_to_double(real x) { return SOFTWARE(to_double)(x.bits); }

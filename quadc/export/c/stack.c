@@ -1,40 +1,54 @@
 /* The functions of quadc_stack.h. The export puts the vehicle's numbers before this. */
 #include "../../core/control/stack.h"
 
-typedef char stack_layouts_match[sizeof(qc_stack) <= sizeof(quadc_stack) &&
+typedef char stack_layouts_match[sizeof(qc_stack) <= sizeof((quadc_stack *)0)->words &&
                                          sizeof(qc_input) == sizeof(quadc_stack_input) &&
                                          sizeof(qc_output) == sizeof(quadc_stack_output) &&
                                          sizeof(qc_route) == sizeof(quadc_route) &&
                                          sizeof(qc_segment) == sizeof(quadc_segment) &&
-                                         sizeof(qc_gains) == sizeof stack_gains &&
-                                         sizeof(qc_extras) == sizeof vehicle_extras
+                                         sizeof(qc_gains) == sizeof stack_gains.numbers &&
+                                         sizeof(qc_effect_constants) == sizeof vehicle_extras
                                      ? 1
                                      : -1];
 
-static const qc_design design = {QUADC_ROTORS, (const qc_model *)vehicle_constants,
-                                 (const qc_extras *)vehicle_extras, (const qc_gains *)stack_gains,
-                                 (const qc_times *)stack_times};
+QC_INLINE qc_design design_of(const quadc_stack *stack) {
+  const qc_design design = {QUADC_ROTORS, (const qc_model *)vehicle_constants,
+                            (const qc_effect_constants *)vehicle_extras,
+                            (const qc_gains *)stack->gains.numbers,
+                            (const qc_times *)stack->gains.ticks};
+  return design;
+}
+
+void quadc_stack_change(quadc_stack *stack, const quadc_stack_gains *gains) {
+  stack->gains = *gains;
+}
 
 void quadc_stack_start(quadc_stack *stack, int in_flight) {
+  const qc_design design = design_of(stack);
   for (unsigned i = 0; i < sizeof *stack; i++) ((unsigned char *)stack)[i] = 0;
-  if (in_flight) start_in_flight(design.g, (qc_stack *)stack);
+  quadc_stack_change(stack, &stack_gains);
+  if (in_flight) start_in_flight(&design, (qc_stack *)stack->words);
 }
 
 void quadc_stack_tick(quadc_stack *stack, const quadc_stack_input *input, const quadc_path *path,
                       quadc_stack_output *output) {
+  const qc_design design = design_of(stack);
   const qc_path own = {path ? (const qc_route *)path->route : 0,
                        path ? (const qc_segment *)path->segments : 0};
-  tick_stack(&design, (qc_stack *)stack, (const qc_input *)input, &own, (qc_output *)output);
+  tick_stack(&design, (qc_stack *)stack->words, (const qc_input *)input, &own, (qc_output *)output);
 }
 
 void quadc_stack_rate_loop(quadc_stack *stack, const quadc_real gyro[3], const quadc_real wanted[4],
                            const quadc_real battery[2], quadc_real throttles[QUADC_ROTORS]) {
-  qc_stack *s = (qc_stack *)stack;
+  const qc_design design = design_of(stack);
+  qc_stack *s = (qc_stack *)stack->words;
   qc_supply supply;
+  real speeds[QC_MAX_ROTORS];
   QUADC_ASSERT(all_within_of_zero(gyro, 3, REAL(1e6)) && all_within_of_zero(wanted, 4, REAL(1e6)));
   if (battery && read_battery(&design, s, battery)) s->health.seen |= FROM_BATTERY;
   read_supply(&design, s, &supply);
-  drive_motors(&design, &s->loop, &supply, gyro, wanted, 1, throttles);
+  drive_motors(&design, &s->loop, &supply, gyro, wanted, design.g->loop.air_mode > REAL(0), speeds,
+               throttles);
 }
 
 #define QC_REFUSAL_TEXT(name, text) text,

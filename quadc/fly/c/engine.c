@@ -1,4 +1,4 @@
 /* One engine. The build names it, and compiles a software type as C++. */
 #include SCALAR_HEADER
 //
-#include "../../binding/instance.h"
+#include "../../engine/instance/instance.h"

@@ -1,6 +1,6 @@
 /* What the page calls: simulations that Python laid out, each in a slot, flown by the same runner.
  */
-#include "../../binding/runner.c"
+#include "../../engine/runner/runner.c"
 
 #define EXPORT(name) __attribute__((export_name(#name))) name
 
@@ -33,9 +33,8 @@ void EXPORT(start)(int slot, double *memory, size_t plant, int rotors, double *b
   *fleet = (qc_fleet){.count = 1, .rotors = rotors, .wind = {steady_wind, 0}, .scenery = scenery};
   fleet->scenery.is_turbulent = is_turbulent;
   fleet->scenery.seed = seed;
-  // In the order of the engines in the extension, by which a snapshot names its stack's.
-  runners[slot] = (qc_runner){
-      memory, block, plants + slot, 1, {&qc_float64, &qc_float32, &qc_posit16, &qc_bfloat16}};
+  // The build lists ENGINES in the extension's order, by which a snapshot names its stack's.
+  runners[slot] = (qc_runner){memory, block, plants + slot, 1, {ENGINES}};
   qc_start(runners + slot);
 }
 

@@ -21,7 +21,7 @@ class Controls {
 
     addEventListener("keydown", (event) => {
       if (!STICK_KEYS.flat().includes(event.code) || event.ctrlKey || event.metaKey) return;
-      if (document.querySelector("dialog[open]")) return;
+      if (find("dialog[open]")) return;
       event.preventDefault();
       this.held.add(event.code);
       this.device = "keyboard";

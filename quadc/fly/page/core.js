@@ -4,8 +4,6 @@ const PAUSED = -1, FULL = -2;
 const SLOTS = 8;
 const ROOM_WORDS = 1024; // for settings, and for gains
 
-const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-
 async function inflated(base64) {
   const stream = new Blob([bytesOf(base64)]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Response(stream).arrayBuffer();
@@ -80,6 +78,16 @@ class Flight {
     return this.core.tables.states[this.value("stack/state")];
   }
 
+  get laps() {
+    return {
+      next_gate: this.value("laps/next_gate"),
+      count: this.value("laps/count"),
+      time: this.value("laps/time"),
+      last: this.value("laps/last"),
+      best: this.value("laps/best"),
+    };
+  }
+
   /** The first crash's cause, or null. */
   get crash() {
     const { crashes, crash_shift } = this.core.tables;
@@ -117,8 +125,8 @@ class Flight {
 
   /** Position and attitude, this share of the way from the last step but one to the last. */
   pose(share) {
-    const blended = (i) => this.before[i] + share * (this.value("position", i) - this.before[i]);
-    return { position: [0, 1, 2].map(blended), attitude: unit([6, 7, 8, 9].map(blended)) };
+    const ends = (places) => [places.map((i) => this.before[i]), places.map((i) => this.value("position", i))];
+    return { position: mix(...ends([0, 1, 2]), share), attitude: mixAttitudes(...ends([6, 7, 8, 9]), share) };
   }
 
   /** Derives the stack's gains again, with these settings by name. */

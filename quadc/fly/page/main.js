@@ -3,8 +3,8 @@
 const RADIO_RESTART_STEPS = 1500;
 
 function stop(words) {
-  show("problem", words);
-  element("problem").hidden = false;
+  show("#problem", words);
+  find("#problem").hidden = false;
 }
 
 function missingFeature(gl) {
@@ -14,13 +14,13 @@ function missingFeature(gl) {
 }
 
 async function start() {
-  const canvas = element("scene"), gl = canvas.getContext("webgl2", { stencil: true, alpha: false });
+  const canvas = find("#scene"), gl = canvas.getContext("webgl2", { stencil: true, alpha: false });
   const missing = missingFeature(gl);
   if (missing) {
     return stop(`This page needs ${missing}, which this browser lacks or has turned off. Try a current Firefox, Chrome or Safari, with hardware acceleration on.`);
   }
-  const data = JSON.parse(new TextDecoder().decode(await inflated(element("data").textContent)));
-  const { instance } = await WebAssembly.instantiate(await inflated(element("core").textContent));
+  const data = JSON.parse(new TextDecoder().decode(await inflated(find("#data").textContent)));
+  const { instance } = await WebAssembly.instantiate(await inflated(find("#core").textContent));
   const settings = loadSettings(data), controls = new Controls(settings, document.querySelectorAll(".stick"));
   const race = new Race(new Core(instance, data), data, settings, controls);
   const menu = new Menu(race), view = new View(settings, data.course.ground);
@@ -32,7 +32,7 @@ async function start() {
     KeyR: () => race.restart(),
     KeyM: () => menu.next("mode", MODES),
     KeyC: () => menu.next("view", VIEWS),
-    Escape: () => menu.dialog.showModal(),
+    Escape: () => menu.open(),
   };
   for (const button of document.querySelectorAll("[data-key]")) {
     button.onclick = () => {
@@ -65,7 +65,7 @@ async function start() {
       race.frame(elapsed);
     }
     const camera = view.camera(race, elapsed, canvas.clientWidth / canvas.clientHeight);
-    painter.paint(camera, view.vehicles(race), race.pilot.value("laps/next_gate"), now / 1000);
+    painter.paint(camera, view.vehicles(race), race.pilot.laps.next_gate, now / 1000);
     showDisplay(race, controls, camera);
     requestAnimationFrame(frame);
   }

@@ -4,6 +4,17 @@ const NEXT_GATE = [...colourOf("#2bff88"), 1], OTHER_GATE = [...colourOf("#ff7b2
 const RIVAL_COLOURS = ["#12b5f0", "#f0268c", "#ffd21f", "#a56bff", "#5fe33c", "#f2f2f2", "#ff3b3b"];
 const MOST_PIXELS = 2.6e6;
 
+// A matrix is 16 numbers, column by column.
+const placing = (axes, position) => [...axes.flatMap((axis) => [...axis, 0]), ...position, 1];
+const IDENTITY = placing(UNIT_AXES, [0, 0, 0]);
+
+/** `camera.seen` as a matrix, with a row for the depth buffer. */
+function projecting({ position, rows: [right, up, forward] }) {
+  const near = 0.03, row = (axis, offset = 0) => [...axis, offset - dot(axis, position)];
+  const rows = [row(right), row(up), row(scaled(forward, 0.99999), -2 * near), row(forward)];
+  return [0, 1, 2, 3].flatMap((column) => rows.map((each) => each[column]));
+}
+
 class Painter {
   constructor(gl, course) {
     Object.assign(this, { gl, course });
@@ -67,18 +78,11 @@ class Painter {
     gl.drawArrays(gl.TRIANGLES, 0, mesh.count);
   }
 
-  fit() {
-    const { canvas } = this.gl, { clientWidth, clientHeight } = canvas;
-    const density = Math.min(devicePixelRatio, Math.sqrt(MOST_PIXELS / (clientWidth * clientHeight)));
-    const [width, height] = [clientWidth, clientHeight].map((side) => Math.max(1, Math.round(side * density)));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    this.gl.viewport(0, 0, width, height);
-  }
-
   /** Each vehicle has a `shape`, a `matrix`, a `colour`, a `trail` and whether it `isSeen`. */
   paint(camera, vehicles, nextGate, seconds) {
-    const { gl } = this;
-    this.fit();
+    const { gl } = this, { canvas } = gl;
+    fitCanvas(canvas, Math.min(devicePixelRatio, Math.sqrt(MOST_PIXELS / (canvas.clientWidth * canvas.clientHeight))));
+    gl.viewport(0, 0, canvas.width, canvas.height);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT | gl.STENCIL_BUFFER_BIT);
     gl.disable(gl.DEPTH_TEST);
     gl.enable(gl.BLEND);
@@ -100,7 +104,7 @@ class Painter {
     gl.depthMask(false);
     for (const { shape, matrix, colour, trail } of seen) {
       this.draw(this.airframe(shape).discs, matrix, [...colour, 0.42]);
-      const spread = (i) => scaled(plus(camera.axes[2], camera.axes[1], 0.4), (0.045 * i) / trail.length);
+      const spread = (i) => scaled(add(camera.axes[2], camera.axes[1], 0.4), (0.045 * i) / trail.length);
       this.trail = this.uploaded(new Mesh().ribbon(trail, spread, colour, GLOW), this.trail);
       this.draw(this.trail, IDENTITY, [1, 1, 1, 0.7]);
     }

@@ -27,10 +27,18 @@ class PilotedFlight extends Flight {
     }
   }
 
+  get speed() {
+    return norm([0, 1, 2].map((i) => this.value("velocity", i)));
+  }
+
   /** Whether something other than its rotors holds it still. */
   get isResting() {
-    const speed = Math.hypot(...[0, 1, 2].map((i) => this.value("velocity", i)));
-    return speed < 0.05 && this.value("specific_force", 2) > 1 && this.throttle < 0.6 * this.vehicle.hover_throttle;
+    return this.speed < 0.05 && this.value("specific_force", 2) > 1 && this.throttle < 0.6 * this.vehicle.hover_throttle;
+  }
+
+  /** Any mishap ends the race, and not only a crash. */
+  get laps() {
+    return this.mishap?.laps ?? super.laps;
   }
 
   /** The motors' mean. */
@@ -76,9 +84,9 @@ class PilotedFlight extends Flight {
     this.hasFlown ||= this.value("position", 2) > this.restingHeight + 0.1;
     if (this.mishap) return;
     const cause = this.crash ?? (this.hasDiverged ? "divergence" : null);
-    const mode = this.mode, hasStopped = mode === "emergency_stop" || mode === "failsafe";
+    const mode = this.mode, hasStopped = mode === "emergency_stop" || mode === "failsafe" || (mode === "disarmed" && this.hasFlown);
     if (!cause && !hasStopped) return;
-    this.mishap = { step: this.step, cause: cause ?? (this.value("charge") < 0.02 ? "battery" : mode) };
+    this.mishap = { step: this.step, laps: this.laps, cause: cause ?? (this.value("charge") < 0.02 ? "battery" : mode) };
     this.request("emergency_stop");
   }
 }

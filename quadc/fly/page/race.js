@@ -7,6 +7,9 @@ class Race {
   /** `source.sticksAt(step)` gives the pilot's sticks. */
   constructor(core, data, settings, source) {
     Object.assign(this, { core, data, settings, source });
+    // The last and best laps outlive a flight: the pilot's in each vehicle, and each computer pilot's.
+    this.ownTimes = new Map();
+    this.rivalTimes = new Map();
     this.restart();
   }
 
@@ -43,12 +46,18 @@ class Race {
       this.askedAt = pilot.step;
     }
     pilot.fly(steps, this.source);
+    keepTimes(this.ownTimes, pilot.vehicle.id, pilot.laps);
     for (let i = 0; pilot.hasFlown && i < rivals.length; i++) {
       const rival = rivals[i];
       rival.advance(steps);
+      keepTimes(this.rivalTimes, i, rival.laps);
       if (rival.crash || rival.hasDiverged || rival.value("charge") < 0.03) rivals[i] = this.newRival(i);
     }
   }
+}
+
+function keepTimes(times, key, { count, last, best }) {
+  if (count) times.set(key, { last, best: Math.min(best, times.get(key)?.best ?? best) });
 }
 
 function actualRates({ centerRate, maxRate, expo }) {

@@ -17,30 +17,56 @@ function isUsable(key, value, data) {
   return Array.isArray(value) && value.length === 3 && value.every((each) => isWithin(key, each));
 }
 
-/** A stored value that makes no sense gives way to the default. A vehicle that was asked for wins. */
-function loadSettings(data) {
+/** `area` is "localStorage", which all tabs share, or "sessionStorage", which is this tab's. */
+function recall(area) {
+  try {
+    return { ...JSON.parse(window[area].getItem(STORAGE_KEY)) };
+  } catch {
+    return {}; // Storage may be forbidden or spoilt.
+  }
+}
+
+function remember(area, values) {
+  try {
+    window[area].setItem(STORAGE_KEY, JSON.stringify({ ...recall(area), format: 1, ...values }));
+  } catch {
+    // They then last only as long as the page.
+  }
+}
+
+/** A stored value that makes no sense gives way to the default. */
+function sharedSettings(data) {
   const settings = {
     ...{ vehicle: "freestyle_5in", scalar: "float32", mode: "position_hold", view: "chase" },
     ...{ colour: "#ff5a1f", rivals: 3, cameraTilt: 20, gamepads: {} },
     ...{ centerRate: [70, 70, 70], maxRate: [670, 670, 670], expo: [0, 0, 0] },
   };
-  let stored = null;
-  try {
-    stored = JSON.parse(localStorage.getItem(STORAGE_KEY));
-  } catch {
-    // Storage may be forbidden or spoilt.
-  }
+  const stored = recall("localStorage");
   for (const key of Object.keys(settings)) {
-    if (isUsable(key, stored?.[key], data)) settings[key] = stored[key];
+    if (isUsable(key, stored[key], data)) settings[key] = stored[key];
   }
-  settings.vehicle = data.chosen ?? settings.vehicle;
+  // As the stack takes it.
+  settings.maxRate = settings.maxRate.map((rate, axis) => Math.max(rate, settings.centerRate[axis]));
   return settings;
 }
 
-function saveSettings(settings) {
-  try {
-    localStorage.setItem(STORAGE_KEY, JSON.stringify({ format: 1, ...settings }));
-  } catch {
-    // They then last only as long as the page.
+/** A tab begins with the vehicle that `--vehicle` asked for, and keeps its own over a reload. */
+function loadSettings(data) {
+  const settings = sharedSettings(data), tab = recall("sessionStorage");
+  const asked = data.vehicles.find((each) => each.id === data.chosen)?.name ?? null;
+  const isReload = tab.asked === asked && isUsable("vehicle", tab.vehicle, data);
+  settings.vehicle = isReload ? tab.vehicle : (data.chosen ?? settings.vehicle);
+  remember("sessionStorage", { asked, vehicle: settings.vehicle });
+  return settings;
+}
+
+/** One setting, or one `part` of it, such as an axis. What other tabs have saved stays. */
+function changeSetting(settings, data, key, value, part) {
+  const shared = sharedSettings(data);
+  for (const each of [settings, shared]) {
+    if (part === undefined) each[key] = value;
+    else each[key][part] = value;
   }
+  remember("localStorage", { [key]: shared[key] });
+  remember("sessionStorage", { vehicle: settings.vehicle });
 }

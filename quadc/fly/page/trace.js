@@ -5,10 +5,12 @@ function takeTrace(flight) {
   flight.drain();
   flight.core.calls.observe(flight.slot);
   const { columns } = flight.snapshot, blocks = flight.rows.filter((rows) => rows.length);
-  if (flight.step <= KEPT_STEPS) blocks.push(Float64Array.from(columns, (place) => flight.words[place]));
-  const { vehicle, scalar, rates, mishap, hasDiverged } = flight;
+  const isCut = flight.step > KEPT_STEPS;
+  if (!isCut) blocks.push(Float64Array.from(columns, (place) => flight.words[place]));
+  const { vehicle, scalar, rates } = flight;
+  const mishap = isCut && flight.mishap?.step > KEPT_STEPS ? null : flight.mishap, hasDiverged = flight.hasDiverged && !isCut;
   return {
-    ...{ vehicle, scalar, rates, mishap, hasDiverged, blocks, width: columns.length },
+    ...{ vehicle, scalar, rates, mishap, hasDiverged, isCut, hasCrashed: Boolean(mishap && flight.crash), blocks, width: columns.length },
     inputs: flight.inputs.slice(0, 5 * flight.inputCount),
     requests: [...flight.requests],
   };
@@ -18,7 +20,6 @@ function aboutOf(trace, tables) {
   const about = structuredClone(trace.vehicle.about), last = trace.blocks.at(-1);
   const component = (use) => about.scenario.components.find((each) => each.use === use);
   about.scenario.duration = Math.round(1000 * last[last.length - trace.width] + trace.hasDiverged) / 1000;
-  about.outcome = trace.hasDiverged ? "diverged" : "finished";
 
   // A key that looked like a whole number would be moved to the front.
   const table = (component("controller/schedule").at = {});
@@ -30,6 +31,9 @@ function aboutOf(trace, tables) {
 
   const { step, cause } = trace.mishap ?? {}, words = tables.crash_words[cause];
   about.events = words ? [{ time: step / 1000, kind: "crash", cause, detail: `crashed: ${words}`, vehicle: "" }] : [];
+  const detail = "the flight went on, but only its first hour was kept";
+  if (trace.isCut) about.events.push({ time: about.scenario.duration, kind: "note", cause: "limit", detail, vehicle: "" });
+  about.outcome = trace.hasDiverged ? "diverged" : trace.hasCrashed ? "crashed" : "finished";
   return about;
 }
 

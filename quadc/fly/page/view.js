@@ -3,6 +3,11 @@
 const CHASE_LAG = 220; // ms
 const TRAIL_POINTS = 24, TRAIL_STEPS = 40;
 
+const axesOf = (attitude) => UNIT_AXES.map((axis) => rotated(attitude, axis));
+
+/** The heading apart from the tilt, which is steady in a dive. */
+const headingOf = ([w, , , z]) => 2 * Math.atan2(z, w);
+
 class View {
   constructor(settings, ground) {
     Object.assign(this, { settings, ground });
@@ -16,23 +21,21 @@ class View {
     const isChasing = this.settings.view === "chase";
     const diagonal = isChasing ? 1.15 : 1.6; // the tangent of half the field of view
     const tangents = scaled(unit([aspect, 1]), diagonal);
-    const tilted = ([forward, left, up], angle) => [
-      plus(scaled(forward, Math.cos(angle)), up, Math.sin(angle)), left, plus(scaled(up, Math.cos(angle)), forward, -Math.sin(angle))];
 
-    // The heading apart from the tilt, which is steady in a dive. It is held through a flip.
-    const heading = 2 * Math.atan2(attitude[3], attitude[0]);
+    // The heading is held through a flip.
+    const heading = headingOf(attitude);
     if (this.followed !== pilot) [this.followed, this.yaw] = [pilot, heading];
     const turn = Math.atan2(Math.sin(heading - this.yaw), Math.cos(heading - this.yaw));
     if (body[2][2] > -0.5 && !pilot.mishap) this.yaw += turn * (1 - Math.exp(-elapsed / CHASE_LAG));
 
     if (!isChasing) {
-      const eye = plus(position, body[2], 0.15 * pilot.vehicle.shape.reach);
-      return { position: eye, axes: tilted(body, (this.settings.cameraTilt * Math.PI) / 180), tangents };
+      const eye = add(position, body[2], 0.15 * pilot.vehicle.shape.reach);
+      return new Camera(eye, tilted(body, (this.settings.cameraTilt * Math.PI) / 180), tangents);
     }
     const level = levelAxes(this.yaw), distance = 0.12 + 4.2 * pilot.vehicle.shape.reach;
-    const eye = plus(plus(position, level[0], -distance), level[2], 0.38 * distance);
+    const eye = add(add(position, level[0], -distance), level[2], 0.38 * distance);
     eye[2] = Math.max(eye[2], this.ground + 0.05);
-    return { position: eye, axes: tilted(level, -0.16), tangents };
+    return new Camera(eye, tilted(level, -0.16), tangents);
   }
 
   vehicles(race) {

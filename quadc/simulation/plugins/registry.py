@@ -1,9 +1,9 @@
 """Finds plugins. Other packages are searched only for a name that is not built in."""
 
+from collections.abc import Mapping
 from importlib import metadata
 
-from quadc.errors import InputError, shown, suggestion
-from quadc.simulation.plugins import (
+from quadc.simulation.components import (
     actuators,
     camera,
     controllers,
@@ -15,7 +15,10 @@ from quadc.simulation.plugins import (
     stack,
 )
 from quadc.simulation.plugins.installed import plugin_from
-from quadc.simulation.plugins.plugin import KINDS, Plugin
+from quadc.simulation.scenario.component import CallbackKeys
+from quadc.simulation.scenario.plugin import KINDS, Plugin
+from quadc.simulation.scenario.watching import Watch
+from quadc.support.errors import InputError, shown, suggestion
 
 _ENTRY_POINTS = "quadc.plugins"
 
@@ -46,6 +49,20 @@ def plugin_names() -> list[str]:
     return [*_BUILT_IN, *sorted(_installed().keys() - _BUILT_IN.keys())]
 
 
+def code_named_by(item: object) -> str | None:
+    """The code that an item of `components` would run, found without importing it.
+
+    An installed plugin counts: the item chooses it, and gives it settings such as files to load.
+    """
+    keys = item if isinstance(item, Mapping) else {"use": item}
+    name = str(keys.get("use")).strip()
+    if name in _BUILT_IN:
+        is_callback = issubclass(_BUILT_IN[name].schema, CallbackKeys)
+        return f"{keys.get('function')!r:.300}" if is_callback else None
+    point = _installed().get(name)
+    return f"the plugin {name} ({point.value})" if point else None
+
+
 def find_plugin(name: str) -> Plugin:
     if name in _BUILT_IN:
         return _BUILT_IN[name]
@@ -56,6 +73,8 @@ def find_plugin(name: str) -> Plugin:
     if name.partition("/")[0] not in KINDS:
         raise InputError(f"the plugin '{name}' must be named kind/name, of {', '.join(KINDS)}")
     try:
-        return plugin_from(name, point.load())
+        with Watch(None, point.module).loading():
+            factory = point.load()
+        return plugin_from(name, factory, point.module)
     except Exception as error:
         raise InputError(f"the plugin '{name}' ({point.value}) does not load: {error!r}") from error

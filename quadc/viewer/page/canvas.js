@@ -1,13 +1,4 @@
-// Elements, colours and strokes that the 3D view, the plots and the timeline share.
-
-const find = (selector) => document.querySelector(selector);
-
-/** Strings among the children become text, never markup. */
-function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+// Colours and strokes that the 3D view, the plots and the timeline share.
 
 function swatch(colour, role = "") {
   return element("span", { className: `swatch ${role}`, style: `color: ${colour}` });
@@ -28,8 +19,7 @@ class Pen {
   constructor(canvas) {
     this.width = canvas.clientWidth;
     this.height = canvas.clientHeight;
-    const size = [this.width, this.height].map((side) => Math.round(side * devicePixelRatio));
-    if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
+    fitCanvas(canvas, devicePixelRatio);
     this.context = canvas.getContext("2d");
     this.context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.context.clearRect(0, 0, this.width, this.height);
@@ -64,12 +54,16 @@ class Pen {
     this.context.fillRect(x, y, width, height);
   }
 
-  dot(point, radius, colour, alpha = 1) {
-    this.stroke([point, [point[0] + 0.01, point[1]]], colour, {
-      width: 2 * radius,
-      alpha,
-      cap: "round",
-    });
+  horizontal(left, right, y, colour, style) {
+    this.stroke([[left, y], [right, y]], colour, style);
+  }
+
+  vertical(x, top, bottom, colour, style) {
+    this.stroke([[x, top], [x, bottom]], colour, style);
+  }
+
+  dot([x, y], radius, colour, alpha = 1) {
+    this.horizontal(x, x + 0.01, y, colour, { width: 2 * radius, alpha, cap: "round" });
   }
 
   /** `halo` is the colour of a rim that keeps the text legible over lines. */
@@ -95,14 +89,7 @@ class Pen {
 
   badge(event, [x, y]) {
     const half = 3.4 * (String(event.number).length - 1) + 0.01;
-    this.stroke(
-      [
-        [x - half, y],
-        [x + half, y],
-      ],
-      event.colour,
-      { width: 16, cap: "round" },
-    );
+    this.horizontal(x - half, x + half, y, event.colour, { width: 16, cap: "round" });
     this.text(event.number, [x, y + 0.5], "#fff", { bold: true });
   }
 }

@@ -89,7 +89,10 @@ const eventButtons = events.map((event) =>
 );
 find("#events ol").append(...eventButtons.map((button) => element("li", {}, button)));
 find("#events").hidden = !events.length;
-find("#notes").textContent = replay.notes.join(" ");
+find("#notes").textContent = [
+  ...replay.notes,
+  ...(boxes.length > MOST_BOXES ? [`The ${MOST_BOXES} boxes nearest the camera are drawn.`] : []),
+].join(" ");
 
 let latestEvent;
 painters.push(() => {
@@ -115,28 +118,21 @@ painters.push(() => {
     level = events.length ? 29 : 21;
   const x = (time) => 8 + (pen.width - 16) * clamp((time - replay.start) / (duration || 1), 0, 1);
   const bar = (from, to, colour, width, alpha) =>
-    pen.stroke(
-      [
-        [x(from), level],
-        [x(to), level],
-      ],
-      colour,
-      { width, alpha, cap: "round" },
-    );
+    pen.horizontal(x(from), x(to), level, colour, { width, alpha, cap: "round" });
   if (state.span !== WHOLE_TIME) bar(...state.span, theme.accent, 14, 0.2);
   bar(replay.start, replay.end, theme.rule, 4);
   bar(replay.start, state.time, theme.accent, 4);
   for (const [event, point] of spacedEvents(({ time }) => [x(time), 10])) {
-    pen.stroke([point, [point[0], level + 2]], event.colour);
+    pen.vertical(...point, level + 2, event.colour);
     pen.badge(event, point);
   }
   pen.dot([x(state.time), level], 7, theme.accent);
 
   slider.value = state.time;
   slider.setAttribute("aria-valuetext", seconds(state.time));
-  find("#clock").textContent = seconds(state.time);
-  find("#speed").textContent = `${state.speed}×`;
-  find("#play").textContent = state.playing ? "Pause" : "Play";
+  show("#clock", seconds(state.time));
+  show("#speed", `${state.speed}×`);
+  show("#play", state.playing ? "Pause" : "Play");
   find("#zoom-all").disabled = state.span === WHOLE_TIME;
 });
 

@@ -1,31 +1,31 @@
 // The replay that Python wrote into the page, with its arrays decoded.
 
-const replay = JSON.parse(document.getElementById("data").textContent);
+const replay = JSON.parse(find("#data").textContent);
 const { flights, plots, events } = replay;
 const eventTimes = events.map((event) => event.time);
 const duration = replay.end - replay.start;
 
-const arrays = replay.arrays.map(([width, base64]) => {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new (width === 4 ? Float32Array : Float64Array)(bytes.buffer);
-});
+const arrays = replay.arrays.map(
+  ([width, base64]) => new (width === 4 ? Float32Array : Float64Array)(bytesOf(base64).buffer),
+);
 
 function decode(owner, ...keys) {
   for (const key of keys) owner[key] = arrays[owner[key]];
 }
 
-decode(replay, "boxes", "water");
+decode(replay, "moments", "boxes", "water");
 for (const flight of flights) {
-  decode(flight, "time", "position", "attitude", "thrust", "rotorAxes", "setpoint");
+  decode(flight, "time", "height", "position", "attitude", "thrust", "rotorAxes", "setpoint");
 }
-for (const line of plots.flatMap((plot) => plot.lines)) decode(line, "time", "values");
+for (const line of plots.flatMap((plot) => plot.lines)) {
+  decode(line, "time", "values", "peakTime", "peaks");
+}
 
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+// The clock stops only at these. Every line has its trace's own row for each.
+const { moments } = replay;
 
 // Times this close are one moment: traces at different rates round theirs differently.
-const INSTANT = 1e-11 * duration;
+const INSTANT = replay.instant;
 
 /** The last row at or before `time`, or -1. */
 function rowAt(times, time) {
@@ -37,6 +37,34 @@ function rowAt(times, time) {
     else high = middle;
   }
   return low;
+}
+
+/** The row that is in force at `time`, or -1 before the first and after the last. */
+const rowInForce = (times, time) => (time > times.at(-1) + INSTANT ? -1 : rowAt(times, time));
+
+const hasSampleAt = (times, time) => times[rowAt(times, time)] >= time - INSTANT;
+
+/** The moments on each side of `time`. They are one, if it is a moment itself. */
+function momentsAround(time) {
+  const row = Math.max(rowAt(moments, time), 0);
+  return [moments[row], moments[row + (moments[row] < time - INSTANT)] ?? moments[row]];
+}
+
+for (const event of events) event.moment = momentsAround(event.time)[1];
+
+/** A line as it is drawn: its rows, with a thinned one's peaks among them. */
+function curveOf({ time, values, peakTime, peaks }) {
+  if (!peaks) return { time, values };
+  const count = time.length + peaks.length;
+  const curve = { time: new Float64Array(count), values: new Float64Array(count) };
+  for (let row = 0, peak = 0; row + peak < count;) {
+    const at = row + peak,
+      next = replay.start + peakTime[peak];
+    const isPeak = row === time.length || next < time[row];
+    curve.time[at] = isPeak ? next : time[row];
+    curve.values[at] = isPeak ? peaks[peak++] : values[row++];
+  }
+  return curve;
 }
 
 /** One row of an array that has `width` numbers a row. */
@@ -54,6 +82,10 @@ function formatted(value) {
   return value.toFixed(clamp(5 - Math.floor(Math.log10(size || 1)), 0, 4));
 }
 
-const finestStep = Math.min(...flights.map(({ time }) => time[1] - time[0] || 1));
-const clockDecimals = clamp(Math.ceil(-Math.log10(finestStep) - 0.01), 3, 6);
-const seconds = (time) => `${time.toFixed(clockDecimals)} s`;
+const seconds = (time) => `${time.toFixed(replay.decimals)} s`;
+
+/** A trace with no sample at `time` is read at its last one, and must say when that was. */
+function stamp(times, time) {
+  const row = rowInForce(times, time);
+  return row < 0 || hasSampleAt(times, time) ? "" : `at ${seconds(times[row])}`;
+}

@@ -4,7 +4,8 @@ const SPEEDS = [0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 50, 100, 200,
 const WHOLE_TIME = duration > 0 ? [replay.start, replay.end] : [replay.start - 1, replay.end + 1];
 
 const state = {
-  time: replay.time ?? replay.start,
+  time: replay.time ?? replay.start, // on the clock: always one of the moments
+  playhead: replay.time ?? replay.start, // the same, but it glides between them in play
   playing: false,
   speed: replay.speed ?? (duration < 2 ? 0.25 : 1),
   span: WHOLE_TIME, // the times that the plots cover
@@ -31,42 +32,42 @@ function paintFrame(now) {
   if (state.playing) {
     // A hidden tab gets no frames, and should not skip ahead when it returns.
     const elapsed = Math.min(now - (playedUntil ?? now), 250) / 1000;
-    seek(state.time + elapsed * state.speed);
-    state.playing = state.time < replay.end;
+    const playhead = Math.min(state.playhead + elapsed * state.speed, replay.end);
+    keepInView(playhead);
+    update({ playhead, time: momentsAround(playhead)[0], playing: playhead < replay.end });
   }
   playedUntil = state.playing ? now : null;
   for (const paint of painters) paint();
 }
 
-function seek(wanted) {
-  const time = clamp(wanted, replay.start, replay.end);
+function keepInView(time) {
   const [from, to] = state.span;
   if (time < from || time > to) showSpan(time - (to - from) * (time > to ? 0.1 : 0.9), to - from);
-  update({ time });
 }
 
-function pauseAt(time) {
-  update({ playing: false });
-  seek(time);
+/** At the nearest moment. */
+function pauseAt(wanted) {
+  const [before, after] = momentsAround(wanted);
+  const time = wanted - before < after - wanted ? before : after;
+  keepInView(clamp(wanted, replay.start, replay.end));
+  update({ playing: false, time, playhead: time });
 }
 
 function togglePlaying() {
-  if (!state.playing && state.time >= replay.end) seek(replay.start);
-  update({ playing: !state.playing });
+  if (state.playing) return pauseAt(state.time);
+  if (state.time >= moments.at(-1)) pauseAt(replay.start);
+  update({ playing: true });
 }
 
-/** Move by the followed flight's samples, or by another's where it has none left. */
+/** Move by the followed flight's samples, or by any moment where it has none left. */
 function stepBy(count) {
-  const goesOn = ({ time }) =>
-    count > 0
-      ? time[0] <= state.time + INSTANT && state.time + INSTANT < time.at(-1)
-      : time[0] < state.time - INSTANT && state.time - INSTANT <= time.at(-1);
-  const { time } = [flights[state.focus], ...flights].find(goesOn) ?? flights[state.focus];
-  const row = rowAt(time, state.time);
-  const isBetween = time[row] < state.time - INSTANT;
-  const reached = time[clamp(row + count + (count < 0 && isBetween), 0, time.length - 1)];
-  const hasMoved = (reached - state.time) * count > 0;
-  pauseAt(hasMoved ? reached : count > 0 ? replay.end : replay.start);
+  const { time } = flights[state.focus],
+    direction = Math.sign(count);
+  const ahead = moments.filter((moment) => (moment - state.time) * direction > INSTANT);
+  if (count < 0) ahead.reverse();
+  const own = rowInForce(time, state.time) < 0 ? [] : ahead.filter((t) => hasSampleAt(time, t));
+  const stops = own.length ? own : ahead;
+  pauseAt(stops[Math.min(Math.abs(count), stops.length) - 1] ?? state.time);
 }
 
 function changeSpeed(direction) {
@@ -77,11 +78,11 @@ function changeSpeed(direction) {
 
 function showEvent(event) {
   update({ focus: event.flight });
-  pauseAt(event.time);
+  pauseAt(event.moment);
 }
 
 function jumpToEvent(direction) {
-  const isBeyond = ({ time }) => (time - state.time) * direction > INSTANT;
+  const isBeyond = ({ moment }) => (moment - state.time) * direction > INSTANT;
   const event = direction > 0 ? events.find(isBeyond) : events.findLast(isBeyond);
   if (event) showEvent(event);
 }

@@ -27,10 +27,10 @@ function rowsInSpan({ time }) {
   return [Math.max(rowAt(time, from), 0), Math.min(rowAt(time, to) + 1, time.length - 1)];
 }
 
-/** A line's points, with at most a column's lowest and highest in each column of pixels. */
-function outline(line, x, y) {
-  const { time, values } = line,
-    [first, last] = rowsInSpan(line),
+/** A curve's points, with at most a column's lowest and highest in each column of pixels. */
+function outline(curve, x, y) {
+  const { time, values } = curve,
+    [first, last] = rowsInSpan(curve),
     points = [];
   for (let row = first; row <= last;) {
     if (!Number.isFinite(values[row])) {
@@ -126,11 +126,12 @@ class PlotView {
 
     this.cursor.hidden = state.time < state.span[0] || state.time > state.span[1];
     this.cursor.style.left = `${this.#x(state.time) - 0.75}px`;
-    for (const { line, button, reading } of this.cells) {
-      const row = rowAt(line.time, state.time);
-      const isAbsent = row < 0 || state.time > line.time.at(-1) + INSTANT;
-      const value = Math.abs(line.values[row]) < this.noise ? 0 : line.values[row];
-      reading.textContent = isAbsent ? "–" : (line.thinned ? "≈" : "") + formatted(value);
+    for (const { line, button, reading, when } of this.cells) {
+      const row = rowInForce(line.time, state.time);
+      reading.textContent = row < 0 ? "–" : formatted(line.values[row]);
+      when.textContent = stamp(line.time, state.time);
+      // It keeps its room, so that the table does not shake in play.
+      if (when.textContent) when.style.minWidth = `${when.textContent.length + 1}ch`;
       button.classList.toggle("muted", !this.#includes(line));
     }
   }
@@ -145,7 +146,10 @@ class PlotView {
     this.cells = this.plot.lines.filter(isProminent).map((line) => {
       const key = `${line.flight} ${line.role}`;
       const name = `${flights.length > 1 ? flights[line.flight].label : ""} ${line.role}`.trim();
-      if (!rows.has(key)) rows.set(key, element("tr", {}, element("th", { scope: "row" }, name)));
+      if (!rows.has(key)) {
+        const heading = element("th", { scope: "row", title: name }, name);
+        rows.set(key, element("tr", {}, element("td", {}, element("time")), heading));
+      }
       const onclick = () => {
         this.only = this.only === line.component ? null : line.component;
         update();
@@ -164,7 +168,7 @@ class PlotView {
         reading,
       );
       rows.get(key).append(element("td", {}, button));
-      return { line, button, reading };
+      return { line, button, reading, when: rows.get(key).querySelector("time") };
     });
     this.readouts.replaceChildren(element("table", {}, ...rows.values()));
   }
@@ -180,11 +184,10 @@ class PlotView {
   #range(lines) {
     let low = Infinity,
       high = -Infinity;
-    for (const line of lines) {
-      const [first, last] = rowsInSpan(line);
-      for (const value of line.values.subarray(first, last + 1)) {
-        if (Math.abs(value) <= line.cap)
-          [low, high] = [Math.min(low, value), Math.max(high, value)];
+    for (const { curve, cap } of lines) {
+      const [first, last] = rowsInSpan(curve);
+      for (const value of curve.values.subarray(first, last + 1)) {
+        if (Math.abs(value) <= cap) [low, high] = [Math.min(low, value), Math.max(high, value)];
       }
     }
     if (low > high) return [-1, 1];
@@ -204,33 +207,20 @@ class PlotView {
       bottom = pen.height - MARGIN.bottom;
     this.innerWidth = Math.max(right - left, 1);
     const lines = this.plot.lines.filter((line) => this.#includes(line));
+    for (const line of lines) line.curve ??= curveOf(line);
     const [low, high] = this.#range(lines);
-    this.noise = 1e-10 * (high - low);
     const x = (time) => this.#x(time);
     const y = (value) => clamp(bottom - ((value - low) / (high - low)) * (bottom - top), -1e4, 1e4);
 
     for (const [value, label] of ticks(low, high, Math.max(5, (bottom - top) / 22))) {
-      pen.stroke(
-        [
-          [left, y(value)],
-          [right, y(value)],
-        ],
-        theme.rule,
-      );
+      pen.horizontal(left, right, y(value), theme.rule);
       pen.text(label, [Math.max(left - 6, 6.6 * label.length), y(value)], theme.quiet, {
         align: "right",
       });
     }
     const labelWidth = 8 * seconds(state.span[1]).length;
     for (const [time, label] of ticks(...state.span, Math.max(2, this.innerWidth / labelWidth))) {
-      pen.stroke(
-        [
-          [x(time), top],
-          [x(time), bottom],
-        ],
-        theme.rule,
-        { alpha: 0.6 },
-      );
+      pen.vertical(x(time), top, bottom, theme.rule, { alpha: 0.6 });
       pen.text(`${label} s`, [x(time), bottom + 10], theme.quiet);
     }
 
@@ -239,30 +229,17 @@ class PlotView {
     const limits = this.#limits().filter((limit) => low < limit && limit < high);
     pen.clipped([left - 2, top, this.innerWidth + 4, bottom - top], () => {
       for (const [event, [at]] of markers)
-        pen.stroke(
-          [
-            [at, top],
-            [at, bottom],
-          ],
-          event.colour,
-          { alpha: 0.5 },
-        );
+        pen.vertical(at, top, bottom, event.colour, { alpha: 0.5 });
       for (const limit of limits) {
         pen.rectangle(
           [left, top, this.innerWidth, y(limit) - top],
           theme.limit,
           0.08 / limits.length,
         );
-        pen.stroke(
-          [
-            [left, y(limit)],
-            [right, y(limit)],
-          ],
-          theme.limit,
-        );
+        pen.horizontal(left, right, y(limit), theme.limit);
       }
       for (const line of [...lines].sort((a, b) => isProminent(a) - isProminent(b))) {
-        this.#drawLine(pen, line, outline(line, x, y));
+        this.#drawLine(pen, line, outline(line.curve, x, y));
       }
     });
     if (limits.length) {
@@ -283,7 +260,7 @@ class PlotView {
         ? { width: 3.5, alpha: 0.6 }
         : { width: 1.6 };
     pen.stroke(points, line.colour, { ...style, dashes: DASHES[line.role] });
-    const isSparse = points.length < this.innerWidth / 12 && !line.role && !line.thinned;
+    const isSparse = points.length < this.innerWidth / 12 && !line.role && !line.peaks;
     points.forEach((point, i) => {
       if (point && (isSparse || !(points[i - 1] || points[i + 1])))
         pen.dot(point, 2, line.colour, style.alpha);
@@ -296,7 +273,7 @@ class PlotView {
     for (const line of lines.filter(
       ({ flight, component }) => flight === state.focus && component,
     )) {
-      const level = y(line.values[rowAt(line.time, state.span[1])]);
+      const level = y(line.curve.values[rowAt(line.curve.time, state.span[1])]);
       if (!(level >= top && level <= bottom)) continue;
       const group = groups.find((other) => Math.abs(other.level - level) < 11);
       if (group) group.members.push(line);

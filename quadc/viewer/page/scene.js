@@ -1,7 +1,5 @@
 // The ground, boxes, paths and vehicles, as one camera sees them.
 
-const UP = [0, 0, 1];
-const BODY_AXES = [[1, 0, 0], [0, 1, 0], UP];
 const MOST_BOXES = 300; // the nearest are drawn
 const MOST_MARKERS = 10; // the latest are drawn
 const PATH_POINTS = Math.max(150, Math.floor(2000 / flights.length));
@@ -16,18 +14,14 @@ function poseAt(flight, time) {
     0,
     1,
   );
-  const between = (array, width) =>
-    array && mix(rowOf(array, row, width), rowOf(array, next, width), share);
-
-  // q and -q are one attitude, so mix towards the nearer.
-  const [from, to] = [row, next].map((r) => rowOf(flight.attitude, r, 4));
-  const sense = from[0] * to[0] + dot(from.slice(1), to.slice(1)) < 0 ? -1 : 1;
+  const ends = (array, width) => [rowOf(array, row, width), rowOf(array, next, width)];
+  const between = (array, width) => array && mix(...ends(array, width), share);
   return {
     flight,
     row,
     isOver: time > flight.time[last] + INSTANT,
     position: between(flight.position, 3),
-    attitude: unit(mix(from, scaled(to, sense), share)),
+    attitude: mixAttitudes(...ends(flight.attitude, 4), share),
     thrust: between(flight.thrust, flight.rotors.length),
     rotorAxes: between(flight.rotorAxes, 3 * flight.rotors.length),
   };
@@ -38,11 +32,11 @@ for (const event of events) event.position = poseAt(flights[event.flight], event
 const boxes = [
   [replay.boxes, "solid"],
   [replay.water, "water"],
-].flatMap(([points, material]) =>
-  Array.from({ length: points.length / 24 }, (_, box) => {
-    const corners = Array.from({ length: 8 }, (_, i) => rowOf(points, 8 * box + i, 3));
-    const centre = mix(corners[0], corners[7], 0.5);
-    return { corners, centre, material, radius: norm(minus(corners[0], centre)) };
+].flatMap(([rows, material]) =>
+  Array.from({ length: rows.length / 7 }, (_, box) => {
+    const [x, y, z, length, width, height, yaw] = rowOf(rows, box, 7);
+    const size = [length, width, height];
+    return { center: [x, y, z], size, yaw, material, radius: norm(size) / 2 };
   }),
 );
 
@@ -52,7 +46,7 @@ class Scene {
   /** An inset has no labels. */
   constructor(pen, camera, isInset) {
     Object.assign(this, { pen, camera, isInset });
-    const range = Math.max(camera.distance, Math.abs(camera.eye[2] - replay.ground));
+    const range = Math.max(camera.distance, Math.abs(camera.position[2] - replay.ground));
     this.gridStep = roundStep(range / 8);
   }
 
@@ -76,7 +70,13 @@ class Scene {
   }
 
   #line(points, colour, style) {
-    this.pen.stroke(this.camera.line(points), colour, style);
+    this.pen.stroke(this.camera.clipped(points), colour, style);
+  }
+
+  /** It has a rim if that is given a style. */
+  #face(corners, colour, alpha, rimStyle = null) {
+    this.pen.fill(this.camera.clipped(corners, true), colour, alpha);
+    if (rimStyle) this.#line([...corners, corners[0]], colour, rimStyle);
   }
 
   #label(words, position, colour, bold = false) {
@@ -97,7 +97,7 @@ class Scene {
           const half = Math.sqrt(Math.max(radius ** 2 - (level - centre[axis]) ** 2, 0));
           const end = (side) =>
             onGround(axis ? [centre[0] + side, level] : [level, centre[1] + side]);
-          points.push(...this.camera.line([end(-half), end(half)]));
+          points.push(null, ...this.camera.clipped([end(-half), end(half)]));
         }
       }
       this.pen.stroke(points, theme.quiet, { alpha: this.isInset ? 0.1 : 0.07 });
@@ -106,18 +106,16 @@ class Scene {
 
   /** They are translucent, so that they never hide a vehicle. */
   #boxes() {
-    const { camera, pen } = this;
+    const { camera } = this;
     const nearest = boxes
-      .map((box) => [norm(minus(box.centre, camera.eye)) - box.radius, box])
+      .map((box) => [norm(minus(box.center, camera.position)) - box.radius, box])
       .sort(([a], [b]) => a - b)
       .slice(0, MOST_BOXES);
-    for (const [, { corners, centre, material }] of nearest.reverse()) {
-      for (const face of replay.boxFaces) {
-        const points = face.map((corner) => corners[corner]);
-        const outward = unit(minus(mix(points[0], points[2], 0.5), centre));
-        if (dot(outward, minus(camera.eye, points[0])) < 0) continue;
-        pen.fill(camera.polygon(points), theme[material], 0.3 - 0.1 * dot(outward, [0.5, 0.2, 1]));
-        this.#line([...points, points[0]], theme[material]);
+    for (const [, box] of nearest.reverse()) {
+      for (const points of (box.faces ??= boxFaces(box))) {
+        const outward = unit(minus(mix(points[0], points[2], 0.5), box.center));
+        if (dot(outward, minus(camera.position, points[0])) < 0) continue;
+        this.#face(points, theme[box.material], 0.3 - 0.1 * dot(outward, [0.5, 0.2, 1]), {});
       }
     }
   }
@@ -132,32 +130,18 @@ class Scene {
       rows.push(r);
     }
     rows.push(last);
-    const at = (array, some) => some.map((r) => rowOf(array, r, 3));
-    const trail = [
-      ...at(
-        flight.position,
-        rows.filter((r) => r <= row),
-      ),
-      position,
-    ];
-    const ahead = [
-      position,
-      ...at(
-        flight.position,
-        rows.filter((r) => r > row),
-      ),
-    ];
+    const pathOf = (array) => rows.map((r) => rowOf(array, r, 3));
+    const path = pathOf(flight.position),
+      passed = rows.findLastIndex((r) => r <= row) + 1;
+    const trail = [...path.slice(0, passed), position],
+      ahead = [position, ...path.slice(passed)];
 
     this.#line(trail.map(onGround), theme.quiet, { alpha: 0.3 });
     this.#line([position, onGround(position)], theme.quiet, { alpha: 0.45 });
-    this.pen.fill(
-      this.camera.polygon(circle(onGround(position), UP, flight.reach)),
-      theme.quiet,
-      0.16,
-    );
+    this.#face(circle(onGround(position), UP, flight.reach), theme.quiet, 0.16);
     if (flight.setpoint) {
       const colour = flights.length > 1 ? flight.colour : theme.ink;
-      this.#line(at(flight.setpoint, rows), colour, { dashes: DASHES.setpoint, alpha: 0.8 });
+      this.#line(pathOf(flight.setpoint), colour, { dashes: DASHES.setpoint, alpha: 0.8 });
       const goal = this.camera.point(rowOf(flight.setpoint, row, 3));
       if (goal) this.pen.dot(goal, 3, colour);
     }
@@ -179,7 +163,7 @@ class Scene {
   }
 
   #vehicle(pose, isFollowed) {
-    const { camera, pen } = this,
+    const { camera } = this,
       { flight, position } = pose,
       { reach } = flight;
     const scale = this.enlargement(pose),
@@ -205,15 +189,14 @@ class Scene {
       [0.03, lid],
     ]) {
       const outline = hull.map((corner) => placed(scaled([...corner, height], reach)));
-      pen.fill(camera.polygon(outline), colour, alpha);
+      this.#face(outline, colour, alpha);
     }
 
     const rotors = flight.rotors.map((rotor, i) => ({ ...rotor, i, at: placed(rotor.hub) }));
     for (const rotor of rotors.sort((a, b) => camera.depth(b.at) - camera.depth(a.at))) {
       const axis = pose.rotorAxes ? rowOf(pose.rotorAxes, rotor.i, 3) : rotor.axis;
       const rim = circle(rotor.hub, axis, rotor.radius).map(placed);
-      pen.fill(camera.polygon(rim), rotor.colour, 0.2 * alpha);
-      this.#line(rim, rotor.colour, { width: 1.5, alpha });
+      this.#face(rim, rotor.colour, 0.2 * alpha, { width: 1.5, alpha });
       if (pose.thrust) {
         const tip = placed(add(rotor.hub, axis, 1.3 * reach * pose.thrust[rotor.i]));
         this.#arrow(rotor.at, tip, rotor.colour, Math.max(0.6 * width, 1.5), alpha);
@@ -223,7 +206,7 @@ class Scene {
     }
 
     if (isFollowed) {
-      BODY_AXES.forEach((axis, i) => {
+      UNIT_AXES.forEach((axis, i) => {
         const colour = replay.axisColours[i];
         this.#arrow(position, placed(scaled(axis, 1.25 * reach)), colour, 1.5, alpha);
         if (isLarge) this.#label("xyz"[i], placed(scaled(axis, 1.38 * reach)), colour, true);
@@ -232,7 +215,7 @@ class Scene {
     if (flights.length > 1 && (isFollowed || flights.length <= 8)) {
       // One line lower for each flight, since they may all be in one place.
       const below = pixels * 0.8 + 10 + 13 * (flights.length <= 4 ? flights.indexOf(flight) : 0);
-      const spot = add(position, camera.up, -below / camera.pixelsPerMetre(position));
+      const spot = add(position, camera.axes[2], -below / camera.pixelsPerMetre(position));
       this.#label(flight.label, spot, flight.colour, true);
     }
   }

@@ -6,7 +6,7 @@ const stage = find("#stage canvas");
 function cameraFor(rectangle, poses, follows, zoom) {
   if (!follows) {
     const [low, high] = replay.bounds;
-    return new Camera(rectangle, mix(low, high, 0.5), 0.7 * norm(minus(high, low)) * zoom);
+    return new OrbitCamera(rectangle, mix(low, high, 0.5), 0.7 * norm(minus(high, low)) * zoom);
   }
   const { flight, position } = poses[state.focus];
   const twins = poses.filter(
@@ -14,22 +14,31 @@ function cameraFor(rectangle, poses, follows, zoom) {
   );
   const furthest = Math.max(0, ...twins.map((pose) => norm(minus(pose.position, position))));
   const reach = Math.max(flight.reach, ...twins.map((pose) => pose.flight.reach));
-  return new Camera(rectangle, position, Math.hypot(2.1 * reach, 1.4 * furthest) * zoom);
+  return new OrbitCamera(rectangle, position, Math.hypot(2.1 * reach, 1.4 * furthest) * zoom);
 }
 
 function drawCompass(pen, camera, origin) {
-  BODY_AXES.forEach((axis, i) => {
-    const tip = [origin[0] + dot(axis, camera.right), origin[1] - dot(axis, camera.up)];
+  const [, left, up] = camera.axes;
+  UNIT_AXES.forEach((axis, i) => {
+    const tip = [origin[0] - dot(axis, left), origin[1] - dot(axis, up)];
     pen.stroke([origin, mix(origin, tip, 17)], replay.axisColours[i], { width: 1.5 });
     pen.text("ENU"[i], mix(origin, tip, 25), theme.quiet, { halo: theme.panel });
   });
+}
+
+/** In words, if the trace has one at the time on the clock. */
+function heightOf({ time, height }) {
+  const value = height?.[rowInForce(time, state.time)];
+  if (value === undefined) return [];
+  const words = Math.abs(value) < 1e7 ? value.toFixed(2) : formatted(value);
+  return [`height ${words} m ${stamp(time, state.time)}`.trim()];
 }
 
 painters.push(() => {
   const pen = new Pen(stage),
     { width, height } = pen;
   if (!width || !height) return;
-  const poses = flights.map((flight) => poseAt(flight, state.time));
+  const poses = flights.map((flight) => poseAt(flight, state.playhead));
   const camera = cameraFor([0, 0, width, height], poses, state.follow, state.zoom);
   const scene = new Scene(pen, camera, false);
   scene.draw(poses);
@@ -46,10 +55,11 @@ painters.push(() => {
   const followed = poses[state.focus],
     enlargement = scene.enlargement(followed);
   const facts = [
-    `height ${(followed.position[2] - replay.ground).toFixed(2)} m`,
+    ...heightOf(followed.flight),
     `grid ${+scene.gridStep.toPrecision(1)} m`,
     ...(enlargement > 1.05 ? [`vehicle ${+enlargement.toPrecision(2)}× size`] : []),
   ];
+  stage.ariaDescription = facts.join(" · ");
   pen.text(facts.join(" · "), [width - 10, height - 13], theme.quiet, {
     align: "right",
     halo: theme.panel,

@@ -1,0 +1,1 @@
+"""Other simulators, and the yardsticks that quadc is timed beside."""

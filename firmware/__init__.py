@@ -1,1 +1,0 @@
-"""The microcontroller builds. `host` holds the tools that build and check them."""

@@ -1,0 +1,96 @@
+# The flight stack alone, and the derivation of its gains.
+
+LOOP_SIZE = core.qc_stack_sizes.onboard_loop
+
+
+def tune(parameters, int rotors, settings):
+    """For each row of parameters: the settings, with every NaN derived, the gains and the times."""
+    cdef Py_ssize_t row, count = len(parameters), width = parameter_count(rotors)
+    cdef const double *given = doubles_of(parameters, count * width)
+    doubles_of(settings, core.qc_stack_sizes.settings)
+    cdef double[:, ::1] complete = np.tile(settings, (count, 1))
+    cdef double[:, ::1] gains = np.zeros((count, core.qc_stack_sizes.gains))
+    cdef int[:, ::1] times = np.zeros((count, core.qc_stack_sizes.times), np.intc)
+    for row in range(count):
+        core.qc_tune(given + row * width, rotors, &complete[row, 0], &gains[row, 0], &times[row, 0])
+    return np.asarray(complete), np.asarray(gains), np.asarray(times)
+
+
+@cython.final
+cdef class Controller:
+    """One stack's memory, in the number type of `model`, whose constants it takes as the truth."""
+
+    cdef core.qc_controller c
+    cdef const core.qc_single *single
+    cdef tuple kept
+    cdef object path
+
+    def __cinit__(self, Stepper model not None, gains, times, bint starts_in_flight):
+        cdef Engine engine = model._format.engine if model._format else None
+        if engine is None:
+            raise TypeError("this Model has not been initialised")
+        self.single = engine.single()
+        memory = np.zeros(self.single.stack_bytes // 8 + 1)
+        self.kept = (model, np.array(gains), np.array(times), memory)
+        self.c.rotors, self.c.memory = model.fleet.rotors, cnp.PyArray_DATA(memory)
+        self.c.constants, self.c.extras = model.fleet.constants.first, model.fleet.extras.first
+        self.c.gains = engine.bits_of(self.kept[1], core.qc_stack_sizes.gains)
+        self.c.times = buffer_of(self.kept[2], core.qc_stack_sizes.times * sizeof(int), sizeof(int))
+        if starts_in_flight:
+            self.single.start_in_flight(&self.c)
+
+    def take_state_of(self, Controller other not None):
+        """Go on from where a controller in the same number type is."""
+        self.kept[3][:] = other.kept[3]
+        if other.path:
+            self.set_path(*other.path)
+
+    def set_path(self, route, segments):
+        """Each is an array of bytes."""
+        route, segments = np.array(route), np.array(segments)
+        cdef const void *head = buffer_of(route, self.single.route_bytes, 8)
+        cdef Py_ssize_t count = (<const int *>head)[0]
+        self.c.segments = buffer_of(segments, count * self.single.segment_bytes, 8)
+        self.c.route, self.path = head, (route, segments)
+
+    def tick(self, unsigned fresh, int request, inputs):
+        """The table `status`, and the outputs."""
+        cdef int64_t[::1] status = np.empty(len(TABLES["status"]), np.int64)
+        outputs = np.empty(core.qc_stack_sizes.outputs + self.c.rotors)
+        self.single.tick(
+            &self.c, fresh, request, doubles_of(inputs, core.qc_stack_sizes.inputs),
+            &status[0], <double *>cnp.PyArray_DATA(outputs)
+        )
+        return tuple(status), outputs
+
+
+@cython.final
+cdef class Reference:
+    """The stack's reference alone. A point is x, y, z and yaw, and three derivatives of those."""
+
+    cdef object gains, memory, path
+    cdef bint joins
+
+    def __cinit__(self, gains, start):
+        self.gains, self.memory = np.array(gains), np.zeros(core.qc_reference_bytes // 8)
+        self.memory[:16] = np.ravel(start)
+
+    def follow(self, route, segments):
+        """Each is an array of bytes, laid out for float64."""
+        self.path, self.joins = (np.array(route), np.array(segments)), True
+
+    def advance(self, int ticks):
+        """Up to so many points, and whether the route goes on. With no route it halts."""
+        cdef const core.qc_single *single = (<Engine>find_engine("float64")).single()
+        cdef const void *route = NULL
+        cdef const void *segments = NULL
+        if self.path:
+            route = buffer_of(self.path[0], single.route_bytes, 8)
+            segments = buffer_of(self.path[1], (<const int *>route)[0] * single.segment_bytes, 8)
+        points = np.empty((ticks, 4, 4))
+        cdef int last = core.qc_preview(
+            doubles_of(self.gains, core.qc_stack_sizes.gains), cnp.PyArray_DATA(self.memory),
+            route, segments, self.joins, ticks, doubles_of(points, 16 * ticks)
+        )
+        self.path, self.joins = self.path if last > ticks else None, False
+        return points[:last], self.path is not None

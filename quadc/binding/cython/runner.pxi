@@ -1,0 +1,107 @@
+# The simulation runner. It trusts the layout of its memory, which `quadc.simulation` makes.
+
+PAUSED, FULL = core.QC_PAUSED, core.QC_FULL
+DIVERGED, BAD_INPUT = core.QC_DIVERGED, core.QC_BAD_INPUT
+
+
+cdef dict record_fields():
+    cdef const core.qc_record_field *field = core.qc_record_fields
+    records, current = {}, []
+    while field.kind:
+        if field.kind == b"RECORD":
+            current = records.setdefault(field.name.decode(), [])
+        else:
+            current.append((field.kind.decode(), field.name.decode()))
+        field += 1
+    return records
+
+
+cdef dict task_types():
+    types = {}
+    cdef int code = 0
+    while core.qc_task_names[code]:
+        types[core.qc_task_names[code].decode()] = code
+        code += 1
+    return types
+
+
+RECORD_FIELDS, TASK_TYPES = record_fields(), task_types()
+
+
+@cython.final
+cdef class Runner:
+    """`memory` is a sealed `records.Memory`. Each plant is a model and its record's place."""
+
+    cdef core.qc_runner c
+    cdef tuple kept
+
+    def __cinit__(self, memory, block, list plants not None):
+        words = memory.words
+        self.kept = (words, block, tuple(plants))
+        self.c.memory = doubles_of(words, len(words))
+        self.c.block = doubles_of(block, block.size)
+        self.c.plants = <core.qc_plant *>PyMem_Calloc(len(plants), sizeof(core.qc_plant))
+        if self.c.plants == NULL:
+            raise MemoryError
+        cdef Stepper model
+        cdef Py_ssize_t place
+        cdef core.qc_plant *plant = self.c.plants
+        for model, place in self.kept[2]:
+            plant.engine, plant.fleet = model._format.engine.c, model.fleet
+            plant.memory, plant.record = self.c.memory, self.c.memory + place
+            plant += 1
+            self.c.plant_count += 1
+        for index, scalar in zip(range(core.QC_MAX_ENGINES), (*ENGINES, *INSTRUMENTS)):
+            self.c.engines[index] = (<Engine>find_engine(scalar)).c
+
+    def __dealloc__(self):
+        PyMem_Free(self.c.plants)
+
+    def start(self):
+        core.qc_start(&self.c)
+
+    def run(self, int64_t last):
+        cdef int outcome
+        with nogil:
+            outcome = core.qc_run(&self.c, last)
+        return outcome
+
+    def observe(self):
+        core.qc_observe(&self.c)
+
+    def refit(self, int plant):
+        if not 0 <= plant < self.c.plant_count:
+            raise IndexError(plant)
+        core.qc_refit(&self.c, plant)
+
+
+def rollout_bits(limits, double dt, vectors, winds):
+    """For each state vector, the bits of `core/components/envelope.h`."""
+    cdef int rotors = checked_rotors((len(limits) - 3) // 2)
+    cdef Py_ssize_t count = len(vectors)
+    bits = np.empty(count, np.int64)
+    core.qc_rollout_bits(
+        doubles_of(limits, 3 + 2 * rotors),
+        rotors,
+        dt,
+        doubles_of(vectors, count * core.qc_vector_size(rotors, 0)),
+        doubles_of(winds, 3 * count),
+        count,
+        <int64_t *>buffer_of(bits, count * sizeof(int64_t), 8),
+    )
+    return bits
+
+
+def cast_pictures(words, size_t camera, int height, int width):
+    """RGBA and depth, for the camera whose record, with this size, is at that place."""
+    cdef const double *memory = doubles_of(words, len(words))
+    cdef unsigned char[:, :, ::1] rgba = np.empty((height, width, 4), np.uint8)
+    cdef float[:, ::1] depth = np.empty((height, width), np.float32)
+    cdef int row
+    for row in range(0, height, 32):
+        with nogil:
+            core.qc_cast_picture(
+                memory, camera, row, min(row + 32, height), &rgba[0, 0, 0], &depth[0, 0]
+            )
+        PyErr_CheckSignals()
+    return np.asarray(rgba), np.asarray(depth)

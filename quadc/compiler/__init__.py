@@ -1,0 +1,20 @@
+"""The number types, and the kernels' operations as a tape to play, differentiate and print."""
+
+from quadc.binding._native import (
+    ENGINES,
+    INSTRUMENTS,
+    PROBE_WORDS,
+    REMAINDER_GAIN,
+    SCALARS,
+    TAPE_OPERATIONS,
+    find_engine,
+    step_weights,
+    use_probe,
+)
+from quadc.compiler.backends import literals
+from quadc.compiler.backends.c import CPrinter, c_function
+from quadc.compiler.differentiating import jvp
+from quadc.compiler.graph import Node, Tape
+from quadc.compiler.operations import OPERATIONS, count_operations
+from quadc.compiler.playing import Played, play
+from quadc.compiler.recording import record

@@ -1,0 +1,1 @@
+"""Writes tapes and values in other languages."""

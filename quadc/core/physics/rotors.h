@@ -1,0 +1,71 @@
+/* The rotors together: the force and moment that they put on the body. */
+#ifndef QC_PHYSICS_ROTORS_H
+#define QC_PHYSICS_ROTORS_H
+
+#include "battery.h"
+#include "lag.h"
+
+// force = T n;  moment = T (r x n - s k_m n).  A torque curve Q takes the place of k_m T.
+QC_INLINE qc_wrench thrust_wrench(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
+                                  int i, const real *air, const real *x, vec3 up, real scale) {
+  const qc_rotor *rotor = &m->rotors[i];
+  const real speed = x[ROTOR_SPEEDS + i];
+  const real in_free_air = propeller_thrust(shape, m, e, i, speed);
+  real thrust = has(shape, QC_BATTERY) ? in_free_air * scale : in_free_air;
+  if (has(shape, QC_GROUND_EFFECT)) {
+    thrust = thrust * ground_effect(shape, rotor, &e->rotors[i], up, x[HEIGHT] - air[SURFACES + i]);
+  }
+  qc_wrench wrench = {along_axis(shape, rotor, thrust), v3_scale(rotor->lever, thrust)};
+  if (has(shape, QC_CURVES)) {
+    const qc_rotor_extras *extras = &e->rotors[i];
+    const real shortfall = extras->torque_ratio * in_free_air - propeller_torque(extras, speed);
+    wrench.moment =
+        add_along_axis(shape, rotor, wrench.moment, extras->curve_spin * shortfall * scale);
+  }
+  return wrench;
+}
+
+QC_INLINE qc_wrench total_thrust_wrench(qc_shape shape, const qc_model *m,
+                                        const qc_effect_constants *e, const real *air,
+                                        const real *x, vec3 up) {
+  const real scale = has(shape, QC_BATTERY) ? thrust_scale(shape, m, x) : REAL(1);
+  qc_wrench total = thrust_wrench(shape, m, e, 0, air, x, up, scale);
+  for (int i = 1; i < shape.rotors; i++) {
+    add_wrench(&total, thrust_wrench(shape, m, e, i, air, x, up, scale));
+  }
+  return total;
+}
+
+QC_INLINE qc_wrench total_hub_air(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
+                                  const real *x, vec3 airspeed) {
+  const vec3 rates = v3_load(x + BODY_RATES);
+  const real *speeds = x + ROTOR_SPEEDS;
+  qc_wrench total = hub_air(shape, &m->rotors[0], &e->rotors[0], speeds[0], airspeed, rates);
+  for (int i = 1; i < shape.rotors; i++) {
+    add_wrench(&total, hub_air(shape, &m->rotors[i], &e->rotors[i], speeds[i], airspeed, rates));
+  }
+  return total;
+}
+
+// h' + W x h, with the rotors' angular momentum h = sum s J_r w n
+QC_INLINE vec3 rotor_momentum_rate(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
+                                   const real *x, const qc_drive *drive) {
+  vec3 momentum = v3_zero(), change = v3_zero();
+  for (int i = 0; i < shape.rotors; i++) {
+    const real inertia = e->rotors[i].spin_inertia;
+    momentum = add_along_axis(shape, &m->rotors[i], momentum, inertia * x[ROTOR_SPEEDS + i]);
+    const real acceleration = rotor_acceleration(shape, m, drive, i, x);
+    change = add_along_axis(shape, &m->rotors[i], change, inertia * acceleration);
+  }
+  const vec3 rates = v3_load(x + BODY_RATES);
+  if (has(shape, QC_TILTED_ROTORS)) return v3_add(change, v3_cross(rates, momentum));
+  return v3(rates.y * momentum.z, -(rates.x * momentum.z), change.z);
+}
+
+/* The rotor speeds that carry the weight at the battery's present thrust scale. */
+QC_INLINE void hover_command(qc_shape shape, const qc_model *m, const real *x, real *command) {
+  const real root = real_sqrt(thrust_scale(shape, m, x));
+  for (int i = 0; i < shape.rotors; i++) command[i] = m->rotors[i].hover_speed / root;
+}
+
+#endif

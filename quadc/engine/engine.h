@@ -1,0 +1,108 @@
+/* An engine is the kernels instantiated for one number type on one instruction set.
+ * This is all that the Cython module sees of them: values in the type are opaque bytes. */
+#ifndef QC_ENGINE_ENGINE_H
+#define QC_ENGINE_ENGINE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define QC_EXTERN extern "C"
+#else
+#define QC_EXTERN extern
+#endif
+
+// qc_world, which all the vehicles share.
+typedef struct {
+  const void *numbers, *boxes, *water, *gusts;
+  int box_count, water_count, gust_count, is_turbulent;
+  uint64_t seed;
+} qc_scenery;
+
+// Values for each block of `lanes` vehicles. The stride is in bytes, and 0 where all share.
+typedef struct {
+  const void *first;
+  size_t stride;
+} qc_strided;
+
+// One vehicle or many. What a shape does not use may be null.
+typedef struct {
+  size_t count;
+  int rotors;
+  unsigned effects;
+  qc_strided constants, extras, wind;
+  const void *push;  // for a fleet of one
+  qc_scenery scenery;
+  void *states;
+  uint64_t *clocks;  // two numbers a vehicle
+  void *queues;
+  int queue_rows;
+  const int *delays;  // in steps, one a vehicle
+  qc_strided rate_gains;
+  void *rate_loops;
+} qc_fleet;
+
+typedef struct {
+  int kind;
+  const void *commands;  // one row a vehicle, in the model's units
+  int commands_are_float;
+  const double *voltages;  // one a vehicle, or null
+  double dt;
+  int64_t steps;
+} qc_order;
+
+// A software type may take its steps in a file of its own, where `real` is a quicker form of it.
+typedef struct {
+  const void *constants, *extras, *air, *command, *timestep;
+} qc_packed_inputs;
+
+typedef void qc_packed_steps(int rotors, unsigned effects, const qc_packed_inputs *, void *state,
+                             int64_t steps);
+
+// A flight stack. `memory` starts as zeros. `route` may be null.
+typedef struct {
+  int rotors;
+  const void *constants, *extras, *gains, *times;
+  void *memory;
+  const void *route, *segments;
+} qc_controller;
+
+// For a fleet of one.
+typedef struct {
+  void (*narrow)(const double *values, void *stored, size_t count);
+  void (*widen)(const void *stored, double *values, size_t count);
+  uint64_t (*operate)(int operation, uint64_t a, uint64_t b, uint64_t c);
+  double (*trim)(const double *constants, int rotors);
+  void (*decode)(int rotors, unsigned effects, const void *stored, const double *units,
+                 double *vector);
+  void (*advance)(const qc_fleet *, const qc_order *, double *applied_speeds);
+  void (*thrusts)(const qc_fleet *, double *thrusts);
+  void (*derivative)(const qc_fleet *, const qc_order *, double *rate);
+  void (*hover_command)(const qc_fleet *, double *command);
+  unsigned (*mix)(const qc_fleet *, const double *wrench, double *speeds, double *achieved);
+  int (*broken_invariant)(const qc_fleet *);
+  void (*start_in_flight)(const qc_controller *);
+  // `status` takes the state, the refusal, the faults, and whether it has settled.
+  void (*tick)(const qc_controller *, unsigned fresh, int request, const double *inputs,
+               int64_t *status, double *outputs);
+  size_t stack_bytes, route_bytes, segment_bytes;
+} qc_single;
+
+typedef struct {
+  const char *scalar, *instruction_set;
+  int lanes, scalar_bytes, is_software;
+  double (*epsilon)(void);
+  void (*step_blocks)(const qc_fleet *, const qc_order *, size_t first, size_t end);
+  void (*mark_valid)(const qc_fleet *, unsigned char *valid);
+  void (*observe)(const qc_fleet *, void *observations);
+  int (*commands_are_finite)(const qc_order *, size_t count);
+  const qc_single *single;  // null unless lanes is 1
+} qc_engine;
+
+// An observation is the wind, then the core's `electrics`: these, and a current for each motor.
+enum { QC_OBSERVED_BEFORE_MOTORS = 7 };
+
+/* Step every block, on up to `threads` threads. The result does not depend on how many. */
+void qc_step_fleet(const qc_engine *, const qc_fleet *, const qc_order *, int threads);
+
+#endif

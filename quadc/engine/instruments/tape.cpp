@@ -1,0 +1,110 @@
+/* Runs the kernels on the recording type, with named arrays going in and coming out. */
+#include "recording.h"
+#include "../instance/views.h"
+
+namespace {
+
+enum { WEIGHT_COUNT = sizeof(qc_timestep) / sizeof(real) };
+
+void take(const char *array, void *values, int count) {
+  for (int i = 0; i < count; i++) {
+    const real input = {append({QC_TAPE_INPUT, {}, array, 0})};
+    __builtin_memcpy((real *)values + i, &input, sizeof input);
+  }
+}
+
+// Outputs end a tape: no operation may follow one.
+void give(const char *array, const void *values, int count) {
+  for (int i = 0; i < count; i++) {
+    real output;
+    __builtin_memcpy(&output, (const real *)values + i, sizeof output);
+    append({QC_TAPE_OUTPUT, {output.node}, array, 0});
+  }
+}
+
+void give(const char *name, mask holds) { append({QC_TAPE_OUTPUT, {holds.node}, name, 0}); }
+
+// What every function may read.
+struct Flight {
+  qc_model m;
+  qc_effect_constants e;
+  real wind[3], x[2 * QC_MAX_STATE], speeds[QC_MAX_ROTORS];
+  qc_timestep h;
+  const qc_shape shape;
+  const qc_context context = {shape, &m, &e, nullptr, wind, nullptr, &h};
+  const qc_command command = {QC_SPEED, speeds, nullptr};
+
+  explicit Flight(qc_shape of_vehicle) : shape(of_vehicle) {
+    take("constants", &m, reals_before_rotor<qc_model>(shape.rotors));
+    take("extras", &e, reals_before_rotor<qc_effect_constants>(shape.rotors));
+    take("wind", wind, 3);
+    take("state", x, stored_size(shape));
+    take("command", speeds, shape.rotors);
+  }
+};
+
+void take_step(const qc_context *c, real *x, const real *command) { step(c, nullptr, x, command); }
+
+// A queue only moves values, so one row stands for any number: the oldest in, the newest out.
+void record_step(Flight &f) {
+  real waiting[QC_MAX_ROTORS];
+  const int rows = has(f.shape, QC_DELAY);
+  take("timestep", &f.h, WEIGHT_COUNT);
+  take("queue", waiting, rows * f.shape.rotors);
+  fly(&f.context, take_step, f.x, nullptr, {waiting, rows, &rows}, f.command, 0);
+  give("state", f.x, stored_size(f.shape));
+  give("queue", waiting, rows * f.shape.rotors);
+}
+
+void record_commanded_speeds(Flight &f) {
+  real speeds[QC_MAX_ROTORS];
+  commanded_speeds(f.shape, &f.m, &f.e, f.x, QC_SPEED, f.speeds, nullptr, speeds);
+  give("speeds", speeds, f.shape.rotors);
+}
+
+void record_derivative(Flight &f) {
+  real rate[QC_MAX_STATE];
+  flight_derivative(&f.context, f.x, nullptr, f.command, rate);
+  give("rate", rate, vector_size(f.shape));
+}
+
+void record_hover_command(Flight &f) {
+  real speeds[QC_MAX_ROTORS];
+  hover_command(f.shape, &f.m, f.x, speeds);
+  give("speeds", speeds, f.shape.rotors);
+}
+
+// In the order of `broken_invariant`, which branches and so cannot be recorded.
+void record_invariants(Flight &f) {
+  const mask finite = state_is_finite(f.shape, f.x), unit = attitude_is_unit(f.x);
+  const mask in_range = rotors_are_in_range(f.shape, &f.m, f.x), above = is_above_ground(&f.m, f.x);
+  give("I4", finite);
+  give("I2", unit);
+  give("I3", in_range);
+  give("I5", above);
+}
+
+const struct {
+  const char *name;
+  void (*record)(Flight &);
+} FUNCTIONS[] = {{"step", record_step},
+                 {"commanded_speeds", record_commanded_speeds},
+                 {"derivative", record_derivative},
+                 {"hover_command", record_hover_command},
+                 {"invariants", record_invariants}};
+
+}  // namespace
+
+#define OPERATION_NAME(name, result) #name,
+const char *const qc_tape_operations[] = {QC_TAPE_OPERATIONS(OPERATION_NAME) nullptr};
+
+int qc_record(const char *function, const qc_tape_subject *subject, qc_node *nodes, int room) {
+  for (const auto &known : FUNCTIONS) {
+    if (__builtin_strcmp(known.name, function) != 0) continue;
+    recorder = {subject, nodes, 0, room};
+    Flight flight({subject->rotors, subject->effects});
+    known.record(flight);
+    return recorder.count;
+  }
+  return -1;
+}

@@ -1,0 +1,58 @@
+/* quadc_stack_tune. The export puts the vehicle's numbers before this. */
+#include "../../core/control/tuning.h"
+
+typedef char
+    tuning_layouts_match[sizeof(qc_settings) == sizeof(double) + sizeof(quadc_stack_settings) &&
+                                 sizeof(qc_times) == sizeof((quadc_stack_gains *)0)->ticks
+                             ? 1
+                             : -1];
+
+#define QC_IS_POSITIVE(x) (x >= 1e-6 && x <= 1e6)
+#define QC_IS_NOT_NEGATIVE(x) (x >= 0 && x <= 1e6)
+#define QC_IS_FRACTION(x) (x >= 0 && x < 1)
+#define QC_IS_SHARE(x) (x >= 0 && x <= 1)
+#define QC_IS_FLAG(x) (wide_is_zero(x) || wide_is_zero(x - 1))
+#define QC_IS_TILT(x) (x > 0 && x <= 1.4)
+#define QC_IS_ANGLE(x) (real_abs(x) <= QC_PI)
+
+// The square of QUADC_DERIVED is not finite, which is how `tune` knows what to derive.
+#define QC_CHECK_SETTING(kind, name, range, meaning)   \
+  for (int k = 0; k < QC_COUNT_##kind; k++, value++) { \
+    if (wide_is_zero(*value - QUADC_DERIVED)) {        \
+      *value *= *value;                                \
+    } else if (!QC_IS_##range(*value)) {               \
+      return #name;                                    \
+    }                                                  \
+  }
+
+const char *quadc_stack_tune(const quadc_stack_settings *settings, quadc_stack_gains *gains) {
+  union {
+    qc_settings named;
+    struct {
+      double rate;
+      quadc_stack_settings others;
+    } parts;
+    double all[sizeof(qc_settings) / sizeof(double)];
+  } s;
+  s.parts.rate = stack_rate;
+  s.parts.others = *settings;
+  double *value = s.all;
+  QC_RATE_SETTINGS(QC_CHECK_SETTING)
+  QC_CASCADE_SETTINGS(QC_CHECK_SETTING)
+
+  union {
+    qc_gains named;
+    double all[sizeof(qc_gains) / sizeof(double)];
+  } g;
+  qc_times times;
+  const qc_parameters *p = (const qc_parameters *)vehicle_parameters;
+  tune(p, (const qc_extra_parameters *)(p->rotors + QUADC_ROTORS), QUADC_ROTORS, &s.named, &g.named,
+       &times);
+  if (s.named.notch >= stack_rate / 2) return "notch";
+  if (s.named.notch > 0 && s.named.notch_width >= stack_rate / 2) return "notch_width";
+  for (unsigned i = 0; i < sizeof g.all / sizeof(double); i++) {
+    gains->numbers[i] = (quadc_real)g.all[i];
+  }
+  *(qc_times *)gains->ticks = times;
+  return 0;
+}

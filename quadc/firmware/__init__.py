@@ -1,0 +1,16 @@
+"""Builds the images for a microcontroller, and runs them in QEMU."""
+
+from quadc.firmware.building import (
+    LIBRARY_FLAGS,
+    ToolError,
+    build_flight_image,
+    build_library,
+    build_stack_library,
+    link_image,
+    memory_of,
+    missing_tool,
+)
+from quadc.firmware.flying import Cost
+from quadc.firmware.measuring import instructions_in_flight, step_cost_sources
+from quadc.firmware.running import Outcome, Report, run_image
+from quadc.firmware.targets import TARGETS, Target

@@ -1,0 +1,1 @@
+"""Logs made ready for a fit: resampled, checked, and laid out as measured outputs."""

@@ -1,0 +1,73 @@
+"""Finds where nothing but the rotors holds a vehicle up."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from quadc.identification.measurements.filters import moving_mean, runs, widened
+from quadc.identification.measurements.motion import Motion
+from quadc.logs import G
+from quadc.support.arguments import Booleans, Floats
+
+SHORTEST = 0.8  # s
+
+_LEAST_HOVER = 1e-6  # as a throttle or in rad/s
+_LOW = 0.6  # of the hover command: too little to carry the weight
+_REST = 0.15  # s for which a low command must fail to drop the vehicle
+_MARGIN = 0.4  # s to keep away from the ground and from impacts
+
+
+def airborne(motion: Motion, clearance: float) -> list[slice]:
+    """The stretches of rows. One that rested on a floor must be `clearance` m from it."""
+    dt, level = motion.dt, moving_mean(motion.commands.mean(axis=1), 0.1, motion.dt)
+    if (hover := _hover_command(motion)) < _LEAST_HOVER:
+        return []
+    load = np.linalg.norm(moving_mean(motion.force, 0.02, dt), axis=1) / G
+    share = level / hover
+
+    # A vehicle whose rotors idle falls, and feels no weight, unless something else carries it.
+    carried = (share < _LOW) & (moving_mean(load, 0.1, dt) > 0.8)
+    if motion.velocity is not None:
+        carried &= np.linalg.norm(motion.velocity, axis=1) < 1
+    rests = runs(carried, _REST / dt)
+
+    # An impact is far more force than any recent command could give. Unlike drag, it is brief.
+    recent = maximum_filter1d(share, 1 + 2 * round(0.3 / dt))
+    smooth_load = moving_mean(load, 0.2, dt)
+    grounded = (load > 1 + 1.3 * np.maximum(recent, 1) ** 2) & (load > 1.8 * smooth_load)
+    for rest in rests:
+        # On the ground the load is the weight. With no height to go by, more marks a take-off.
+        is_pushed = motion.position is not None or smooth_load > 1.03 * np.median(load[rest])
+        lifting = np.flatnonzero((share > 0.97) & is_pushed)
+        before, after = lifting[lifting < rest.start], lifting[lifting >= rest.stop]
+        grounded[before[-1] if len(before) else 0 : after[0] if len(after) else None] = True
+    if landed := motion.log.series.get("landed"):
+        grounded |= np.interp(motion.time, landed.time, landed.values[:, 0]) > 0.99
+
+    grounded = widened(grounded, _MARGIN, dt)
+    if motion.position is not None:
+        height = motion.position[:, 2]
+        for rest in rests:
+            grounded |= np.abs(height - np.median(height[rest])) < clearance
+    return runs(motion.covered & ~grounded, SHORTEST / dt)
+
+
+def _is_moving(motion: Motion) -> Booleans:
+    """Where the rotors turn and the vehicle is not still."""
+    dt, level = motion.dt, motion.commands.mean(axis=1)
+    load = np.linalg.norm(moving_mean(motion.force, 0.1, dt), axis=1)
+    moving: Booleans = np.abs(load / np.median(load).clip(1e-9) - 1) > 0.03
+    for values, least in ((motion.rates, 0.05), (motion.velocity, 0.2)):
+        if values is not None:
+            moving |= np.linalg.norm(moving_mean(values, 0.1, dt), axis=1) > least
+    moving &= motion.covered & (level > 0.05 * level.max())
+    return moving
+
+
+def _hover_command(motion: Motion) -> float:
+    """Over a flight the thrust must average about the weight. 0 means that it never flew."""
+    level: Floats = moving_mean(motion.commands.mean(axis=1), 1.0, motion.dt)
+    moving = _is_moving(motion)
+    if moving.sum() * motion.dt >= SHORTEST:
+        return float(np.median(level[moving]))
+    is_high = motion.position is not None and np.median(motion.position[:, 2]) > 0.3
+    return float(np.median(level)) if is_high else 0.0

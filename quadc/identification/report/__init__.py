@@ -1,0 +1,1 @@
+"""Fits and validations as pages and as text."""

@@ -1,0 +1,7 @@
+"""One vehicle's flight model in one number type."""
+
+from quadc.binding._native import Replay, State
+from quadc.model.mixer import Mixer
+from quadc.model.model import Model
+from quadc.model.options import Options, checked_vehicle
+from quadc.model.performance import HARD, Performance, lifting_power, performance_of

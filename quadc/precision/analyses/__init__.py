@@ -1,0 +1,1 @@
+"""What the study finds out about each flight."""

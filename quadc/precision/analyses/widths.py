@@ -1,0 +1,82 @@
+"""How many bits a flight needs: it is flown in floats and posits of many widths."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quadc.precision.analyses.drift import apart, grounded_at, worst
+from quadc.precision.course import Course
+from quadc.precision.flights import Flown
+from quadc.precision.formats import PROBE, Format, probing
+from quadc.precision.variants import BOTH, STACK
+from quadc.support.errors import InputError
+
+_POSIT_WIDTHS = (12, 16, 20, 24, 28, 32)
+
+
+@dataclass(frozen=True)
+class Parameterization:
+    """Formats that differ in one width, and the widths that are always tried."""
+
+    name: str
+    widths: tuple[int, ...]
+    posit_exponent_bits: int | None = None
+
+    def format(self, width: int) -> Format:
+        if self.posit_exponent_bits is not None:
+            return Format(True, width, self.posit_exponent_bits)
+        return Format(False, width, 8) if self == SIGNIFICANDS else Format(False, 24, width)
+
+
+SIGNIFICANDS = Parameterization("significand", (6, 8, 11, 14, 18, 24))
+EXPONENTS = Parameterization("exponent", (4, 5, 6, 8))
+POSITS = tuple(Parameterization(f"posit es={es}", _POSIT_WIDTHS, es) for es in (0, 1, 2))
+FAMILIES = (SIGNIFICANDS, EXPONENTS, *POSITS)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A family's worst drift by width, narrowest first.
+
+    `needed` is the narrowest width that passes, as do all the wider ones that were flown; or None.
+    """
+
+    drifts: dict[int, float]
+    needed: int | None
+
+
+def sweep_widths(course: Course, family: Parameterization, reference: Flown, start: int) -> Sweep:
+    """Go up the family's widths, and then find the very bit at which it begins to pass.
+
+    A long flight stops going up once it has passed twice in a row.
+    """
+    drifts: dict[int, float] = {}
+
+    def passes(width: int) -> bool:
+        if width not in drifts:
+            drifts[width] = _drift_in(course, family.format(width), reference, start)
+        return drifts[width] <= course.tolerance
+
+    passing: list[int] = []
+    for width in family.widths:
+        passing = [*passing, width] if passes(width) else []
+        if len(passing) == 2 and course.is_long:
+            break
+    needed = passing[0] if passing else None
+    while needed and needed > family.widths[0] and passes(needed - 1):
+        needed -= 1
+    return Sweep(dict(sorted(drifts.items())), needed)
+
+
+def _drift_in(course: Course, format: Format, reference: Flown, start: int) -> float:
+    """With both remedies, or as the stack. It is infinite if the format cannot fly to the end."""
+    try:
+        with probing(format):
+            flown = course.fly(PROBE, STACK if course.has_stack else BOTH, start)
+    except InputError:
+        return np.inf
+    if flown.diverged_at or reference.diverged_at:
+        return np.inf
+    drift = worst(apart(flown.signals["position"], reference.signals["position"]))
+    is_capped = drift <= course.tolerance and grounded_at(course, flown, reference) is not None
+    return np.inf if is_capped else drift

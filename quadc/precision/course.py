@@ -1,0 +1,124 @@
+"""One scenario of a study, which can be flown in any type, variant, time step and start."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from quadc.model import State
+from quadc.precision.flights import STATE, Flown, finish
+from quadc.precision.formats import FORMATS, PROBE, probing
+from quadc.precision.variants import PLAIN, Variant
+from quadc.simulation import Flight, Member, Scenario, flight_recording, load_scenario
+from quadc.vehicle import Vehicle
+
+STACK_SIGNALS = (
+    *("estimate/position", "estimate/velocity", "estimate/attitude", "estimate/gyro_bias"),
+    *("setpoint/position", "cmd/throttle"),
+)
+
+_MOST_ROWS = 20_000
+_NUDGES = 2.0 ** np.array([[-7], [-7], [-10], [-13]])  # at most; in m, m/s, rad and rad/s
+_WITHOUT_FEEDBACK = ("controller/schedule", "controller/hover_thrust", "controller/external")
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """`scenario` is as it was checked; `vehicle` replaces its own."""
+
+    source: Any
+    vehicle: Vehicle | None
+    scenario: Scenario
+    tolerance: float
+
+    @property
+    def name(self) -> str:
+        return self.scenario.file.name
+
+    @property
+    def member(self) -> Member:
+        return self.scenario.members[0]
+
+    @property
+    def steps(self) -> int:
+        return self.scenario.steps_in(self.scenario.file.duration)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it is worth flying fewer times."""
+        return self.steps > 5000
+
+    @cached_property
+    def _plugins(self) -> set[str]:
+        return {component.plugin.name for component in self.member.components}
+
+    @property
+    def has_stack(self) -> bool:
+        return "controller/flight_stack" in self._plugins
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether any controller may read the state."""
+        others = self._plugins.difference(_WITHOUT_FEEDBACK)
+        return any(name.startswith("controller/") for name in others)
+
+    @property
+    def has_noise(self) -> bool:
+        """Whether noise moves the vehicle. Another dt draws other noise."""
+        has_sensors = any(name.startswith("sensor/") for name in self._plugins)
+        return bool(self.scenario.world.turbulence) or (has_sensors and self.is_closed)
+
+    @property
+    def every(self) -> int:
+        """Steps from one compared row to the next."""
+        return math.ceil(self.steps / _MOST_ROWS)
+
+    def starts(self, is_quick: bool = False) -> range:
+        """Those of an ensemble. Noisy sensors keep nudging a flight stack, so it needs only one."""
+        if self.has_stack:
+            return range(1 if is_quick or self.has_noise else 2)
+        return range(2 if is_quick else 3 if self.is_long else 5)
+
+    def load(
+        self, scalar: str, variant: Variant, start: int = 0, dt: float | None = None
+    ) -> Scenario:
+        """Start 0 is the scenario's own. The others are nudged, and have seeds of their own."""
+        keys = {"vehicle": self.vehicle, "dt": dt or self.scenario.dt, "scalar": "float64"}
+        keys |= {"scaled": variant.scaled, "compensated": variant.compensated}
+        keys["seed"] = (self.scenario.file.seed + start) % 2**64
+        types = {"scalar": scalar if variant.in_plant else "float64"}
+        if self.has_stack:
+            types["controller"] = scalar if variant.in_stack else "float64"
+        scenario = load_scenario(self.source, keys, types, run_code=self.scenario.names_code)
+        (member,) = scenario.members
+        if start == 0:
+            return scenario
+        return replace(scenario, members=[replace(member, start=self._nudged(member, start))])
+
+    def _nudged(self, member: Member, start: int) -> State:
+        """By numbers of few bits, so that every type can begin from nearly the same state."""
+        place, speed, turn, rate = (
+            _NUDGES / 8 * np.random.default_rng(start).integers(-8, 9, (4, 3))
+        )
+        state = self.member.start
+        nudged = state.replace(
+            position=state.position + place * (1, 1, 0),
+            velocity=state.velocity + speed,
+            attitude=state.attitude + np.append(0, turn / 2),
+            body_rates=state.body_rates + rate,
+        )
+        vector = member.model.state(nudged.vector, normalize=True)
+        return vector.replace(rotor_speeds=member.start.rotor_speeds)
+
+    def ready(self, scenario: Scenario, every: int | None = None) -> Flight:
+        names = STATE + STACK_SIGNALS * self.has_stack
+        return flight_recording(scenario, names, every or self.every, "the study")
+
+    def fly(self, scalar: str = "float64", variant: Variant = PLAIN, start: int = 0) -> Flown:
+        """By default the reference."""
+        if not variant.wide_inputs:
+            return finish(self.ready(self.load(scalar, variant, start)))
+        with probing(FORMATS[scalar], rounds_inputs=False, is_stochastic=variant.stochastic):
+            return finish(self.ready(self.load(PROBE, variant, start)))

@@ -1,0 +1,117 @@
+"""What a study is to fly, checked."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from quadc.precision.course import Course
+from quadc.precision.flights import STUDY
+from quadc.precision.formats import FORMATS
+from quadc.precision.variants import PLAIN
+from quadc.precision.wording import listed
+from quadc.simulation import load_scenario
+from quadc.support import arguments
+from quadc.support.errors import InputError, shown
+from quadc.trace import Trace
+from quadc.vehicle import Vehicle, load_vehicle
+
+DEFAULT_SCENARIOS = (*STUDY, "closed_loop_hover", "figure_eight")
+QUICK_SCENARIOS = ("full_throttle_roll", "free_fall", "figure_eight")
+
+OPEN_TOLERANCE, CLOSED_TOLERANCE = 0.01, 0.1  # m
+MAX_STEPS = 1_200_000  # a flight; a study has some hundreds of each
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`runs_python` is whether a scenario has components in Python, which threads may not share."""
+
+    vehicle: Vehicle
+    courses: tuple[Course, ...]
+    scalars: tuple[str, ...]
+    is_quick: bool
+    runs_python: bool
+
+    @property
+    def shortest(self) -> Course:
+        return min(self.courses, key=lambda course: course.steps)
+
+    @property
+    def vehicle_names(self) -> str:
+        """Scenarios may each have their own. `vehicle` is the first's."""
+        return listed(dict.fromkeys(course.member.model.vehicle.name for course in self.courses))
+
+
+def plan_study(
+    scenarios: Any = None,
+    vehicle: Any = None,
+    scalars: Any = None,
+    tolerance: float | None = None,
+    dt: float | None = None,
+    quick: bool = False,
+    run_code: bool = False,
+) -> Plan:
+    """No scenarios means the study's own, and no scalars all of them."""
+    quick = arguments.flag("quick", quick)
+    types = [arguments.choice("scalar", name, FORMATS) for name in _listed("scalars", scalars)]
+    if tolerance is not None and (tolerance := arguments.number("tolerance", tolerance)) <= 0:
+        raise InputError(f"tolerance must be above 0 m, got {tolerance:g}")
+    replacement = None if vehicle is None else load_vehicle(vehicle)
+
+    sources = _listed("scenarios", scenarios) or _own_scenarios(replacement, quick)
+    courses: dict[str, Course] = {}
+    for source in sources:
+        course = course_of(source, replacement, dt, tolerance, arguments.flag("run_code", run_code))
+        earlier = courses.setdefault(course.name, course)
+        if earlier is not course and not (isinstance(source, str) and source == earlier.source):
+            pair = f"{shown(earlier.source)} and {shown(source)}"
+            raise InputError(f"{pair} are both named '{course.name}'")
+
+    flights = [course.ready(course.load("float64", PLAIN)) for course in courses.values()]
+    return Plan(
+        replacement or next(iter(courses.values())).member.model.vehicle,
+        tuple(courses.values()),
+        tuple(name for name in FORMATS if name in (types or FORMATS)),
+        quick,
+        any(flight.parts.python_components for flight in flights),
+    )
+
+
+def _listed(name: str, given: Any) -> list[Any]:
+    if isinstance(given, str | os.PathLike | dict | Trace):
+        return [given]
+    if not isinstance(given, Sequence | None):
+        raise InputError(f"{name} must be one, or a list of them; got {shown(given)}")
+    return list(given or ())
+
+
+def _own_scenarios(vehicle: Vehicle | None, quick: bool) -> list[str]:
+    """No flight stack can fly a vehicle that cannot control every axis."""
+    names = QUICK_SCENARIOS if quick else DEFAULT_SCENARIOS
+    has_stack = not (vehicle and vehicle.uncontrollable_axes)
+    return [name for name in names if has_stack or name in STUDY]
+
+
+def course_of(
+    source: Any,
+    vehicle: Vehicle | None,
+    dt: float | None,
+    tolerance: float | None,
+    run_code: bool = False,
+) -> Course:
+    """With no tolerance, it has the usual one for its kind of loop."""
+    keys = {"vehicle": vehicle, "scalar": "float64", "compensated": False}
+    scenario = load_scenario(source, keys | ({} if dt is None else {"dt": dt}), run_code=run_code)
+    name, duration = scenario.file.name, scenario.file.duration
+    if len(scenario.members) > 1 or not duration or duration < scenario.dt:
+        raise InputError(f"{name}: the study needs one vehicle, and a duration of some steps")
+    if scenario.members[0].keys.fixed:
+        raise InputError(f"{name}: the vehicle is fixed, so its position cannot drift")
+    if (shortest := duration / MAX_STEPS) > scenario.dt:
+        advice = f"dt must be at least {shortest * 1.005:.3g} s for {name}, got {scenario.dt:g}"
+        raise InputError(f"{advice}. A shorter flight may have a shorter step.")
+    course = Course(source, vehicle, scenario, OPEN_TOLERANCE)
+    return replace(
+        course, tolerance=tolerance or (CLOSED_TOLERANCE if course.is_closed else OPEN_TOLERANCE)
+    )

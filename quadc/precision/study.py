@@ -1,0 +1,241 @@
+"""Flies a plan on every core, and gathers what was found."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from quadc.precision.analyses import widths
+from quadc.precision.analyses.causes import Cause, find_cause
+from quadc.precision.analyses.constants import roundings, sensitivities
+from quadc.precision.analyses.cost import StepCost, step_cost
+from quadc.precision.analyses.drift import Drift, compare, reference_for, try_ensemble
+from quadc.precision.analyses.perspective import Perspective, StepSweep, perspective_of, sweep_steps
+from quadc.precision.course import Course
+from quadc.precision.flights import Flown
+from quadc.precision.formats import FORMATS
+from quadc.precision.plan import Plan
+from quadc.precision.variants import PLANT, Variant, chief_variants, variants_for
+from quadc.support.stopping import heed
+from quadc.trace import Trace
+
+Progress = Callable[[str, int, int], None]
+T = TypeVar("T")
+
+_MOST_THREADS = 8
+
+
+@dataclass
+class TypeResult:
+    """One scenario in one number type. Each mapping is by variant."""
+
+    flights: dict[str, Drift] = field(default_factory=dict)
+    causes: dict[str, Cause] = field(default_factory=dict)
+    traces: dict[str, Trace] = field(default_factory=dict)  # of the chief variants, for `on_result`
+
+
+@dataclass(eq=False)
+class CourseResult:
+    """`reference` is float64 against itself, and so holds its own tracking error."""
+
+    course: Course
+    reference: Drift
+    perspective: Perspective
+    scalars: dict[str, TypeResult]
+    widths: dict[str, widths.Sweep]
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class Study:
+    """`costs` are by type, and then "plain" or, up to float32's accuracy, "both"."""
+
+    plan: Plan
+    results: list[CourseResult]
+    step_sweep: StepSweep | None
+    costs: dict[str, dict[str, StepCost]]
+
+    def of_loop(self, closed: bool) -> list[CourseResult]:
+        return [result for result in self.results if result.course.is_closed == closed]
+
+    def of_model(self) -> list[list[CourseResult]]:
+        """Those with no flight stack: in open loop, and under another controller."""
+        loops = (
+            [r for r in self.of_loop(closed) if not r.course.has_stack] for closed in (False, True)
+        )
+        return list(filter(None, loops))
+
+    def of_kind(self, has_stack: bool) -> list[CourseResult]:
+        return [result for result in self.results if result.course.has_stack == has_stack]
+
+
+class _Jobs:
+    """Jobs start in order, so one may wait for another that was added before it.
+
+    With no pool they run in this thread, where an interrupt can end a callback that is waiting.
+    """
+
+    def __init__(self, pool: ThreadPoolExecutor | None) -> None:
+        self._pool = pool
+        self._names: dict[Future[Any], str] = {}
+        self._own: dict[Future[Any], Callable[[], Any]] = {}
+
+    def add(self, name: str, job: Callable[..., T], *arguments: Any) -> Future[T]:
+        if self._pool:
+            future = self._pool.submit(job, *arguments)
+        else:
+            self._own[future := Future[T]()] = partial(job, *arguments)
+        self._names[future] = name
+        return future
+
+    def finish(self, progress: Progress, after_each: Callable[[], None]) -> None:
+        for done, future in enumerate(self._own or as_completed(self._names), 1):
+            if self._own:
+                future.set_result(self._own[future]())
+            future.result()
+            progress(self._names[future], done, len(self._names))
+            after_each()
+
+
+def run_study(
+    plan: Plan,
+    progress: Progress = lambda *_: None,
+    on_result: Callable[[CourseResult], None] = lambda _: None,
+) -> Study:
+    """`on_result` runs in this thread while later scenarios fly. No result depends on threads."""
+    # One thread more than there are cores keeps them busy while another is in Python.
+    threads, stop = min((os.cpu_count() or 1) + 1, _MOST_THREADS), threading.Event()
+    pool, results = (
+        ThreadPoolExecutor(threads, initializer=heed, initargs=(stop,)),
+        list[CourseResult](),
+    )
+    try:
+        jobs = _Jobs(None if plan.runs_python else pool)
+        swept = () if plan.is_quick else plan.courses
+        sweep = jobs.add("Varying the time step", sweep_steps, swept, plan.scalars)
+        awaited = deque(_add_course(jobs, plan, course) for course in plan.courses)
+        costs = {
+            scalar: {
+                name: jobs.add("Counting instructions", _cost, plan, scalar, name == "both")
+                for name in ("plain", "both")
+                if name == "plain" or FORMATS[scalar].width <= FORMATS["float32"].width
+            }
+            for scalar in plan.scalars
+        }
+
+        def gather() -> None:
+            while awaited and (result := awaited[0]()):
+                awaited.popleft()
+                results.append(result)
+                on_result(result)
+                for found in result.scalars.values():
+                    found.traces.clear()
+
+        jobs.finish(progress, gather)
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+    by_scalar = {scalar: _results(futures) for scalar, futures in costs.items()}
+    return Study(plan, results, sweep.result(), by_scalar)
+
+
+def _results(futures: dict[Any, Future[T]]) -> dict[Any, T]:
+    return {key: future.result() for key, future in futures.items()}
+
+
+def _cost(plan: Plan, scalar: str, compensated: bool) -> StepCost:
+    return step_cost(plan.vehicle, scalar, compensated=compensated, measure=not plan.is_quick)
+
+
+def _add_course(jobs: _Jobs, plan: Plan, course: Course) -> Callable[[], CourseResult | None]:
+    """Returns what gathers the results, or None until the jobs are done."""
+    add = partial(jobs.add, f"Flying {course.name}")
+    starts = course.starts(plan.is_quick)
+    usual = [add(reference_for, course, "float32", start) for start in starts]
+    wider = [add(reference_for, course, "float64", s) for s in starts if "float64" in plan.scalars]
+
+    sensitivity = add(lambda: {} if course.has_stack else sensitivities(course, usual[0].result()))
+    perspective = add(lambda: perspective_of(course, usual[0].result()))
+    scalars = {
+        scalar: add(
+            _fly_type, plan, course, scalar, wider if scalar == "float64" else usual, sensitivity
+        )
+        for scalar in plan.scalars
+    }
+
+    nudged = min(1, starts[-1])  # a narrow type may hold the scenario's own start by stalling
+    sweeps = {
+        family.name: jobs.add(
+            f"Varying the width in {course.name}",
+            lambda family: widths.sweep_widths(course, family, usual[nudged].result(), nudged),
+            family,
+        )
+        for family in (() if plan.is_quick else widths.FAMILIES)
+    }
+
+    def gather() -> CourseResult | None:
+        awaited: list[Future[Any]] = [perspective, *scalars.values(), *sweeps.values()]
+        if not all(job.done() for job in awaited):
+            return None
+        reference = usual[0].result()
+        return CourseResult(
+            course,
+            compare(course, reference, reference),
+            perspective.result(),
+            _results(scalars),
+            _results(sweeps),
+            _trace_of(reference),
+        )
+
+    return gather
+
+
+def _fly_type(
+    plan: Plan,
+    course: Course,
+    scalar: str,
+    references: list[Future[Flown]],
+    sensitivity: Future[dict[str, float]],
+) -> TypeResult:
+    """Each variant from each start; and for the chief ones, a replay and the cause of the drift."""
+    result, starts = TypeResult(), [future.result() for future in references]
+    chief = chief_variants(course.has_stack)
+    for variant in _variants_to_fly(plan, course, scalar):
+        # Without feedback, any variant may owe its pass to a stall, and needs a second start.
+        count = len(starts) if variant in chief else 1 if course.has_stack else 2
+        drift, flown = try_ensemble(course, scalar, variant, starts[:count])
+        result.flights[variant.name] = drift
+        if variant not in chief:
+            continue
+        if flown:
+            result.traces[variant.name] = _trace_of(flown)
+        if scalar != "float64" and not (_is_brief(plan, course, scalar) and drift.passes):
+            known = sensitivity.result()
+            constants = roundings(course, scalar, variant, known) if variant.in_plant else []
+            cause = find_cause(course, scalar, variant, flown, starts[0], constants)
+            result.causes[variant.name] = cause
+    return result
+
+
+def _is_brief(plan: Plan, course: Course, scalar: str) -> bool:
+    """A wide type has little to show in a long flight, unless it fails."""
+    return FORMATS[scalar].bits > 16 and course.is_long and course is not plan.shortest
+
+
+def _variants_to_fly(plan: Plan, course: Course, scalar: str) -> list[Variant]:
+    variants = list(variants_for(scalar, course.has_stack))
+    if plan.is_quick:
+        variants = [each for each in variants if not each.wide_inputs and each != PLANT]
+    if _is_brief(plan, course, scalar):
+        variants = [each for each in variants if each in (*chief_variants(course.has_stack), PLANT)]
+    return variants
+
+
+def _trace_of(flown: Flown) -> Trace:
+    return Trace(flown.flight.parts.recording.arrays(), flown.flight.about())

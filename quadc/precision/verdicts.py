@@ -1,0 +1,272 @@
+"""The report's sentences. Each is chosen by the study's figures, and states them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from quadc.precision.analyses.causes import Cause, Quantity
+from quadc.precision.analyses.drift import COARSE, DOWN, Drift
+from quadc.precision.analyses.widths import POSITS, SIGNIFICANDS
+from quadc.precision.formats import FORMATS
+from quadc.precision.study import CourseResult, Study
+from quadc.precision.variants import BOTH, OPEN_LOOP, PLAIN, STACK, WIDER_VARIANTS, Variant
+from quadc.precision.wording import length, listed, percent, rounding, share_of
+
+Results = Sequence[CourseResult]
+
+_MOSTLY_STALLED = 0.25  # of a state's updates
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """For one number type: whether it flies, why not, and what would help."""
+
+    verdict: list[str]
+    cause: list[str]
+    remedy: list[str]
+
+
+def flight_of(result: CourseResult, scalar: str, variant: Variant) -> Drift:
+    return result.scalars[scalar].flights[variant.name]
+
+
+def failing(results: Results, scalar: str, variant: Variant) -> list[CourseResult]:
+    """Worst first."""
+    failed = [result for result in results if not flight_of(result, scalar, variant).passes]
+    return sorted(failed, key=lambda r: -flight_of(r, scalar, variant).worst_start)
+
+
+def _tolerance(results: Results) -> str:
+    return length(results[0].course.tolerance)
+
+
+def _loop(results: Results) -> str:
+    """For the model, which is usually flown in open loop."""
+    return " under its controller" * results[0].course.is_closed
+
+
+def answer(study: Study) -> list[str]:
+    """The narrowest types that pass every scenario, as the model and as the flight stack."""
+    sentences = [
+        f"In {result.course.name} even float64 diverges, at {at:g} s, so no type can pass it."
+        for result in study.results
+        if (at := result.reference.diverged_at) is not None
+    ]
+    sentences += [
+        f"In {result.course.name} even float64 is up to {length(error)} off its path, and drift is "
+        "measured from that flight."
+        for result in study.results
+        if (error := result.reference.worst_tracking_error or 0) > result.course.tolerance
+    ]
+    for results in study.of_model():
+        plain, both = (_narrowest(study, results, variant) for variant in (PLAIN, BOTH))
+        goal = f"keep the model{_loop(results)} within {_tolerance(results)} in {_all(results)}"
+        if not plain and not both:
+            sentences.append(f"No type that was flown can {goal}, even with the remedies.")
+        elif not both or (plain and FORMATS[plain[0]].bits <= FORMATS[both[0]].bits):
+            sentences.append(f"To {goal}, use {listed(plain, 'or')}. No remedy is needed.")
+        else:
+            without = f"it takes {listed(plain, 'or')}" if plain else "no type that was flown does"
+            advice = f"use {listed(both, 'or')} with the remedies. Without them, {without}"
+            sentences.append(f"To {goal}, {advice}.")
+        sentences[-1] += _nearest_narrower(study, results, [*plain, *both])
+    if results := study.of_kind(has_stack=True):
+        stacks = _narrowest(study, results, STACK)
+        goal = f"run the flight stack within {_tolerance(results)} in {_all(results)}"
+        no_type = f"No type that was flown can {goal}."
+        sentences.append(f"To {goal}, use {listed(stacks, 'or')}." if stacks else no_type)
+    elif axes := study.plan.vehicle.uncontrollable_axes:
+        sentences.append(
+            f"No flight stack was flown, since the rotors cannot control {listed(axes)}."
+        )
+    return sentences
+
+
+def _all(results: Results) -> str:
+    return results[0].course.name if len(results) == 1 else share_of(len(results), len(results))
+
+
+def _narrowest(study: Study, results: Results, variant: Variant) -> list[str]:
+    passing = [name for name in study.plan.scalars if not failing(results, name, variant)]
+    fewest = min((FORMATS[name].bits for name in passing), default=0)
+    return [name for name in passing if FORMATS[name].bits == fewest]
+
+
+def _nearest_narrower(study: Study, results: Results, passing: list[str]) -> str:
+    """The best of the types that are narrower than any that passes, if it passes most scenarios."""
+    fewest = min((FORMATS[name].bits for name in passing), default=math.inf)
+    narrower = [name for name in study.plan.scalars if FORMATS[name].bits < fewest]
+    missed = {name: failing(results, name, BOTH) for name in narrower}
+    best = min(missed, key=lambda name: len(missed[name]), default=None)
+    if not best or 2 * len(missed[best]) >= len(results):
+        return ""
+    names = listed(result.course.name for result in missed[best])
+    return f" With the remedies, {best} misses only {names}."
+
+
+def verdict_on(study: Study, scalar: str) -> Verdict:
+    verdict = Verdict([], [], [])
+    for models in study.of_model():
+        roles = {PLAIN: "as the plain model", BOTH: "as the model with both remedies"}
+        verdict.verdict.extend(_outcome(models, scalar, v, roles[v] + _loop(models)) for v in roles)
+        verdict.cause.extend(_causes(models, scalar, (PLAIN, BOTH)))
+        verdict.remedy.extend(_remedies(models, scalar))
+    if stacks := study.of_kind(has_stack=True):
+        verdict.verdict.append(_outcome(stacks, scalar, STACK, "as the flight stack"))
+        verdict.cause.extend(_causes(stacks, scalar, (STACK,)))
+        verdict.remedy.extend(_more_bits(failing(stacks, scalar, STACK), scalar, "As the stack"))
+    return verdict
+
+
+def _outcome(results: Results, scalar: str, variant: Variant, role: str) -> str:
+    passed = len(results) - len(failing(results, scalar, variant))
+    word = "Passes" if passed == len(results) else "Fails"
+    text = f"{word} {role}: within {_tolerance(results)} in {share_of(passed, len(results))}"
+    flights = {result.course.name: flight_of(result, scalar, variant) for result in results}
+    name, flight = max(flights.items(), key=lambda item: (not item[1].passes, item[1].worst_start))
+    if flight.refusal:
+        return f"{text}; it cannot begin {name}."
+    if flight.worst_start == math.inf:
+        return f"{text}; it does not reach the end of {name}."
+    if flight.flaw:
+        what = "it hits the ground" if flight.flaw == DOWN else "its positions are too coarse"
+        return f"{text}; {what} in {name}."
+    start = " from a nudged start" * (length(flight.worst_start) != length(flight.size))
+    return f"{text}; at worst {length(flight.worst_start)}, in {name}{start}."
+
+
+def _causes(results: Results, scalar: str, variants: Sequence[Variant]) -> Iterator[str]:
+    """Of each variant's worst failure."""
+    for variant in variants:
+        for result in failing(results, scalar, variant)[:1]:
+            if text := cause_of(result, scalar, variant):
+                how = {PLAIN: "Plain", BOTH: "With the remedies", STACK: "As the stack"}[variant]
+                yield f"{how}, in {result.course.name}: {text}"
+
+
+def cause_of(result: CourseResult, scalar: str, variant: Variant) -> str:
+    """Why one flight drifts as it does. It begins in lower case."""
+    flight = flight_of(result, scalar, variant)
+    cause = result.scalars[scalar].causes.get(variant.name)
+    if flight.refusal:
+        return f"it cannot fly. {flight.refusal.rstrip('.')}."
+    if result.reference.diverged_at is not None:
+        return f"float64 diverges too, at {result.reference.diverged_at:g} s."
+    if not cause or not cause.census:
+        return ""
+    if flight.diverged_at is not None:
+        count = cause.census.overflows
+        overflows = f", and {count:,} results overflow" if count else ""
+        return f"it diverges at {flight.diverged_at:g} s{overflows}."
+    if flight.is_lucky:
+        return (
+            f"it drifts {length(flight.size)} from the scenario's own start, but up to "
+            f"{length(flight.worst_start)} from nearly the same one. {_stalls(cause)}"
+        ).strip()
+    if flight.flaw == COARSE:
+        place = max(cause.quantities[:2], key=lambda quantity: quantity.largest or 0)
+        return f"it drifts only {length(flight.size)}, but could not see more. {_spacing(place)}"
+    details = _in_the_stack(cause) if variant.in_stack else _in_the_model(flight, cause)
+    return " ".join(filter(None, [_split(flight, cause, variant), *details, _out_of_range(cause)]))
+
+
+def _split(flight: Drift, cause: Cause, variant: Variant) -> str:
+    inputs = "constants and readings" if variant.in_stack else "constants and commands"
+    ending = (
+        "" if flight.grounded_at is None else f" and hits the ground at {flight.grounded_at:g} s"
+    )
+    return (
+        f"it drifts {length(flight.size)}{ending}. Rounded {inputs} alone give "
+        f"{length(cause.from_inputs)}, and rounded arithmetic moves that flight by "
+        f"{length(cause.from_arithmetic)}."
+    )
+
+
+def _in_the_model(flight: Drift, cause: Cause) -> Iterator[str]:
+    inputs, arithmetic = cause.from_inputs or 0, cause.from_arithmetic or 0
+    chief = max(cause.constants, key=lambda constant: constant.drift or 0)
+    if inputs > 1.5 * flight.size:
+        yield "The two partly cancel."
+    elif inputs > arithmetic / 3 and (chief.drift or 0) > inputs / 3:
+        how = rounding(chief.error)
+        yield f"The constant that matters most is {chief.name}, which rounds {how}."
+    if arithmetic > inputs / 3:
+        yield _stalls(cause)
+
+
+def _stalls(cause: Cause) -> str:
+    """Names the first such entry of the state, which is the nearest to the position."""
+    stalls = cause.census.stalls if cause.census else {}
+    most = max((due for _, due in stalls.values()), default=0)
+    for name, (stalled, due) in stalls.items():
+        if stalled > _MOSTLY_STALLED * most:
+            return f"{percent(stalled / due)} of the updates to {name} are too small to change it."
+    return ""
+
+
+def _in_the_stack(cause: Cause) -> Iterator[str]:
+    if cause.mishap:
+        yield f"Unlike float64, it reports: {cause.mishap}."
+    # An error upstream also shows in what follows it, so the first large one is named.
+    parts = [quantity for quantity in cause.quantities if quantity.moves_vehicle]
+    part = next(each for each in parts if each.error >= max(p.error for p in parts) / 2)
+    yield f"The quantity most at fault is the {part.name}, {length(part.error)} from float64's."
+    if (part.spacing or 0) > part.error / 10:
+        yield _spacing(part)
+
+
+def _spacing(place: Quantity) -> str:
+    return (
+        f"Positions reach {length(place.largest)}, where the type's numbers are "
+        f"{length(place.spacing)} apart."
+    )
+
+
+def _out_of_range(cause: Cause) -> str:
+    assert cause.census
+    counts = {"overflow": cause.census.overflows, "saturate": cause.census.saturations}
+    found = [f"{count:,} {verb}" for verb, count in counts.items() if count]
+    return f"Of {cause.census.operations:,} results, {listed(found)}." if found else ""
+
+
+def _remedies(results: Results, scalar: str) -> Iterator[str]:
+    flown = [
+        v
+        for v in OPEN_LOOP + WIDER_VARIANTS
+        if all(v.name in r.scalars[scalar].flights for r in results)
+    ]
+    missed = {variant: failing(results, scalar, variant) for variant in flown}
+    if not missed[PLAIN]:
+        return
+    cheapest = (v for v in OPEN_LOOP[1:2] if v in missed and not missed[v])
+    best = next(cheapest, None) or min(
+        (v for v in reversed(OPEN_LOOP) if v in missed), key=lambda variant: len(missed[variant])
+    )
+    if cured := [r.course.name for r in missed[PLAIN] if r not in missed[best]]:
+        keywords = f"scaled={best.scaled}, compensated={best.compensated}"
+        yield f"Fly it with {keywords}: that brings {listed(cured)} within the tolerance."
+    left = missed[best]
+    for variant in (v for v in WIDER_VARIANTS if v in missed):
+        if further := [r for r in left if r not in missed[variant]]:
+            names = listed(result.course.name for result in further)
+            means = variant.label.removeprefix("both, with ")
+            yield f"Hardware with {means} would also pass {names}."
+            left = [result for result in left if result not in further]
+    yield from _more_bits(left, scalar, "As the model")
+
+
+def _more_bits(results: Results, scalar: str, role: str) -> Iterator[str]:
+    """For the worst of these scenarios, from the sweep of this type's own family."""
+    format = FORMATS[scalar]
+    family = POSITS[format.exponent_bits] if format.is_posit else SIGNIFICANDS
+    needs = {r.course.name: r.widths[family.name].needed for r in results if r.widths}
+    if results and not needs:
+        yield f"{role}, {results[0].course.name} needs more bits. A full study says how many."
+    if not needs:
+        return
+    name = max(needs, key=lambda name: needs[name] or 1000)
+    what = "a posit of {} bits" if format.is_posit else "{} significant bits"
+    if (needed := needs[name]) is None:
+        yield f"{role}, {name} fails even with {what.format(family.widths[-1])}."
+    elif needed > format.width:
+        yield f"{role}, {name} needs {what.format(needed)}, where this type has {format.width}."

@@ -1,0 +1,1 @@
+"""The built-in components. Each module lists its plugins in `PLUGINS`."""

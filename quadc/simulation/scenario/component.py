@@ -1,0 +1,93 @@
+"""One item of a scenario's `components`."""
+
+import logging
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+from pydantic_core import to_jsonable_python
+
+from quadc.files.document import Document
+from quadc.files.schema import one_or_more
+from quadc.simulation.scenario.plugin import Plugin
+from quadc.simulation.scenario.schema import ComponentKeys, SignalName
+from quadc.simulation.scenario.sources import Located, Source
+from quadc.support.errors import shown
+from quadc.trace.origin import holds_code
+
+_log = logging.getLogger("quadc")
+
+
+def _to_function(value: Any) -> Any:
+    if not callable(value) and not (isinstance(value, str) and all(value.rpartition(":"))):
+        raise ValueError("must be a function, 'file.py:name' or 'module:name'")
+    return value
+
+
+class CallbackKeys(ComponentKeys):
+    function: Annotated[Any, BeforeValidator(_to_function)] = Field(
+        description="file.py:name or module:name"
+    )
+    reads: Annotated[tuple[SignalName, ...], BeforeValidator(one_or_more)] = Field(
+        default=(), description="the signals that it may see; all, if none is named"
+    )
+
+
+@dataclass(frozen=True)
+class Component:
+    """A plugin, its checked settings, and where they were written."""
+
+    plugin: Plugin
+    settings: Any
+    document: Document
+
+    @property
+    def label(self) -> str:
+        """For messages."""
+        line = self.document.line_of(())
+        name = f" '{self.settings.name}'" if self.settings.name else ""
+        return self.plugin.name + name + (f" (line {line})" if line else "")
+
+    @property
+    def is_the_recorder(self) -> bool:
+        return self.plugin.name == "recorder/signals"
+
+    @property
+    def holds_objects(self) -> bool:
+        return any(map(callable, dict(self.settings).values()))
+
+    @property
+    def code(self) -> str | None:
+        """The user's code that it names, and where that is."""
+        if isinstance(self.settings, CallbackKeys):
+            if not isinstance(function := self.settings.function, Located):
+                return None
+            is_here = holds_code(function.folder, function.rpartition(":")[0])
+            return function + f", from {function.folder}" * is_here
+        return f"the plugin {self.plugin.name}" if self.plugin.is_installed else None
+
+    def located(self, source: Source, is_override: bool) -> "Component":
+        """With the folder of a named callback found. The log is told of any code."""
+        found = self
+        if isinstance(self.settings, CallbackKeys) and isinstance(self.settings.function, str):
+            function = source.locate(self.settings.function, is_override)
+            found = replace(self, settings=self.settings.model_copy(update={"function": function}))
+        if code := found.code:
+            _log.info("runs %s", code if code.isprintable() else ascii(code))
+        return found
+
+    def period(self, dt: float) -> float:
+        """Steps from one turn to the next. A default rate gives way to a long step."""
+        rate = self.settings.rate or self.plugin.rate
+        if self.settings.rate and self.settings.rate * dt > 1 + 1e-9:
+            message = f"rate must be at most 1 / dt, which is {1 / dt:g} Hz, got {rate:g}"
+            raise self.document.error(("rate",), message)
+        return min(max(1.0, round(1 / rate / dt, 12)), 1e17) if rate else 1.0
+
+    def keys(self) -> dict[str, Any]:
+        """The settings as plain data, with their defaults. A callback's name stays `Located`."""
+        given = self.settings.model_dump(exclude_none=True, warnings=False)
+        plain: dict[str, Any] = to_jsonable_python(given, fallback=shown)
+        if isinstance(self.settings, CallbackKeys) and isinstance(self.settings.function, str):
+            plain["function"] = self.settings.function
+        return plain
