@@ -12,7 +12,8 @@ class Scalar:
     name: str
     widths: tuple[bool, int, int] | None = None  # see `float_of` and `posit_of`
     summary: str = ""  # for the precision report
-    lane_bytes: int | None = None  # None: done in software, compiled as C++, and without SIMD
+    lane_bytes: int | None = None  # None: without SIMD
+    is_software: bool = True  # and so compiled as C++. Its lanes have the header NAME_lanes.h
     is_instrument: bool = False
     unrolls: bool = False  # in software that builds slowly, and pays only for short operations
     is_unpacked: bool = False  # its steps are taken in quadc/engine/instance/unpacked_NAME.cpp
@@ -26,6 +27,7 @@ class InstructionSet:
     vector_bytes: int = 0
     flags: tuple[str, ...] = ()
     test: str = "1"
+    takes_software: bool = True  # it converts float16, and shifts each lane by its own count
 
 
 def float_of(significant_bits: int, exponent_bits: int) -> tuple[bool, int, int]:
@@ -44,12 +46,14 @@ SCALARS = (
         "IEEE double precision. It is the other types' reference, and is itself measured "
         "against arithmetic of some 104 bits, on the same constants.",
         lane_bytes=8,
+        is_software=False,
     ),
     Scalar(
         "float32",
         float_of(24, 8),
         "IEEE single precision, the native type of a Cortex-M4F.",
         lane_bytes=4,
+        is_software=False,
     ),
     Scalar(
         "posit32",
@@ -60,19 +64,21 @@ SCALARS = (
         "float16",
         float_of(11, 5),
         "IEEE half precision: 11 significant bits, and no number above 65,504.",
+        lane_bytes=4,
     ),
     Scalar(
         "posit16",
         posit_of(16, 1),
         "posit<16,1>. It has 13 significant bits near 1, fewer on large and small numbers, "
         "and saturates where a float would overflow.",
+        lane_bytes=4,
         is_unpacked=True,
     ),
     Scalar(
         "bfloat16",
         float_of(8, 8),
         "The upper half of a float32: the same range, with 8 significant bits.",
-        unrolls=True,
+        lane_bytes=4,
     ),
 )
 # For the precision study alone.
@@ -83,8 +89,8 @@ INSTRUMENTS = (
 
 NO_SIMD = InstructionSet("none")
 X86_64 = (
-    InstructionSet("sse2", 16),
-    InstructionSet("avx2", 32, ("-mavx2",), '__builtin_cpu_supports("avx2")'),
+    InstructionSet("sse2", 16, takes_software=False),
+    InstructionSet("avx2", 32, ("-mavx2", "-mf16c"), '__builtin_cpu_supports("avx2") && has_f16c()'),
     InstructionSet(
         "avx512",
         64,
@@ -109,32 +115,48 @@ class Engine:
 
     @property
     def file_name(self) -> str:
-        return self.symbol + (".c" if self.scalar.lane_bytes else ".cpp")
+        return self.symbol + (".cpp" if self.scalar.is_software else ".c")
+
+    @property
+    def language_flags(self) -> tuple[str, ...]:
+        language = CPP_FLAGS if self.scalar.is_software else ("-std=c11",)
+        return (*language, *self.instruction_set.flags)
 
     @property
     def flags(self) -> tuple[str, ...]:
-        if self.scalar.lane_bytes:
-            return ("-std=c11", *self.instruction_set.flags)
-        return (*CPP_FLAGS, "-O2", *([] if self.scalar.unrolls else ["-DQC_SMALL"]))
+        """For the build that takes any shape."""
+        is_small = self.scalar.is_software and not self.scalar.unrolls
+        return (*self.language_flags, "-O2", *(["-DQC_SMALL"] if is_small else []))
 
-    def stub(self) -> str:
-        """The source, which chooses `real` and then includes the shared body."""
-        macros: dict[str, object] = {
-            "ENGINE": self.symbol,
-            "SCALAR_NAME": f'"{self.scalar.name}"',
-            "INSTRUCTION_SET": f'"{self.instruction_set.name}"',
-        }
-        if self.scalar.is_unpacked:
+    @property
+    def own_source(self) -> str | None:
+        """The file that takes its steps, within `quadc/engine/`."""
+        is_unpacked = self.scalar.is_unpacked and not self.instruction_set.vector_bytes
+        return f"instance/unpacked_{self.scalar.name}.cpp" if is_unpacked else None
+
+    def preamble(self) -> str:
+        """The source that chooses `real`."""
+        macros: dict[str, object] = {}
+        if self.own_source:
             macros["PACKED_STEPS"] = f"qc_{self.scalar.name}_steps"
         header = self.scalar.name
         if self.instruction_set.vector_bytes:
-            header = "lanes"
+            header = f"{header}_lanes" if self.scalar.is_software else "lanes"
             macros["LANE_BYTES"] = self.scalar.lane_bytes
             macros["VECTOR_BYTES"] = self.instruction_set.vector_bytes
         lines = [f"#define {name} {value}" for name, value in macros.items()]
         folder = "instruments" if self.scalar.is_instrument else "../core/scalars"
-        lines += [f'#include "{folder}/{header}.h"', '#include "instance/instance.h"', ""]
-        return "\n".join(lines)
+        return "\n".join([*lines, f'#include "{folder}/{header}.h"', ""])
+
+    def stub(self) -> str:
+        """The whole source."""
+        names = {
+            "ENGINE": self.symbol,
+            "SCALAR_NAME": f'"{self.scalar.name}"',
+            "INSTRUCTION_SET": f'"{self.instruction_set.name}"',
+        }
+        lines = "".join(f"#define {name} {value}\n" for name, value in names.items())
+        return f'{lines}{self.preamble()}#include "instance/instance.h"\n'
 
 
 def engines_for(machine: str) -> list[Engine]:
@@ -144,4 +166,5 @@ def engines_for(machine: str) -> list[Engine]:
         Engine(scalar, instruction_set)
         for scalar in (*SCALARS, *INSTRUMENTS)
         for instruction_set in (NO_SIMD, *(simd if scalar.lane_bytes else ()))
+        if instruction_set.takes_software or not scalar.is_software
     ]

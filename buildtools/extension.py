@@ -1,6 +1,7 @@
 """Generates the Cython module and the engines, and compiles each with its own flags."""
 
 import hashlib
+import json
 import os
 import platform
 import subprocess
@@ -43,12 +44,39 @@ def module_source(engines: list[Engine], types: Iterable[Scalar] = SCALARS) -> s
     )
 
 
+def recipes_source(engines: list[Engine]) -> str:
+    """What `quadc.compiler` needs to build an engine's step again, as JSON in a C string."""
+    package = ENGINE.parent
+    paths = sorted((*package.glob("core/**/*.h"), *ENGINE.glob("*.h"), *ENGINE.glob("instance/*")))
+    recipes = {
+        "digests": {
+            str(path.relative_to(package)): hashlib.sha256(path.read_bytes()).hexdigest()
+            for path in paths
+        },
+        "strict_flags": STRICT_FLAGS,
+        "gcc_flags": GCC_FLAGS,
+        "unit_flags": {e.instruction_set.name: e.instruction_set.flags for e in engines},
+        "engines": {
+            f"{e.scalar.name} {e.instruction_set.name}": {
+                "file_name": e.file_name,
+                "preamble": e.preamble(),
+                "flags": e.language_flags,
+                "own_source": e.own_source,
+            }
+            for e in engines
+            if not e.scalar.is_instrument
+        },
+    }
+    return f"const char qc_recipes[] = {json.dumps(json.dumps(recipes))};\n"
+
+
 def native_sources(directory: Path, engines: list[Engine]) -> dict[Path, tuple[str, ...]]:
     """Write each engine's stub. Returns every C or C++ file but Cython's, with its own flags."""
     sources = {_written(directory / e.file_name, e.stub()): e.flags for e in engines}
+    sources[_written(directory / "recipes.c", recipes_source(engines))] = ("-std=c11",)
     sources |= dict.fromkeys(sorted(ENGINE.rglob("*.c")), ("-std=c11",))
     sources[ENGINE / "instruments/tape.cpp"] = (*CPP_FLAGS, "-O1", "-DQC_SMALL")
-    sources[ENGINE / "instance/unpacked_posit16.cpp"] = (*CPP_FLAGS, "-O2", "-DQC_SMALL")
+    sources |= {ENGINE / e.own_source: e.flags for e in engines if e.own_source}
     sources[ENGINE / "instruments/linearize.cpp"] = (*CPP_FLAGS, "-O2")
     return sources
 

@@ -19,6 +19,7 @@ from quadc.support import arguments
 from quadc.support.arguments import Bits, Booleans, Floats, Rows
 from quadc.support.errors import InputError, shown
 from quadc.vehicle import Vehicle
+from quadc.vehicle.variation import column_of
 from quadc.world import World
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class Batch:
 
     @property
     def lanes(self) -> int:
-        """Vehicles per SIMD instruction on this processor; 1 for software types."""
+        """Vehicles per SIMD instruction on this processor; 1 for posit32."""
         return self._storage.engine.lanes
 
     @property
@@ -158,28 +159,57 @@ class Batch:
         vehicle's own rate loop follows. `voltage` is one number or one a vehicle.
         """
         with self._lock:
-            storage = self._storage
-            limits, threads = storage.limits, self._threads
-            if not (type(dt) is float and 0 < dt <= limits.max_dt):
-                dt = limits.checked_dt(dt)
-            is_direct = (
-                storage.is_direct and type(kind) is str and kind == "speed" and voltage is None
-            )
-            if is_direct and storage.fleet.step(commands, dt, steps, threads, kind, None):
-                return
+            storage, threads = self._storage, self._threads
+            if not (type(dt) is float and 0 < dt <= storage.limits.max_dt):
+                dt = storage.limits.checked_dt(dt)
+            is_direct = type(kind) is str and (kind, dt) == storage.ready_for and voltage is None
+            if not (is_direct and storage.fleet.step(commands, dt, steps, threads, kind, None)):
+                ready, steps, volts = self._ready(commands, (self._count,), dt, steps, kind, voltage)
+                storage.fleet.step(ready, dt, steps, threads, kind, volts)
 
-            if refusal := limits.refusal(arguments.choice("kind of command", kind, _KINDS)):
-                raise InputError(refusal)
-            checked = limits.checked("commands", commands, kind, (self._count,), strict=True)
-            volts = (
-                None if voltage is None else limits.checked_voltage(voltage, kind, (self._count,))
-            )
-            steps = arguments.whole_number("steps", steps, 0, arguments.MAX_STEPS)
-            if kind != "speed":
-                storage.need_extras()
-            storage.fit_rate_loops(self._rate_settings if kind == "rates" else None, dt)
-            storage.fit_queues(dt)
-            storage.fleet.step(self._in_model_units(checked, kind), dt, steps, threads, kind, volts)
+    def step_through(
+        self,
+        commands: ArrayLike,
+        dt: float,
+        steps: int = 1,
+        *,
+        kind: str = "speed",
+        voltage: ArrayLike | None = None,
+    ) -> Values:
+        """`step` with each of `commands`, (T, count, m), in turn and in place.
+
+        Returns (T + 1, count, n): `vector` at the start, and after each command.
+        """
+        with self._lock:
+            storage, threads = self._storage, self._threads
+            dt, units = storage.limits.checked_dt(dt), storage.units.blocks.array
+            vectors = None
+            if type(kind) is str and (kind, dt) == storage.ready_for and voltage is None:
+                vectors = storage.fleet.step_through(commands, dt, steps, threads, kind, None, units)
+            if vectors is None:
+                ready, steps, volts = self._ready(commands, (None, self._count), dt, steps, kind, voltage)
+                vectors = storage.fleet.step_through(ready, dt, steps, threads, kind, volts, units)
+            assert vectors is not None
+            return vectors
+
+    def _ready(
+        self,
+        commands: ArrayLike,
+        rows: tuple[int | None, ...],
+        dt: float,
+        steps: int,
+        kind: str,
+        voltage: ArrayLike | None,
+    ) -> tuple[Floats, int, Floats | None]:
+        """The commands, steps and voltages, checked, with the storage made ready for them."""
+        storage, limits = self._storage, self._storage.limits
+        if refusal := limits.refusal(arguments.choice("kind of command", kind, _KINDS)):
+            raise InputError(refusal)
+        checked = limits.checked("commands", commands, kind, rows, strict=True)
+        volts = None if voltage is None else limits.checked_voltage(voltage, kind, (self._count,))
+        steps = arguments.whole_number("steps", steps, 0, arguments.MAX_STEPS)
+        storage.get_ready(kind, dt, self._rate_settings)
+        return self._in_model_units(checked, kind), steps, volts
 
     def reset(
         self,
@@ -227,6 +257,20 @@ class Batch:
         if len(rows):
             with self._lock:
                 self._storage.set_vehicles(rows, chosen.tolist())
+
+    def set_parameters(self, mask: ArrayLike | None = None, **keys: ArrayLike) -> None:
+        """Give new values to numeric keys of the vehicles' files, as `set_vehicles` would.
+
+        Each is one number, or an array with a row for each vehicle. The other keys stay as they are.
+        """
+        rows, changes = self._rows(mask), {}
+        for key, given in keys.items():
+            column, values = column_of(key, given, self._format.rotors)
+            each = values.repeat(len(rows), axis=0) if len(values) == 1 else values
+            changes[column] = self._select(key, each, rows)
+        if len(rows) and changes:
+            with self._lock:
+                self._storage.set_parameters(rows, changes)
 
     def set_wind(self, wind: ArrayLike, *, mask: ArrayLike | None = None) -> None:
         """Set the steady wind in m/s: one vector, or one a vehicle as `reset` takes states."""
@@ -305,7 +349,7 @@ class Batch:
     def _require_valid(self, rows: Rows, stored: Bits) -> None:
         if not (valid := self._storage.would_be_valid(rows, stored)).all():
             index = int(np.argmin(valid))
-            model = self._model_of(self._storage.vehicles[rows[index]])
+            model = self._model_of(self._storage.roster.vehicle(rows[index]))
             reason = str(
                 model.violation(model.program.format.from_bits(stored[index % len(stored)]))
             )

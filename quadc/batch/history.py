@@ -32,11 +32,9 @@ class Clocks:
 class Queues:
     """Each vehicle's delayed rotor speeds, newest first. They are fitted to dt when it is known."""
 
-    def __init__(
-        self, count: int, lanes: int, rotors: int, bits_type: np.dtype[np.generic]
-    ) -> None:
-        self._count, self._lanes, self._rotors = count, lanes, rotors
-        self.blocks = Blocks(count, lanes, np.zeros(rotors, bits_type))
+    def __init__(self, count: int, engine: _native.Engine, rotors: int) -> None:
+        self._count, self._engine, self._rotors, lanes = count, engine, rotors, engine.lanes
+        self.blocks = Blocks(count, engine, np.zeros(rotors, engine.bits_type))
         self.delays = np.zeros(-(-count // lanes) * lanes, np.intc)  # rows in use; 0 is empty
         self._dts = np.zeros(count)
         self._fitted_dt = 0.0
@@ -68,7 +66,7 @@ class Queues:
             _, queue, dt = state._history
             if queue is not None:
                 own = rows if len(states) == 1 else rows[index : index + 1]
-                self.put(own, np.array([queue], self.blocks.array.dtype))
+                self.put(own, np.array([queue], self._engine.bits_type))
                 self.delays[own], self._dts[own] = len(queue), dt
 
     def fit(self, delays: Floats, dt: float, states: Blocks, speeds: slice) -> bool:
@@ -89,5 +87,5 @@ class Queues:
     def _resize(self, length: int) -> None:
         old, width = self.blocks.array, length * self._rotors
         if old.shape[1] != width:
-            self.blocks = Blocks(self._count, self._lanes, np.zeros(width, old.dtype))
+            self.blocks = Blocks(self._count, self._engine, np.zeros(width, self._engine.bits_type))
             self.blocks.array[:, : old.shape[1]] = old[:, :width]

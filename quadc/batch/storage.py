@@ -1,15 +1,17 @@
 """A batch's arrays, and the core's view of them. Each is there only if something uses it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from quadc.batch.engines import batch_engine
 from quadc.batch.history import Clocks, Queues
 from quadc.batch.rate_loops import RateLoops
+from quadc.batch.roster import Changes, Roster
 from quadc.binding import _native, fields
 from quadc.binding._native import State
-from quadc.binding.blocks import Blocks, Shared, widest_engine
+from quadc.binding.blocks import Blocks, Shared
 from quadc.model import Model
 from quadc.model.options import Prepared
 from quadc.support.arguments import Bits, Booleans, Floats, Rows
@@ -23,32 +25,31 @@ class Storage:
 
     def __init__(self, first: Model, count: int) -> None:
         self.options, self.format, self.count = first.options, first.program.format, count
-        self.engine = widest_engine(first.scalar)
-        lanes, prepared = self.engine.lanes, first.constants.prepared
-        self.vehicles = np.full(count, first.vehicle, object)
-        self.units = Shared(count, 1, prepared.units[0])
-        self.states = Blocks(count, lanes, first.rest()._stored)
+        self.engine = batch_engine(first.scalar)
+        engine, prepared = self.engine, first.constants.prepared
+        self.roster = Roster(first.vehicle, count)
+        self.units = Shared(count, None, prepared.units[0])
+        self.states = Blocks(count, engine, first.rest()._stored)
         self._pulse_unit, self._effects = prepared.pulse_unit, int(prepared.effects[0])
-        self._limit_rows = Shared(count, 1, prepared.limits[0])
-        self._constants = Shared(count, lanes, prepared.constants[0])
+        self._zero_terms = int(prepared.zero_terms[0])
+        self._limit_rows = Shared(count, None, prepared.limits[0])
+        self._constants = Shared(count, engine, prepared.constants[0])
         self._extras: Shared | None = None
         self._wind, self._windy = (
-            Shared(count, lanes, self.options.round("wind", np.zeros(3))),
+            Shared(count, engine, self.options.round("wind", np.zeros(3))),
             False,
         )
         self._scenery = self.options.scenery(self.engine)
-        self._clocks = Clocks(count, lanes) if self.options.world._is_unsteady else None
+        self._clocks = Clocks(count, engine.lanes) if self.options.world._is_unsteady else None
         self._queues: Queues | None = None
         self._rate_loops: RateLoops | None = None
         self._refresh()
 
     def _refresh(self) -> None:
         table = self._limit_rows.blocks.array[:, :, 0]
-        vehicles = self.vehicles
-        self.limits = Limits(table, self._pulse_unit, lambda row: str(vehicles[row].name))
+        self.limits = Limits(table, self._pulse_unit, self.roster.name_of)
         if self._effects & fields.DELAY and self._queues is None:
-            shape = (self.count, self.engine.lanes, self.format.rotors)
-            self._queues = Queues(*shape, self.engine.bits_type)
+            self._queues = Queues(self.count, self.engine, self.format.rotors)
         if self._effects & ~fields.BASE_EFFECTS:
             self.need_extras()
         self._view()
@@ -59,13 +60,12 @@ class Storage:
         )
         if self._queues and not with_queues:
             self._queues.invalidate()
-        needs_care = self.engine.is_software or self._queues or self._rate_loops
-        self.is_direct = not needs_care  # speeds can go straight to the fleet
+        self.ready_for: tuple[str, float] | None = None  # a kind and a dt that need no more care
         self.fleet = _native.Fleet(
             self.engine,
             self.count,
             self.format.rotors,
-            self._effects | fields.WIND * self._windy,
+            self._effects | self._zero_terms | fields.WIND * self._windy,
             self._constants.blocks.array,
             self._extras.blocks.array if self._extras else None,
             self._wind.blocks.array,
@@ -78,34 +78,45 @@ class Storage:
         if self._rate_loops:
             self._rate_loops.attach(self.fleet)
 
-    def fit_rate_loops(self, settings: Mapping[str, Any] | None, dt: float) -> None:
+    def get_ready(self, kind: str, dt: float, rate_settings: Mapping[str, Any]) -> None:
+        """For steps of `dt` under this kind of command."""
+        if kind != "speed":
+            self.need_extras()
+        self._fit_rate_loops(rate_settings if kind == "rates" else None, dt)
+        speeds = self.format.fields["rotor_speeds"]
+        if self._queues and self._queues.fit(self.limits.delays, dt, self.states, speeds):
+            self._view(with_queues=True)
+        is_in_si = kind in ("wrench", "rates") or (kind == "speed" and not self.engine.is_software)
+        self.ready_for = (kind, dt) if is_in_si else None
+
+    def _fit_rate_loops(self, settings: Mapping[str, Any] | None, dt: float) -> None:
         """Get the rate loops ready for steps of `dt`; or, with no settings, drop them."""
         loops = self._rate_loops
         if settings is None:
             self._rate_loops = None
             has_changed = loops is not None
         else:
-            loops = loops or RateLoops(self.options, self.engine, self.count, settings)
-            has_changed = loops.fit(self.vehicles, self._constants.is_shared, dt)
+            loops = loops or RateLoops(self.engine, self.count, self.format.rotors, settings)
+            if has_changed := dt != loops.dt:
+                loops.fit(np.arange(self.count), self._parameters(), dt)
             self._rate_loops = loops
         if has_changed:
             self._view()
 
+    def _parameters(self) -> Floats:
+        """A row for each vehicle, or one for them all."""
+        rows = np.arange(1 if self._constants.is_shared else self.count)
+        return self.options.in_world(self.roster.parameters(rows, {}))
+
     def need_extras(self) -> None:
         """Store the constants that the further effects and kinds of command read."""
         if self._extras is None:
-            vehicles = self.vehicles[:1] if self._constants.is_shared else self.vehicles
-            extras = self.options.prepare(vehicles.tolist()).extras
-            self._extras = Shared(self.count, self.engine.lanes, extras[0])
+            rotors, name_of = self.format.rotors, self.roster.name_of
+            extras = self.options.prepare_rows(self._parameters(), rotors, name_of).extras
+            self._extras = Shared(self.count, self.engine, extras[0])
             if len(extras) > 1:
                 self._extras.put(np.arange(self.count), extras)
             self._view()
-
-    def fit_queues(self, dt: float) -> None:
-        """Get the delayed commands ready for steps of `dt`."""
-        speeds = self.format.fields["rotor_speeds"]
-        if self._queues and self._queues.fit(self.limits.delays, dt, self.states, speeds):
-            self._view(with_queues=True)
 
     def set_wind(self, rows: Rows, winds: Floats) -> None:
         """One wind for these vehicles, or one each."""
@@ -117,52 +128,70 @@ class Storage:
         self, rows: Rows, vehicles: Sequence[Vehicle], *, is_new: bool = False
     ) -> None:
         """One vehicle for these rows, or one each. With `is_new`, the states come next."""
-        prepared = self._prepared(vehicles, is_whole=len(rows) == self.count)
-        if not is_new:
-            self._carry_states_over(rows, prepared, vehicles)
-        self.units.put(rows, prepared.units)
-        self._constants.put(rows, prepared.constants)
-        self._limit_rows.put(rows, prepared.limits)
-        if self._extras:
-            self._extras.put(rows, prepared.extras)
-        if self._rate_loops:
-            self._rate_loops.refit(rows, vehicles)
-        self.vehicles[rows] = np.array(vehicles, object)
-        others = self._effects if len(rows) < self.count else 0
-        self._effects = int(np.bitwise_or.reduce(prepared.effects)) | others
-        self._refresh()
-
-    def _prepared(self, vehicles: Sequence[Vehicle], is_whole: bool) -> Prepared:
-        has_pack = bool(vehicles[0].battery_cells if is_whole else self._effects & fields.PACK)
         for vehicle in vehicles:
             if len(vehicle.rotors) != self.format.rotors:
                 raise InputError(
                     f"the vehicles of a batch need one shape, but {vehicle.name} has "
                     f"{len(vehicle.rotors)} rotors and the others {self.format.rotors}"
                 )
-            if bool(vehicle.battery_cells) != has_pack:
-                raise InputError(
-                    f"the vehicles of a batch need one shape, but {vehicle.name} has "
-                    f"{'no' if has_pack else 'a'} lithium pack, unlike the others"
-                )
-        return self.options.prepare(vehicles)
+        self._set(rows, self.options.parameters(vehicles), lambda i: vehicles[i].name, is_new)
+        self.roster.replace(rows, vehicles)
+        self._refresh()
+
+    def set_parameters(self, rows: Rows, changes: Changes, *, is_new: bool = False) -> None:
+        """As `set_vehicles`, for new values of some keys."""
+        parameters = self.options.in_world(self.roster.parameters(rows, changes))
+        self._set(rows, parameters, lambda i: f"vehicle {rows[i]}", is_new)
+        self.roster.change(rows, changes)
+        self._refresh()
+
+    def _set(
+        self, rows: Rows, parameters: Floats, name_of: Callable[[int], str], is_new: bool
+    ) -> None:
+        """All that can be refused comes before the first change."""
+        rotors, has_extras = self.format.rotors, self._extras is not None
+        prepared = self.options.prepare_rows(parameters, rotors, name_of, has_extras)
+        is_whole = len(rows) == self.count
+        has_pack = (int(prepared.effects[0]) if is_whole else self._effects) & fields.PACK
+        if (differs := prepared.effects & fields.PACK != has_pack).any():
+            raise InputError(
+                f"the vehicles of a batch need one shape, but {name_of(int(differs.argmax()))} has "
+                f"{'no' if has_pack else 'a'} lithium pack, unlike the others"
+            )
+        if not is_new:
+            self._carry_states_over(rows, prepared, name_of)
+        self.units.put(rows, prepared.units if self.engine.is_software else prepared.units[:1])
+        self._constants.put(rows, prepared.constants)
+        self._limit_rows.put(rows, prepared.limits)
+        if self._extras:
+            self._extras.put(rows, prepared.extras)
+        if self._rate_loops:
+            self._rate_loops.fit(rows, parameters, self._rate_loops.dt)
+        if is_whole:
+            self._effects, self._zero_terms = 0, fields.ZERO_TERMS
+        self._effects |= int(np.bitwise_or.reduce(prepared.effects))
+        self._zero_terms &= int(np.bitwise_and.reduce(prepared.zero_terms))
 
     def _carry_states_over(
-        self, rows: Rows, prepared: Prepared, vehicles: Sequence[Vehicle]
+        self, rows: Rows, prepared: Prepared, name_of: Callable[[int], str]
     ) -> None:
         """Keep the states' meaning in new units, and their rotors within new limits."""
         form, engine = self.format, self.options.engine
-        names, constants = fields.constant_names(form.rotors), engine.widen(prepared.constants)
-        values, ratio = engine.widen(self.states.take(rows)), self.units_of(rows) / prepared.units
-        if (buried := values[:, 2] < constants[:, names.index("ground_z")]).any():
+        names, speeds = fields.constant_names(form.rotors), form.fields["rotor_speeds"]
+        ground = engine.widen(prepared.constants[:, names.index("ground_z")])
+        limits = engine.widen(fields.of_each_rotor(prepared.constants, names, "max_speed"))
+        stored = self.states.take(rows)
+        if (buried := engine.widen(stored[:, 2]) < ground).any():
             index = int(np.argmax(buried))
             raise InputError(
                 f"vehicle {rows[index]} would be below the ground_z of "
-                f"{vehicles[index % len(vehicles)].name}. Reset it to a greater height first."
+                f"{name_of(index % len(ground))}. Reset it to a greater height first."
             )
+        if not engine.is_software and not (engine.widen(stored[:, speeds]) >= limits).any():
+            return  # SI stays SI
 
-        copies, speeds = 1 + form.compensated, form.fields["rotor_speeds"]
-        limits = fields.of_each_rotor(constants, names, "max_speed")
+        values, ratio = engine.widen(stored), self.units_of(rows) / prepared.units
+        copies = 1 + form.compensated
         with np.errstate(all="ignore"):
             values[:, : form.size * copies] *= np.tile(ratio, copies)
         if form.compensated:
@@ -197,13 +226,13 @@ class Storage:
 
     def would_be_valid(self, rows: Rows, stored: Bits) -> Booleans:
         """Try one state for all these vehicles, or one each, in a scratch fleet."""
-        lanes, constants = self.engine.lanes, self._constants.blocks
+        engine, constants = self.engine, self._constants.blocks
         count = len(stored) if self._constants.is_shared else len(rows)
         if not self._constants.is_shared:
-            constants = Blocks.of_rows(self._constants.take(rows), lanes)
+            constants = Blocks.of_rows(self._constants.take(rows), engine)
         size = self.format.size * (1 + self.format.compensated)
-        states = Blocks.of_rows(np.broadcast_to(stored[:, :size], (count, size)), lanes)
-        calm = Blocks(1, lanes, np.zeros(3, self.engine.bits_type))
+        states = Blocks.of_rows(np.broadcast_to(stored[:, :size], (count, size)), engine)
+        calm = Blocks(1, engine, np.zeros(3, self.engine.bits_type))
         rotors, effects = self.format.rotors, self._effects & fields.COMPENSATED
         arrays = (constants.array, None, calm.array, states.array)
         return _native.Fleet(
@@ -222,6 +251,7 @@ class Storage:
             self._clocks.restart(rows, sources)
         if self._queues:
             self._queues.restart(rows, sources)
+            self.ready_for = None
 
     def draw_turbulence(self, rng: "np.random.Generator") -> None:
         """Give every vehicle a stream at random."""
@@ -230,17 +260,7 @@ class Storage:
 
     def columns(self, start: int, stop: int) -> Floats:
         """These entries of every state's vector: float32 for a float32 batch."""
-        engine, size = self.options.engine, self.format.size
-        bits = self.states.columns(start, stop)
-        if not (engine.is_software or self.format.compensated):
-            return self.as_numbers(bits)
-        values = engine.widen(bits)
-        with np.errstate(all="ignore"):
-            if self.format.compensated:
-                remainders = engine.widen(self.states.columns(size + start, size + stop))
-                values += remainders / _native.REMAINDER_GAIN
-            values *= self.units.blocks.array[:, start:stop, 0]
-            return values if engine.is_software else values.astype(engine.scalar)
+        return self.fleet.columns(start, stop, self.units.blocks.array)
 
     def as_numbers(self, bits: Bits) -> Floats:
         """Bit patterns as float32 for a float32 batch, and otherwise as float64."""
@@ -251,7 +271,7 @@ class Storage:
         """Each vehicle's wind, then its electrics."""
         self.need_extras()
         width = 7 + self.format.rotors
-        blocks = Blocks(self.count, self.engine.lanes, np.zeros(width, self.engine.bits_type))
+        blocks = Blocks(self.count, self.engine, np.zeros(width, self.engine.bits_type))
         self.fleet.observe(blocks.array)
         return self.as_numbers(blocks.columns(0, width))
 

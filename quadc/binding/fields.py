@@ -45,18 +45,27 @@ DELAY = _native.EFFECTS["DELAY"]
 WORLD = _native.EFFECTS["WORLD"]
 IMPULSE = _native.EFFECTS["IMPULSE"]
 PUSHED = _native.EFFECTS["PUSHED"]
+ZERO_TERMS = _native.EFFECTS["ZERO_TERMS"]
 
 
 def pack_parameters(body: Mapping[str, Any], rotors: Sequence[Mapping[str, Any]]) -> Floats:
-    """Lay values out as `qc_parameters`, then the extras. Each is a number or a flat sequence."""
+    """Lay values out as `qc_parameters`, then the extras. Each is a number or a flat sequence.
+
+    There is one row, unless some numbers are arrays with a value for each row.
+    """
     values = [body[field.name] for field in BODY_PARAMETERS]
     values += [rotor[field.name] for rotor in rotors for field in ROTOR_PARAMETERS]
     values += [body[field.name] for field in BODY_EXTRA_PARAMETERS]
     values += [rotor[field.name] for rotor in rotors for field in ROTOR_EXTRA_PARAMETERS]
-    flat: list[float] = []
+    flat: list[Any] = []
     for value in values:
         flat.extend(value if isinstance(value, tuple | list) else (value,))
-    return np.array(flat, np.float64)
+    columns = {at: value for at, value in enumerate(flat) if type(value) is np.ndarray}
+    rows = np.empty((max(map(len, columns.values()), default=1), len(flat)))
+    rows[:] = [0.0 if at in columns else value for at, value in enumerate(flat)]
+    for at, column in columns.items():
+        rows[:, at] = column
+    return rows
 
 
 def _owners(body: Iterable[Field], each: Sequence[Field], rotors: int) -> tuple[str, ...]:

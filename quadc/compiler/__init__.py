@@ -1,4 +1,5 @@
-"""The number types, and the kernels' operations as a tape to play, differentiate and print."""
+"""The number types, and the two routes from the kernels' source: compiled for an exact shape, or
+recorded as a tape to play, differentiate and print."""
 
 from quadc.binding._native import (
     ENGINES,
@@ -8,13 +9,17 @@ from quadc.binding._native import (
     SCALARS,
     TAPE_OPERATIONS,
     find_engine,
+    review_kernels_by,
     step_weights,
     use_probe,
 )
 from quadc.compiler.backends import literals
 from quadc.compiler.backends.c import CPrinter, c_function
 from quadc.compiler.differentiating import jvp
+from quadc.compiler.exact.review import Review
 from quadc.compiler.graph import Node, Tape
 from quadc.compiler.operations import OPERATIONS, count_operations
 from quadc.compiler.playing import Played, play
 from quadc.compiler.recording import record
+
+review_kernels_by(Review)

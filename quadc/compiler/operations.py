@@ -51,7 +51,7 @@ def _select_rule(build: Builder, result: int, condition: int, *_: int) -> Sequen
 OPERATIONS = {
     "add": Operation(2, "add", "{0} + {1}", "{T}_add({0}, {1})", lambda *_: (ONE, ONE)),
     "subtract": Operation(
-        2, "add", "{0} - {1}", "{T}_add({0}, {T}_negate({1}))", lambda *_: (ONE, MINUS_ONE)
+        2, "add", "{0} - {1}", "{T}_subtract({0}, {1})", lambda *_: (ONE, MINUS_ONE)
     ),
     "multiply": Operation(2, "multiply", "{0} * {1}", "{T}_multiply({0}, {1})", _product_rule),
     "divide": Operation(2, "divide", "{0} / {1}", "{T}_divide({0}, {1})", _quotient_rule),

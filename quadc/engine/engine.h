@@ -17,6 +17,7 @@ typedef struct {
   const void *numbers, *boxes, *water, *gusts;
   int box_count, water_count, gust_count, is_turbulent;
   uint64_t seed;
+  const void *box_tree, *water_tree;  // or null
 } qc_scenery;
 
 // Values for each block of `lanes` vehicles. The stride is in bytes, and 0 where all share.
@@ -49,7 +50,24 @@ typedef struct {
   const double *voltages;  // one a vehicle, or null
   double dt;
   int64_t steps;
+  void *applied;  // null, or for the speeds that a fleet of one last made for
 } qc_order;
+
+typedef void qc_step_blocks(const qc_fleet *, const qc_order *, size_t first, size_t end);
+
+// Entries `start` up to `stop` of each state vector, in SI. They are floats for float32, and
+// otherwise doubles.
+typedef struct {
+  size_t start, stop;
+  qc_strided units;  // doubles, for each vehicle and not each block
+  void *rows;        // one a vehicle
+} qc_reading;
+
+// Commands that follow each other, with a reading after each. The strides are in bytes.
+typedef struct {
+  size_t length, command_stride, reading_stride;
+  qc_reading reading;
+} qc_sequence;
 
 // A software type may take its steps in a file of its own, where `real` is a quicker form of it.
 typedef struct {
@@ -75,7 +93,7 @@ typedef struct {
   double (*trim)(const double *constants, int rotors);
   void (*decode)(int rotors, unsigned effects, const void *stored, const double *units,
                  double *vector);
-  void (*advance)(const qc_fleet *, const qc_order *, double *applied_speeds);
+  void (*advance)(qc_step_blocks *, const qc_fleet *, qc_order *, double *applied_speeds);
   void (*thrusts)(const qc_fleet *, double *thrusts);
   void (*derivative)(const qc_fleet *, const qc_order *, double *rate);
   void (*hover_command)(const qc_fleet *, double *command);
@@ -92,17 +110,22 @@ typedef struct {
   const char *scalar, *instruction_set;
   int lanes, scalar_bytes, is_software;
   double (*epsilon)(void);
-  void (*step_blocks)(const qc_fleet *, const qc_order *, size_t first, size_t end);
+  qc_step_blocks *step_blocks;  // for any shape
+  void (*read_vectors)(const qc_fleet *, const qc_reading *, size_t first, size_t end);
   void (*mark_valid)(const qc_fleet *, unsigned char *valid);
   void (*observe)(const qc_fleet *, void *observations);
   int (*commands_are_finite)(const qc_order *, size_t count);
   const qc_single *single;  // null unless lanes is 1
 } qc_engine;
 
+extern const char qc_recipes[];  // the build writes it
+
 // An observation is the wind, then the core's `electrics`: these, and a current for each motor.
 enum { QC_OBSERVED_BEFORE_MOTORS = 7 };
 
-/* Step every block, on up to `threads` threads. The result does not depend on how many. */
-void qc_step_fleet(const qc_engine *, const qc_fleet *, const qc_order *, int threads);
+/* Step every block, on up to `threads` threads. The result does not depend on how many. The order
+ * is the first of the sequence, unless that is null. */
+void qc_step_fleet(const qc_engine *, qc_step_blocks *, const qc_fleet *, const qc_order *,
+                   const qc_sequence *, int threads);
 
 #endif

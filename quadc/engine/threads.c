@@ -14,6 +14,7 @@ enum {
   SHARES_A_PART = 16,          // small shares let a prompt thread take over from a late one
   BLOCK_STEPS_A_THREAD = 400,  // about what it costs to start one
   SOFTWARE_COST = 16,          // of a software step, in hardware steps
+  BLOCKS_A_TILE = 16,          // whose states stay in the cache through a sequence
   WAIT_NANOSECONDS = 200000
 };
 
@@ -33,8 +34,10 @@ struct part {
 
 struct job {
   const qc_engine *engine;
+  qc_step_blocks *step_blocks;
   const qc_fleet *fleet;
   const qc_order *order;
+  const qc_sequence *sequence;
   part *parts;
   size_t part_count, share;
   atomic_size_t helpers_done;
@@ -48,13 +51,28 @@ static int swap_if(desk *at, part *expected, part *wanted) {
   return atomic_compare_exchange_strong(at, &expected, wanted);
 }
 
+static void take_blocks(const job *j, size_t first, size_t end) {
+  if (!j->sequence) j->step_blocks(j->fleet, j->order, first, end);
+  for (size_t tile = first; j->sequence && tile < end; tile += BLOCKS_A_TILE) {
+    const size_t tile_end = tile + BLOCKS_A_TILE < end ? tile + BLOCKS_A_TILE : end;
+    qc_order order = *j->order;
+    qc_reading reading = j->sequence->reading;
+    for (size_t i = 0; i < j->sequence->length; i++) {
+      j->step_blocks(j->fleet, &order, tile, tile_end);
+      j->engine->read_vectors(j->fleet, &reading, tile, tile_end);
+      order.commands = (const char *)order.commands + j->sequence->command_stride;
+      reading.rows = (char *)reading.rows + j->sequence->reading_stride;
+    }
+  }
+}
+
 static void take_shares(const part *own) {
   const job *j = own->whole;
   for (size_t i = 0; i < j->part_count; i++) {
     part *p = &j->parts[((size_t)(own - j->parts) + i) % j->part_count];
     for (size_t first; (first = atomic_fetch_add(&p->next, j->share)) < p->end;) {
       const size_t end = first + j->share < p->end ? first + j->share : p->end;
-      j->engine->step_blocks(j->fleet, j->order, first, end);
+      take_blocks(j, first, end);
     }
   }
 }
@@ -107,7 +125,8 @@ static desk *offer_part(part *offer, desk *from) {
 }
 
 static size_t threads_worth_using(const job *j, size_t blocks, int threads) {
-  const double cost = j->engine->is_software ? SOFTWARE_COST : 1;
+  const double length = j->sequence ? (double)j->sequence->length : 1;
+  const double cost = length * (j->engine->is_software ? SOFTWARE_COST : 1);
   double count = (double)blocks * (double)j->order->steps * cost / BLOCK_STEPS_A_THREAD;
   if (count > threads) count = threads;
   if (count > (double)blocks) count = (double)blocks;
@@ -136,16 +155,15 @@ static void share_out(job *j, size_t blocks) {
   while (atomic_load(&j->helpers_done) < accepted) sched_yield();
 }
 
-void qc_step_fleet(const qc_engine *engine, const qc_fleet *fleet, const qc_order *order,
-                   int threads) {
+void qc_step_fleet(const qc_engine *engine, qc_step_blocks *step_blocks, const qc_fleet *fleet, const qc_order *order, const qc_sequence *sequence, int threads) {
   const size_t lanes = (size_t)engine->lanes, blocks = (fleet->count + lanes - 1) / lanes;
-  job j = {engine, fleet, order, NULL, 0, 0, 0};
+  job j = {engine, step_blocks, fleet, order, sequence, NULL, 0, 0, 0};
   j.part_count = threads_worth_using(&j, blocks, threads);
   if (j.part_count > 1) j.parts = aligned_alloc(_Alignof(part), j.part_count * sizeof(part));
   if (j.parts) {
     share_out(&j, blocks);
     free(j.parts);
   } else {
-    engine->step_blocks(fleet, order, 0, blocks);
+    take_blocks(&j, 0, blocks);
   }
 }

@@ -1,5 +1,7 @@
 #include "vehicle.h"
 
+#define QC_SETUP QC_FUNCTION  // a batch may prepare thousands of vehicles at each reset
+
 #include "../core/physics/delay.h"
 #include "../core/physics/timestep.h"
 #include "../core/prepare/effects.h"
@@ -74,5 +76,6 @@ qc_outline qc_prepare(const double *parameters, int rotors, const double *chosen
   for (int i = 0; i < rotors; i++) state_units[ROTOR_SPEEDS + i] = units.speed;
   state_units[energy_index(shape)] = units.energy;
 
-  return (qc_outline){shape.effects, controllable, longest_timestep(p, extra, rotors)};
+  const unsigned zeros = zero_terms((qc_constants *)constants, (qc_extra_constants *)extras, rotors);
+  return (qc_outline){shape.effects, zeros, controllable, longest_timestep(p, extra, rotors)};
 }

@@ -28,7 +28,7 @@ const char *qc_bad_parameter(const double *parameters, int rotors);
 double qc_speed_for_thrust(const double *parameters, int rotors, int rotor, double thrust);
 
 typedef struct {
-  unsigned effects;
+  unsigned effects, zero_terms;
   unsigned controllable;  // a bit each for the collective, roll, pitch and yaw
   double longest_timestep;
 } qc_outline;

@@ -59,7 +59,7 @@ class Model(_native.Stepper):
         form = _native.Format(scalar, len(vehicle.rotors), effects, prepared.units[0])
         super().__init__(
             form,
-            effects,
+            effects | int(prepared.zero_terms[0]),
             prepared.constants[0],
             prepared.extras[0],
             options.round("wind", wind),

@@ -1,18 +1,22 @@
 """What a `Model` and a `Batch` share: their keywords, and constants rounded accordingly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from quadc.binding import _native, fields, scenery
 from quadc.support import arguments
-from quadc.support.arguments import Bits, Floats
+from quadc.support.arguments import Bits, Booleans, Floats
 from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle, file_keys
 from quadc.vehicle.limits import limit_table
 from quadc.world import World
+
+# The models of a fleet share their world's.
+_SCENERIES: WeakValueDictionary[tuple[int, _native.Engine], _native.Scenery] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Prepared:
     extras: Bits
     units: Floats  # what a stored 1 stands for, in each entry of the state vector
     effects: Bits
+    zero_terms: Bits
     limits: Floats
     scales: Floats  # the first vehicle's units of rotor speed, energy, moment and pulse width
 
@@ -69,51 +74,69 @@ class Options:
 
     def parameters(self, vehicles: Sequence[Vehicle]) -> Floats:
         """One row a vehicle, with the world's gravity and ground."""
-        names = fields.parameter_names(len(vehicles[0].rotors))
-        parameters = np.array([vehicle._parameters for vehicle in vehicles])
+        return self.in_world(np.array([vehicle._parameters for vehicle in vehicles]))
+
+    def in_world(self, parameters: Floats) -> Floats:
+        """Put the world's gravity and ground into these rows."""
         for name in ("gravity", "ground_z"):
             if (value := getattr(self.world, name)) is not None:
-                parameters[:, names.index(name)] = value
+                parameters[:, fields.parameter_names(1).index(name)] = value
         return parameters
 
-    def derive(self, vehicles: Sequence[Vehicle]) -> tuple[Floats, Floats, Floats, Floats]:
-        """The vehicles' constants, effect constants, units and outlines, before any rounding."""
+    def derive(self, parameters: Floats, rotors: int) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each row's constants, effect constants, units and outline, before any rounding."""
+        return _native.prepare(parameters, rotors, *self._scaling())
+
+    def _scaling(self) -> tuple[bool, _native.Engine | None]:
         # Scaling would change no float32 or float64 result, so those stay in SI.
         scaled = self.scaled and self.engine.is_software
-        trimmer = self.engine if scaled and self.compensated else None
-        return _native.prepare(self.parameters(vehicles), len(vehicles[0].rotors), scaled, trimmer)
+        return scaled, self.engine if scaled and self.compensated else None
 
     def prepare(self, vehicles: Sequence[Vehicle]) -> Prepared:
         """Derive the vehicles' constants in float64, and round each once."""
-        rotors, parameters = len(vehicles[0].rotors), self.parameters(vehicles)
-        constants, extras, units, outlines = self.derive(vehicles)
+        rotors = len(vehicles[0].rotors)
+        return self.prepare_rows(self.parameters(vehicles), rotors, lambda row: vehicles[row].name)
+
+    def prepare_rows(
+        self, parameters: Floats, rotors: int, name_of: Callable[[int], str], keeps_extras: bool = True
+    ) -> Prepared:
+        """`prepare`, for rows of parameters."""
+        engine, names = self.engine, fields.constant_names(rotors)
+        constants, extras, units, outlines = _native.prepare(
+            parameters, rotors, *self._scaling(), engine, keeps_extras
+        )
         effects, controllable, max_dt = outlines.T[:3]
-        self.round("ground_z", constants[:, fields.constant_names(rotors).index("ground_z")])
+        self.round("ground_z", parameters[:, fields.parameter_names(1).index("ground_z")])
+        speeds = engine.widen(fields.of_each_rotor(constants, names, "max_speed")).max(axis=1)
+        if (lost := self._lost(outlines[:, 8], False) | self._lost(speeds, True)).any():
+            row = int(lost.argmax())
+            raise self._out_of_range(parameters[row : row + 1], rotors, name_of(row))
         return Prepared(
-            self._round_constants(constants, fields.constant_names(rotors), vehicles),
-            self._round_constants(extras, fields.extra_names(rotors), vehicles),
+            constants,
+            extras,
             units,
             effects.astype(np.int64) | self.effects,
+            outlines[:, 7].astype(np.int64),
             limit_table(parameters, rotors, max_dt, controllable),
-            outlines[0, 3:],
+            outlines[0, 3:7],
         )
 
-    def _round_constants(
-        self, exact: Floats, names: Sequence[str], vehicles: Sequence[Vehicle]
-    ) -> Bits:
-        bits = self.engine.narrow(exact)
-        rounded = self.engine.widen(bits)
+    def _out_of_range(self, parameters: Floats, rotors: int, name: str) -> InputError:
+        exact = np.hstack(self.derive(parameters, rotors)[:2])[0]
+        names = fields.constant_names(rotors) + fields.extra_names(rotors)
+        at = int(self._lost(exact, np.char.endswith(names, ".max_speed")).argmax())
+        squared = "" if self._lost(exact, False)[at] else ", whose square overflows"
+        return InputError(
+            f"{name} is out of {self.engine.scalar}'s range (I1): its constant "
+            f"{names[at]} is {exact[at]:g}{squared}. Are its keys in SI?"
+        )
+
+    def _lost(self, exact: Floats, is_squared: Any) -> Booleans:
+        rounded = self.engine.widen(self.engine.narrow(exact))
         with np.errstate(over="ignore"):
-            is_speed = np.array([name.endswith(".max_speed") for name in names])
-            lost = ~np.isfinite(self.engine.widen(self.engine.narrow(rounded**2))) & is_speed
-        if (lost := lost | ~np.isfinite(rounded)).any():
-            row, column = np.argwhere(lost)[0]
-            squared = ", whose square overflows" * bool(np.isfinite(rounded[row, column]))
-            raise InputError(
-                f"{vehicles[row].name} is out of {self.engine.scalar}'s range (I1): its constant "
-                f"{names[column]} is {exact[row, column]:g}{squared}. Are its keys in SI?"
-            )
-        return bits
+            squares = self.engine.widen(self.engine.narrow(rounded**2))
+        lost: Booleans = ~np.isfinite(rounded) | (~np.isfinite(squares) & is_squared)
+        return lost
 
     def round(self, name: str, values: Floats) -> Bits:
         """Places and speeds in this number type, none of which may overflow or saturate."""
@@ -136,21 +159,31 @@ class Options:
         world, turbulence = self.world, self.world.turbulence
         if world._is_plain:
             return None
-        numbers, gusts = self.scenery_arrays()
+        if known := _SCENERIES.get((id(world), engine)):
+            return known
+        numbers, gusts = self._world_numbers(), self._gusts()
         counts, seed = (len(world.boxes), len(world.water)), turbulence.seed if turbulence else None
-        return scenery.scenery_for(engine, numbers, counts, gusts, seed)
+        made = scenery.scenery_for(engine, numbers, counts, gusts, seed)
+        if engine.scalar not in _native.INSTRUMENTS:  # whose rounding can change
+            made.source, _SCENERIES[id(world), engine] = world, made
+        return made
 
     def scenery_arrays(self) -> tuple[Bits, Bits]:
         """qc_world_numbers with the boxes and the water after it, and the gusts."""
+        return self._world_numbers(), scenery.gust_records(*self._gusts())
+
+    def _world_numbers(self) -> Bits:
         world, turbulence = self.world, self.world.turbulence
         numbers = [world.restitution, world.friction]
         numbers += [*turbulence.intensity, *turbulence.length_scale] if turbulence else [0] * 6
         for box in scenery.world_boxes(world):
             numbers += box
-        times = np.array([(gust.start, gust.start + gust.duration) for gust in world.gusts])
-        velocities = np.array([gust.velocity for gust in world.gusts]).reshape(-1, 3)
-        gusts = scenery.gust_records(times.reshape(-1, 2), self.round("a gust", velocities))
-        return self.round("a box", np.array(numbers)), gusts
+        return self.round("a box", np.array(numbers))
+
+    def _gusts(self) -> tuple[Floats, Bits]:
+        times = np.array([(gust.start, gust.start + gust.duration) for gust in self.world.gusts])
+        velocities = np.array([gust.velocity for gust in self.world.gusts]).reshape(-1, 3)
+        return times.reshape(-1, 2), self.round("a gust", velocities)
 
 
 def checked_vehicle(name: str, value: object) -> Vehicle:

@@ -12,7 +12,7 @@ import numpy as np
 
 from quadc.binding._native import TASK_TYPES
 from quadc.binding.records import Memory
-from quadc.binding.scenery import world_boxes
+from quadc.binding.scenery import box_tree, world_boxes
 from quadc.files import limits
 from quadc.files.document import Document, Key
 from quadc.files.schema import blamed_on
@@ -89,7 +89,9 @@ class Workspace:
     def boxes(self) -> dict[str, int]:
         """The place and count of the world's boxes and water, for sensors that cast rays."""
         boxes = world_boxes(self.scenario.world)
-        return {"boxes": self.memory.numbers(boxes), "box_count": len(boxes)}
+        tree = box_tree(np.array(boxes))
+        places = {"boxes": self.memory.numbers(boxes), "box_count": len(boxes)}
+        return places | {"box_tree": 0 if tree is None else self.memory.numbers(tree)}
 
 
 class ComponentBuilder:

@@ -1,11 +1,14 @@
-"""From a document to a vehicle's attributes and the core's parameter array."""
+"""From a document to a vehicle's attributes and the core's parameter array.
+
+Any number here may be an array, with a value for each of many vehicles.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from quadc.binding import _native
-from quadc.binding.fields import pack_parameters
+from quadc.binding.fields import of_each_rotor, pack_parameters, parameter_names
 from quadc.files.document import Document, Key
 from quadc.files.schema import Schema, as_written, validate
 from quadc.support.arguments import Floats
@@ -13,7 +16,7 @@ from quadc.support.errors import InputError
 from quadc.vehicle import geometry
 from quadc.vehicle.alternatives import ALTERNATIVES
 from quadc.vehicle.rotor import Envelope, Rotor
-from quadc.vehicle.rotor_list import core_parameters, rotors_of
+from quadc.vehicle.rotor_list import PerRotor, core_parameters, is_set, or_else, polynomial, rotors_of
 from quadc.vehicle.schema import VehicleFile
 
 _FULL_CELL = _native.cell_voltage(0)  # V
@@ -24,28 +27,31 @@ MEAN_CELL = round(200 / sum(1 / _native.cell_voltage((i + 0.5) / 200) for i in r
 def assemble(document: Document) -> tuple[dict[str, Any], dict[str, Any], Floats]:
     """The keys as given, the attributes with defaults filled in, and the parameters."""
     file = validate(VehicleFile, document)
-    with np.errstate(all="ignore"):  # the core refuses whatever overflows
-        attributes, parameters = _derived(file, document)
-    return file.model_dump(exclude_unset=True, warnings=False), attributes, parameters
+    attributes, parameters = derived(file, document, {})
+    return file.model_dump(exclude_unset=True, warnings=False), attributes, parameters[0]
 
 
-def _derived(file: VehicleFile, document: Document) -> tuple[dict[str, Any], Floats]:
+@np.errstate(all="ignore")  # the core refuses whatever overflows
+def derived(file: VehicleFile, document: Document, each: PerRotor) -> tuple[dict[str, Any], Floats]:
+    """The attributes, and a row of parameters for each vehicle."""
     _check_alternatives(file, document, ())
     for index, entry in enumerate(file.rotors or ()):
         _check_alternatives(entry, document, ("rotors", index))
 
-    rotors = rotors_of(file, document)
-    has_radii = all(rotor.rotor_radius for rotor in rotors)
+    rotors = rotors_of(file, document, each)
+    has_radii = all(rotor.rotor_radius is not None for rotor in rotors)
     guess = 0.0 if has_radii else geometry.guessed_rotor_radius(rotors)
-    radii = [rotor.rotor_radius or guess for rotor in rotors]
+    radii = [or_else(rotor.rotor_radius, guess) for rotor in rotors]
     attributes = dict(vars(file)) | _body(file, rotors, radii) | _battery(file, rotors, document)
     attributes |= {"rotors": rotors, "envelope": Envelope(**vars(file.envelope))}
 
-    body = {name: value or 0.0 for name, value in attributes.items()}
-    body["inertia"] = geometry.tensor(attributes["inertia"]).ravel().tolist()
+    body = {name: or_else(value, 0.0) for name, value in attributes.items()}
+    body["inertia"] = geometry.tensor_entries(attributes["inertia"])
     parameters = _packed(body, list(map(core_parameters, rotors, radii)))
-    if (name := _native.bad_parameter(parameters, len(rotors))) == "inertia":
-        raise _inertia_error(attributes["inertia"], document)
+    row, name = _native.bad_parameter(parameters, len(rotors))
+    if name == "inertia":
+        entries = [np.broadcast_to(entry, len(parameters))[row] for entry in body["inertia"]]
+        raise _inertia_error(np.reshape(entries, (3, 3)), document)
     if name:
         raise document.error((name,), f"these keys put {name} out of range")
     return attributes, parameters
@@ -70,7 +76,7 @@ def _body(file: VehicleFile, rotors: tuple[Rotor, ...], radii: list[float]) -> d
         "layout": None if file.rotors else file.layout or "quad_x",
         "drag_linear": geometry.by_body_axis(file.frame, file.drag_linear),
         "drag_quadratic": geometry.by_body_axis(file.frame, file.drag_quadratic),
-        "body_radius": file.body_radius or 0.8 * min(radii),
+        "body_radius": or_else(file.body_radius, 0.8 * geometry.least(radii)),
     }
 
 
@@ -80,42 +86,43 @@ def _battery(file: VehicleFile, rotors: tuple[Rotor, ...], document: Document) -
 
     if file.battery_cells is None:
         for key in ("battery_mah", "battery_resistance"):
-            if getattr(file, key):
+            if is_set(getattr(file, key)):
                 raise refuse(key, "needs 'battery_cells' too")
-        if file.nominal_voltage is None and any(rotor.motor_kv for rotor in rotors):
+        if file.nominal_voltage is None and any(is_set(rotor.motor_kv) for rotor in rotors):
             raise refuse("motor_kv", "needs a supply: 'battery_cells' or 'nominal_voltage'")
         return {}
 
     if not {"battery_mah", "battery_capacity"} & file.model_fields_set:
         raise refuse("battery_cells", "needs 'battery_mah' or 'battery_capacity' too")
-    if file.battery_sag:
+    if is_set(file.battery_sag):
         raise refuse(
             "battery_sag", "is the simple battery, and 'battery_cells' a pack. Remove one."
         )
-    if not all(rotor.motor_kv or rotor.power_coefficient for rotor in rotors):
+    if not all(is_set(rotor.motor_kv) or np.all(rotor.power_coefficient) for rotor in rotors):
         raise refuse("battery_cells", "needs a load on the pack: 'motor_kv' or 'power_coefficient'")
-    from_charge = file.battery_mah and 3.6 * file.battery_mah * MEAN_CELL * file.battery_cells
-    return {
-        "battery_capacity": from_charge or file.battery_capacity,
-        "nominal_voltage": file.nominal_voltage or _FULL_CELL * file.battery_cells,
-    }
+    capacity = file.battery_capacity
+    if file.battery_mah is not None:
+        capacity = 3.6 * file.battery_mah * MEAN_CELL * file.battery_cells
+    voltage = or_else(file.nominal_voltage, _FULL_CELL * file.battery_cells)
+    return {"battery_capacity": capacity, "nominal_voltage": voltage}
 
 
 def _packed(body: dict[str, Any], rotors: list[dict[str, Any]]) -> Floats:
     """The mixer takes torque as proportional to thrust; a curve's ratio is that at max_thrust."""
     parameters = pack_parameters(body, rotors)
-    if all(rotor["torque_coefficient"] for rotor in rotors):
+    if all(is_set(rotor["torque_coefficient"]) for rotor in rotors):
         return parameters
-    thrusts = np.array([rotor["max_thrust"] for rotor in rotors])
-    speeds = _native.speed_for_thrust(parameters, len(rotors), thrusts)
-    for rotor, speed in zip(rotors, speeds, strict=True):
-        ratio = float(np.polyval(rotor["torque_curve"], speed) / rotor["max_thrust"])
-        rotor["torque_coefficient"] = rotor["torque_coefficient"] or ratio
+    thrusts = of_each_rotor(parameters, parameter_names(len(rotors)), "max_thrust")
+    speeds = _native.speed_for_thrust(parameters, len(rotors), np.ascontiguousarray(thrusts))
+    for rotor, speed in zip(rotors, speeds.T, strict=True):
+        if not is_set(rotor["torque_coefficient"]):
+            ratio = polynomial(rotor["torque_curve"], speed) / rotor["max_thrust"]
+            rotor["torque_coefficient"] = ratio
     return pack_parameters(body, rotors)
 
 
-def _inertia_error(inertia: Any, document: Document) -> InputError:
-    tensor = np.nan_to_num(geometry.tensor(inertia))
+def _inertia_error(inertia: Floats, document: Document) -> InputError:
+    tensor = np.nan_to_num(inertia)
     size = np.abs(tensor).max() or 1.0
     moments = np.linalg.eigvalsh(tensor / size) * size
     is_symmetric = np.abs(tensor - tensor.T).max() <= 1e-6 * abs(np.trace(tensor))

@@ -1,7 +1,11 @@
-"""A file's geometry in quadc's body frame, and what can be guessed from it."""
+"""A file's geometry in quadc's body frame, and what can be guessed from it.
+
+Any number here may be an array, with a value for each of many vehicles.
+"""
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,11 +14,14 @@ from quadc import frames
 from quadc.support.arguments import Floats
 from quadc.vehicle.rotor import Rotor, Triple
 
-# Each turns a vector in that frame into forward-left-up.
+# For each of forward, left and up: the axis of that frame which it is, and its sign there.
 FRAMES = {
-    "flu": np.eye(3),
-    "frd": frames.frd_to_flu(np.eye(3)).T,
-    "unity": frames.unity_to_flu(np.eye(3)).T,
+    name: tuple((int(np.abs(row).argmax()), float(row.sum())) for row in turn)
+    for name, turn in {
+        "flu": np.eye(3),
+        "frd": frames.frd_to_flu(np.eye(3)).T,
+        "unity": frames.unity_to_flu(np.eye(3)).T,
+    }.items()
 }
 
 # Shares of the mass, for the estimate of inertia. The rest is a ball at the centre.
@@ -25,7 +32,7 @@ _BALL_RADIUS = 0.55  # of the distance to the rotors
 
 def in_body_frame(frame: str, vector: Triple) -> Triple:
     """A vector from a file."""
-    x, y, z = vector if frame == "flu" else (FRAMES[frame] @ vector + 0.0).tolist()
+    x, y, z = vector if frame == "flu" else (sign * vector[i] + 0.0 for i, sign in FRAMES[frame])
     return x, y, z
 
 
@@ -39,8 +46,21 @@ def inertia_in_body_frame(frame: str, inertia: Any) -> Any:
     """Three moments stay three, and a tensor a tensor."""
     if frame == "flu":
         return inertia
-    turned = FRAMES[frame] @ tensor(inertia) @ FRAMES[frame].T + 0.0
-    return _as_tuples(turned) if np.ndim(inertia) == 2 else tuple(np.diag(turned).tolist())
+    if not _is_tensor(inertia):
+        return tuple(inertia[i] for i, _ in FRAMES[frame])
+    columns = zip(*(in_body_frame(frame, row) for row in inertia), strict=True)
+    return tuple(zip(*(in_body_frame(frame, column) for column in columns), strict=True))
+
+
+def _is_tensor(inertia: Any) -> bool:
+    return isinstance(inertia[0], tuple)
+
+
+def tensor_entries(inertia: Any) -> list[Any]:
+    """All nine, row by row."""
+    if _is_tensor(inertia):
+        return [entry for row in inertia for entry in row]
+    return [inertia[i] if i == k else 0.0 for i in range(3) for k in range(3)]
 
 
 def tensor(inertia: Any) -> Floats:
@@ -56,11 +76,27 @@ def unit(vector: Triple) -> Triple:
     return x / length, y / length, z / length
 
 
-def guessed_rotor_radius(rotors: Sequence[Rotor]) -> float:
+def guessed_rotor_radius(rotors: Sequence[Rotor]) -> Any:
     """For contact, where the file gives none: most of the room that the hubs leave each other."""
     hubs = [rotor.position[:2] for rotor in rotors]
+    if any(isinstance(x, np.ndarray) for hub in hubs for x in hub):
+        fleet = np.array([np.broadcast_arrays(*hub) for hub in hubs]).transpose(2, 0, 1)
+        return np.array([_radius_among(each) for each in fleet.tolist()])
+    return _radius_among(hubs)
+
+
+def _radius_among(hubs: Sequence[Sequence[float]]) -> float:
     gaps = [gap for i, a in enumerate(hubs) for b in hubs[:i] if (gap := math.dist(a, b)) > 0.005]
     return round(0.4 * min(gaps), 6) if gaps else 0.1
+
+
+def plain(value: Any) -> Any:
+    """A single number as a float, and an array as it is."""
+    return value if np.ndim(value) else float(value)
+
+
+def least(values: Sequence[Any]) -> Any:
+    return plain(reduce(np.minimum, values))
 
 
 def estimated_inertia(
@@ -68,20 +104,23 @@ def estimated_inertia(
 ) -> Any:
     """Point masses at the hubs, a ring around each rotor if ducted, and a ball for the rest."""
     in_ducts = _IN_THE_DUCTS * is_ducted
-    per_mass, span = np.zeros((3, 3)), 0.0
+    places = [(i, k) for i in range(3) for k in range(i, 3)]
+    per_mass: dict[tuple[int, int], Any] = dict.fromkeys(places, 0.0)
+    span: Any = 0.0
     for rotor, radius in zip(rotors, radii, strict=True):
-        offset, axis = np.subtract(rotor.position, center), np.array(rotor.axis)
-        squared = float((offset * offset).sum())
-        as_point = squared * np.eye(3) - np.outer(offset, offset)
-        as_ring = radius * radius / 2 * (np.eye(3) + np.outer(axis, axis))
-        per_mass += ((_AT_THE_HUBS + in_ducts) * as_point + in_ducts * as_ring) / len(rotors)
-        span += max(squared, radius * radius) / len(rotors)
-    per_mass += (1 - _AT_THE_HUBS - in_ducts) * 0.4 * _BALL_RADIUS**2 * span * np.eye(3)
+        r, axis = [at - off for at, off in zip(rotor.position, center, strict=True)], rotor.axis
+        squared = r[0] * r[0] + r[1] * r[1] + r[2] * r[2]
+        for i, k in places:
+            as_point = (squared if i == k else 0.0) - r[i] * r[k]
+            as_ring = radius * radius / 2 * ((i == k) + axis[i] * axis[k])
+            share = ((_AT_THE_HUBS + in_ducts) * as_point + in_ducts * as_ring) / len(rotors)
+            per_mass[i, k] = per_mass[i, k] + share
+        span = span + np.maximum(squared, radius * radius) / len(rotors)
+    for i in range(3):
+        per_mass[i, i] = per_mass[i, i] + (1 - _AT_THE_HUBS - in_ducts) * 0.4 * _BALL_RADIUS**2 * span
 
-    inertia = mass * np.where(abs(per_mass) > 1e-12 * per_mass.trace(), per_mass, 0.0)
-    is_diagonal = np.count_nonzero(inertia) == 3
-    return tuple(np.diag(inertia).tolist()) if is_diagonal else _as_tuples(inertia)
-
-
-def _as_tuples(matrix: Floats) -> Any:
-    return tuple(map(tuple, matrix.tolist()))
+    negligible = 1e-12 * (per_mass[0, 0] + per_mass[1, 1] + per_mass[2, 2])
+    inertia = {at: plain(mass * np.where(abs(x) > negligible, x, 0.0)) for at, x in per_mass.items()}
+    if not any(np.any(inertia[i, k]) for i, k in places if i != k):
+        return tuple(inertia[i, i] for i in range(3))
+    return tuple(tuple(inertia[min(i, k), max(i, k)] for k in range(3)) for i in range(3))

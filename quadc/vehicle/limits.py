@@ -33,9 +33,10 @@ def limit_table(parameters: Floats, rotors: int, max_dt: Floats, controllable: F
     names = parameter_names(rotors)
     own = [parameters[:, names.index(name)] for name in ("command_delay", "nominal_voltage")]
     band = [of_each_rotor(parameters, names, name) for name in ("pulse_low", "pulse_high")]
-    lags = [of_each_rotor(parameters, names, f"motor_time_constant{way}") for way in ("", "_down")]
-    others = np.hstack(lags)
-    set_by_stability = max_dt < np.where(others > 0, others, np.inf).min(1, initial=_LONGEST_DT)
+    set_by_stability = max_dt < _LONGEST_DT
+    for way in ("", "_down") if set_by_stability.any() else ():
+        lags = of_each_rotor(parameters, names, f"motor_time_constant{way}")
+        set_by_stability &= (lags != max_dt[:, None]).all(axis=1)
     return np.column_stack([max_dt, controllable, set_by_stability, *own, *band])
 
 

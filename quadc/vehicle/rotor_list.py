@@ -1,5 +1,9 @@
-"""From a file's layout or rotor list to rotors, and from each rotor's keys to the core's."""
+"""From a file's layout or rotor list to rotors, and from each rotor's keys to the core's.
 
+Any number here may be an array, with a value for each of many vehicles.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,39 +27,51 @@ _NEEDS = (
 _REQUIRED = ("thrust_coefficient", "torque_coefficient", "max_thrust", "motor_time_constant")
 _KEYS = tuple(RotorDefaults.model_fields)
 
+PerRotor = Mapping[str, Sequence[Any]]  # keys with a value for each rotor, which overrule the file
 
-def rotors_of(file: VehicleFile, document: Document) -> tuple[Rotor, ...]:
+
+def is_set(value: Any) -> bool:
+    """Whether it is more than absent or zero, in any vehicle."""
+    return bool(value.any()) if isinstance(value, np.ndarray) else bool(value)
+
+
+def or_else(value: Any, default: Any) -> Any:
+    return default if value is None else value
+
+
+def rotors_of(file: VehicleFile, document: Document, each: PerRotor) -> tuple[Rotor, ...]:
     """Every rotor, in quadc's body frame."""
     if file.layout != "octo_coax":
         for name in sorted({"coaxial_spacing", "coaxial_efficiency"} & file.model_fields_set):
             raise document.error((name,), f"'{name}' goes only with 'layout: octo_coax'")
-    return _listed(file, document) if file.rotors else _laid_out(file, document)
+    return (_listed if file.rotors else _laid_out)(file, document, each)
 
 
-def _laid_out(file: VehicleFile, document: Document) -> tuple[Rotor, ...]:
+def _laid_out(file: VehicleFile, document: Document, each: PerRotor) -> tuple[Rotor, ...]:
     if file.arm_length is None:
         raise document.error((), "missing key 'arm_length' (m), or a list of 'rotors'")
-    shared, rotors = _keys_of(file, file, document, ()), []
+    shared, rotors = _keys_of(file, file, document, (), {}), []
     for index, ((x, y, z), spin) in enumerate(
         place_rotors(file.layout or "quad_x", file.arm_length)
     ):
-        keys = shared
+        own = {name: values[index] for name, values in each.items()}
+        keys = _keys_of(file, file, document, (), own) if own else shared
         if file.layout == "octo_coax":
             is_lower = index >= 4
             z += file.coaxial_spacing * (-0.5 if is_lower else 0.5)
-            keys = _weakened(shared, file.coaxial_efficiency) if is_lower else shared
+            keys = _weakened(keys, file.coaxial_efficiency) | own if is_lower else keys
         rotors.append(Rotor(position=(x, y, z), spin=spin, axis=_UP, **keys))
     return tuple(rotors)
 
 
 def _weakened(keys: dict[str, Any], share: float) -> dict[str, Any]:
     """A rotor that gives this share of the thrust and torque at each speed."""
-    numbers = {k: share * keys[k] for k in ("thrust_coefficient", "max_thrust") if keys[k]}
+    numbers = {k: share * keys[k] for k in ("thrust_coefficient", "max_thrust") if is_set(keys[k])}
     curves = ("thrust_curve", "torque_curve", "pulse_thrust", "pulse_torque")
     return keys | numbers | {k: tuple(share * term for term in keys[k]) for k in curves if keys[k]}
 
 
-def _listed(file: VehicleFile, document: Document) -> tuple[Rotor, ...]:
+def _listed(file: VehicleFile, document: Document, each: PerRotor) -> tuple[Rotor, ...]:
     return tuple(
         Rotor(
             position=geometry.in_body_frame(file.frame, entry.position),
@@ -63,28 +79,30 @@ def _listed(file: VehicleFile, document: Document) -> tuple[Rotor, ...]:
             axis=geometry.unit(geometry.in_body_frame(file.frame, entry.axis))
             if entry.axis
             else _UP,
-            **_keys_of(entry, file, document, ("rotors", index)),
+            **_keys_of(entry, file, document, ("rotors", index), {name: values[index] for name, values in each.items()}),
         )
         for index, entry in enumerate(file.rotors)
     )
 
 
 def _keys_of(
-    entry: RotorDefaults, file: VehicleFile, document: Document, place: Key
+    entry: RotorDefaults, file: VehicleFile, document: Document, place: Key, overruling: dict[str, Any]
 ) -> dict[str, Any]:
     """A rotor's own values where it gives them, and otherwise the vehicle's."""
     own = entry.model_fields_set
     displaced = set().union(*map(displaced_by, own))
     keys = {name: getattr(entry if name in own | displaced else file, name) for name in _KEYS}
+    for name, value in overruling.items():
+        keys |= dict.fromkeys(displaced_by(name)) | {name: value}
     for name, needed in _NEEDS:
-        if keys[name] not in (None, False) and keys[needed] is None:
+        if is_set(keys[name]) and keys[needed] is None:
             raise document.error(
                 (*place, name) if name in own else (name,), f"'{name}' needs '{needed}' too"
             )
 
     if keys["max_thrust"] is None and keys["pulse_speed"] and (curve := _curve(keys, "thrust")):
-        top = float(np.polyval(curve, np.polyval(keys["pulse_speed"], keys["pulse_band"][1])))
-        if not top > 0:
+        top = polynomial(curve, polynomial(keys["pulse_speed"], keys["pulse_band"][1]))
+        if not np.all(top > 0):
             raise document.error(
                 (*place, "pulse_band"), "the curves give no thrust at the band's top"
             )
@@ -97,13 +115,21 @@ def _keys_of(
     return keys
 
 
+def polynomial(terms: Sequence[Any], x: Any) -> Any:
+    """The highest power comes first."""
+    value = terms[0]
+    for term in terms[1:]:
+        value = value * x + term
+    return value
+
+
 def _curve(keys: dict[str, Any], quantity: str) -> Triple | None:
     """Thrust or torque as terms in w^2, w and 1, however it was given."""
     if in_pulses := keys[f"pulse_{quantity}"]:
         (a, b, c), (slope, offset) = in_pulses, keys["pulse_speed"]
         idle = -offset / slope  # the pulse width is idle + w / slope
         return a / slope / slope, (2 * a * idle + b) / slope, (a * idle + b) * idle + c
-    if quantity == "thrust" and keys["thrust_coefficient"]:
+    if quantity == "thrust" and keys["thrust_coefficient"] is not None:
         return keys["thrust_coefficient"], 0.0, 0.0
     curve: Triple | None = keys[f"{quantity}_curve"]
     return curve
@@ -115,7 +141,7 @@ def core_parameters(rotor: Rotor, radius: float) -> dict[str, Any]:
     square, slope, offset = _curve(keys, "thrust") or (0.0, 0.0, 0.0)
     low, high = rotor.pulse_band or (0.0, 0.0)
     pulse_slope, pulse_offset = rotor.pulse_speed or (0.0, 0.0)
-    return {name: value or 0.0 for name, value in keys.items()} | {
+    return {name: or_else(value, 0.0) for name, value in keys.items()} | {
         "spin": SPINS[rotor.spin],
         "rotor_radius": radius,
         "edgewise_drag": rotor.rotor_drag[0],

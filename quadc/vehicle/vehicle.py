@@ -88,7 +88,7 @@ class Vehicle(RotorKeys):
         )
         if (each < 0).any():
             raise InputError(f"thrust must be at least 0 N, got {each.min():g}")
-        return _native.speed_for_thrust(self._parameters, count, each)
+        return _native.speed_for_thrust(self._parameters[None], count, each[None])[0]
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a Vehicle is immutable: use load_vehicle(vehicle, {name}=...)")
@@ -119,6 +119,14 @@ def vehicle_from(document: Document) -> Vehicle:
     vehicle = object.__new__(Vehicle)
     vars(vehicle).update(attributes, _keys=keys, _parameters=parameters)
     return vehicle
+
+
+def with_parameters(vehicle: Vehicle, parameters: Floats) -> Vehicle:
+    """A stand-in that flies by these parameters. Its attributes are still those of `vehicle`."""
+    other = object.__new__(Vehicle)
+    vars(other).update(vars(vehicle), _parameters=parameters)
+    vars(other).pop("_prepared", None)
+    return other
 
 
 def given_keys(vehicle: Vehicle) -> dict[str, Any]:

@@ -11,6 +11,8 @@ cdef extern from "engine.h" nogil:
         const void *gusts
         int box_count, water_count, gust_count, is_turbulent
         uint64_t seed
+        const void *box_tree
+        const void *water_tree
 
     ctypedef struct qc_strided:
         const void *first
@@ -37,6 +39,18 @@ cdef extern from "engine.h" nogil:
         const double *voltages
         double dt
         int64_t steps
+        void *applied
+
+    ctypedef void qc_step_blocks(const qc_fleet *, const qc_order *, size_t, size_t) noexcept nogil
+
+    ctypedef struct qc_reading:
+        size_t start, stop
+        qc_strided units
+        void *rows
+
+    ctypedef struct qc_sequence:
+        size_t length, command_stride, reading_stride
+        qc_reading reading
 
     ctypedef struct qc_controller:
         int rotors
@@ -69,13 +83,17 @@ cdef extern from "engine.h" nogil:
         const char *instruction_set
         int lanes, scalar_bytes, is_software
         double (*epsilon)() noexcept nogil
-        void step_blocks(const qc_fleet *, const qc_order *, size_t, size_t) noexcept nogil
+        qc_step_blocks *step_blocks
+        void read_vectors(const qc_fleet *, const qc_reading *, size_t, size_t) noexcept nogil
         void mark_valid(const qc_fleet *, unsigned char *) noexcept nogil
         void observe(const qc_fleet *, void *) noexcept nogil
         int commands_are_finite(const qc_order *, size_t) noexcept nogil
         const qc_single *single
 
-    void qc_step_fleet(const qc_engine *, const qc_fleet *, const qc_order *, int)
+    const char qc_recipes[]
+
+    void qc_step_fleet(const qc_engine *, qc_step_blocks *, const qc_fleet *, const qc_order *,
+                       const qc_sequence *, int)
 
 
 cdef extern from "vehicle.h" nogil:
@@ -86,7 +104,7 @@ cdef extern from "vehicle.h" nogil:
         int count
 
     ctypedef struct qc_outline:
-        unsigned effects, controllable
+        unsigned effects, zero_terms, controllable
         double longest_timestep
 
     ctypedef struct qc_counts:
@@ -125,6 +143,9 @@ cdef extern from "runner/runner.h" nogil:
         double *memory
         void *record
         qc_fleet fleet
+        qc_step_blocks *exact
+        unsigned exact_effects
+        int exact_kind
 
     ctypedef struct qc_runner:
         double *memory
@@ -141,6 +162,8 @@ cdef extern from "runner/runner.h" nogil:
     const char *const qc_task_names[]
 
     void qc_start(qc_runner *)
+    int64_t qc_step_of(const qc_runner *)
+    int qc_kind_of(const qc_plant *)
     int qc_run(qc_runner *, int64_t)
     void qc_cast_picture(const double *, size_t, int, int, unsigned char *, float *)
     void qc_observe(qc_runner *)

@@ -8,6 +8,7 @@ cdef class Engine:
     cdef readonly int lanes
     cdef readonly bint is_software
     cdef readonly object bits_type
+    cdef Engine packer  # the type's engine for one vehicle, if lanes hold its values as floats
 
     cdef const core.qc_single *single(self) except NULL:
         if self.c == NULL or self.c.single == NULL:
@@ -40,6 +41,16 @@ cdef class Engine:
         single.widen(self.bits_of(stored, count), doubles_of(values, count), count)
         return values
 
+    def in_lanes(self, bits):
+        """Bit patterns as this engine's arrays hold them."""
+        if self.packer is None:
+            return bits
+        return self.packer.widen(bits).astype(np.float32).view(np.uint32)
+
+    def from_lanes(self, held):
+        """The inverse of `in_lanes`."""
+        return held if self.packer is None else self.packer.narrow(held.view(np.float32))
+
     def operate(self, int operation, uint64_t a, uint64_t b=0, uint64_t c=0):
         """One of TAPE_OPERATIONS, given by its place there, on bit patterns."""
         return self.single().operate(operation, a, b, c)
@@ -62,6 +73,9 @@ cdef register(const core.qc_engine *c, bint is_instrument):
     engine.lanes = c.lanes
     engine.is_software = c.is_software
     engine.bits_type = np.dtype(f"{'c' if c.scalar_bytes > 8 else 'u'}{c.scalar_bytes}")
+    if c.is_software and c.lanes > 1:
+        engine.packer = ENGINES[engine.scalar]["none"]
+        engine.bits_type = engine.packer.bits_type
     if is_instrument:
         INSTRUMENTS[engine.scalar] = engine
     else:

@@ -16,6 +16,7 @@ cdef class Fleet:
     cdef core.qc_fleet c
     cdef Py_ssize_t blocks
     cdef tuple kept, rate_arrays
+    cdef list kernels  # by kind of command, once used
 
     def __cinit__(self, Engine engine not None, Py_ssize_t count, int rotors, unsigned effects,
                   constants, extras, wind, states, Scenery scenery, clocks, queues, delays):
@@ -27,7 +28,7 @@ cdef class Fleet:
         self.c.constants = self.own_or_shared(constants, constant_count(rotors))
         self.c.wind = self.own_or_shared(wind, 3)
         self.c.states = engine.bits_of(states, self.blocks * core.qc_stored_size(rotors, effects))
-        if extras is not None or effects & ~BASE_EFFECTS:
+        if extras is not None or effects & ~(BASE_EFFECTS | ZERO_TERMS):
             self.c.extras = self.own_or_shared(extras, extra_count(rotors))
         attach_scenery(&self.c, scenery, engine)
         if clocks is not None or self.c.scenery.is_turbulent or self.c.scenery.gust_count:
@@ -38,6 +39,7 @@ cdef class Fleet:
             self.c.queue_rows = max(0, delays.max())
             self.c.queues = engine.bits_of(queues, self.blocks * self.c.queue_rows * rotors)
         self.kept = (constants, extras, wind, states, scenery, clocks, queues, delays)
+        self.kernels = [None] * (RATES + 1)
 
     cdef core.qc_strided own_or_shared(self, array, Py_ssize_t width) except *:
         cdef bint shared = len(array) == 1
@@ -53,44 +55,120 @@ cdef class Fleet:
         self.c.rate_gains = strided
         self.rate_arrays = (gains, loops)
 
+    def own_kernel(self, int kind):
+        """A kernel that this fleet alone uses, and that nothing reviews."""
+        self.kernels[kind] = Kernel(self.engine, self.c.rotors, self.c.effects, kind)
+        return self.kernels[kind]
+
     def step(self, commands, double dt, steps, int threads, kind, voltages):
         """Step in place. False, with nothing done, unless `commands` is a finite plain array."""
         cdef core.qc_order order
         cdef int64_t left = read_steps(steps)
+        if not self.read_order(commands, 2, dt, kind, voltages, &order):
+            return False
+        self.take_steps(&order, left, threads)
+        return True
+
+    def step_through(self, commands, double dt, steps, int threads, kind, voltages, units):
+        """`step` for each row of `commands`. Returns the vectors before and after each, or None."""
+        cdef core.qc_order order
+        cdef int64_t each = read_steps(steps)
+        if not self.read_order(commands, 3, dt, kind, voltages, &order):
+            return None
+        cdef Py_ssize_t left = len(commands), size = core.qc_vector_size(self.c.rotors, 0)
+        vectors = np.empty((left + 1, self.c.count, size), self.shown_type())
+        cdef core.qc_sequence sequence
+        sequence.command_stride = commands.nbytes // max(left, 1)
+        sequence.reading_stride = vectors.strides[0]
+        sequence.reading = self.reading(0, size, units, vectors)
+        self.engine.c.read_vectors(&self.c, &sequence.reading, 0, self.blocks)
+        sequence.reading.rows = <char *>sequence.reading.rows + sequence.reading_stride
+
+        cdef int64_t together = self.steps_between_signal_checks() // max(each, 1)
+        while left > 0:
+            sequence.length, order.steps = min(left, max(together, 1)), each
+            if together:
+                self.run(&order, &sequence, threads)
+            else:
+                self.take_steps(&order, each, threads)
+                self.engine.c.read_vectors(&self.c, &sequence.reading, 0, self.blocks)
+            left -= sequence.length
+            order.commands = <char *>order.commands + sequence.length * sequence.command_stride
+            sequence.reading.rows = (
+                <char *>sequence.reading.rows + sequence.length * sequence.reading_stride
+            )
+            PyErr_CheckSignals()
+        return vectors
+
+    cdef bint read_order(self, commands, int axes, double dt, kind, voltages,
+                         core.qc_order *order) except -1:
         order.kind, order.dt = RATES if kind == "rates" else KINDS[kind] & 3, dt
         if order.kind == RATES and self.c.rate_loops == NULL:
             raise ValueError("this kind of command needs rate loops")
-        cdef int width = 4 if order.kind >= WRENCH else self.c.rotors
         if order.kind != SPEED and self.c.extras.first == NULL:
             raise ValueError("this kind of command needs the extras")
         order.voltages = NULL if voltages is None else doubles_of(voltages, self.c.count)
-        if not self.is_plain(commands, width):
+        if not self.is_plain(commands, axes, 4 if order.kind >= WRENCH else self.c.rotors):
             return False
-        order.commands = cnp.PyArray_DATA(commands)
+        order.commands, order.applied = cnp.PyArray_DATA(commands), NULL
         order.commands_are_float = cnp.PyArray_TYPE(commands) == cnp.NPY_FLOAT
-        if not self.engine.c.commands_are_finite(&order, self.c.count * width):
-            return False
+        return self.engine.c.commands_are_finite(order, cnp.PyArray_SIZE(commands))
 
-        cdef int64_t cost = self.blocks * (SOFTWARE_COST if self.engine.is_software else 1)
-        cdef int64_t chunk = max(1, BLOCK_STEPS_BETWEEN_SIGNAL_CHECKS // cost)
-        while left > 0:
-            order.steps = min(left, chunk)
-            with nogil:
-                core.qc_step_fleet(self.engine.c, &self.c, &order, threads)
-            left -= order.steps
-            if left > 0:
-                PyErr_CheckSignals()
-        return True
-
-    cdef bint is_plain(self, commands, int width) noexcept:
+    cdef bint is_plain(self, commands, int axes, int width) noexcept:
         return (
             cnp.PyArray_CheckExact(commands)
             and cnp.PyArray_ISCARRAY_RO(commands)
             and cnp.PyArray_TYPE(commands) in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE)
-            and cnp.PyArray_NDIM(commands) == 2
-            and <size_t>cnp.PyArray_DIM(commands, 0) == self.c.count
-            and cnp.PyArray_DIM(commands, 1) == width
+            and cnp.PyArray_NDIM(commands) == axes
+            and <size_t>cnp.PyArray_DIM(commands, axes - 2) == self.c.count
+            and cnp.PyArray_DIM(commands, axes - 1) == width
         )
+
+    cdef inline int64_t steps_between_signal_checks(self) noexcept:
+        cdef int64_t cost = self.blocks * (SOFTWARE_COST if self.engine.is_software else 1)
+        return max(1, BLOCK_STEPS_BETWEEN_SIGNAL_CHECKS // cost)
+
+    cdef int take_steps(self, core.qc_order *order, int64_t left, int threads) except -1:
+        while left > 0:
+            order.steps = min(left, self.steps_between_signal_checks())
+            self.run(order, NULL, threads)
+            left -= order.steps
+            if left > 0:
+                PyErr_CheckSignals()
+        return 0
+
+    cdef int run(self, const core.qc_order *order, const core.qc_sequence *sequence,
+                 int threads) except -1:
+        cdef int kind = order.kind
+        if self.kernels[kind] is None:
+            self.kernels[kind] = kernel_for(self.engine, self.c.rotors, self.c.effects, kind)
+        cdef core.qc_step_blocks *step_blocks = (<Kernel>self.kernels[kind]).for_work(
+            self.blocks * order.steps * (sequence.length if sequence else 1)
+        )
+        with nogil:
+            core.qc_step_fleet(self.engine.c, step_blocks, &self.c, order, sequence, threads)
+        return 0
+
+    def columns(self, Py_ssize_t start, Py_ssize_t stop, units):
+        """These entries of each vector. `units` has a row for each vehicle, or one for all."""
+        if not 0 <= start < stop <= core.qc_vector_size(self.c.rotors, 0):
+            raise ValueError("these are no entries of a state vector")
+        rows = np.empty((self.c.count, stop - start), self.shown_type())
+        cdef core.qc_reading reading = self.reading(start, stop, units, rows)
+        self.engine.c.read_vectors(&self.c, &reading, 0, self.blocks)
+        return rows
+
+    cdef shown_type(self):
+        return np.float32 if self.engine.scalar == "float32" else np.float64
+
+    cdef core.qc_reading reading(self, size_t start, size_t stop, units, rows) except *:
+        cdef core.qc_reading reading
+        cdef Py_ssize_t size = core.qc_vector_size(self.c.rotors, 0)
+        cdef bint shared = len(units) == 1
+        reading.start, reading.stop, reading.rows = start, stop, cnp.PyArray_DATA(rows)
+        reading.units.first = doubles_of(units, size if shared else size * self.c.count)
+        reading.units.stride = 0 if shared else size * sizeof(double)
+        return reading
 
     def valid(self):
         valid = np.empty(self.c.count, bool)

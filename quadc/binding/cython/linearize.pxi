@@ -22,7 +22,7 @@ def linearize(Stepper model not None, states, clocks, commands, str kind, voltag
     cdef Py_ssize_t count = len(states), rows = form.size - attitude_as_error
     cdef Py_ssize_t width = 4 if kind == "wrench" else form.rotors
     cdef const double *given = doubles_of(commands, count * width)
-    cdef core.qc_order order = [KINDS[kind], given, False, NULL, dt, 1]
+    cdef core.qc_order order = [KINDS[kind], given, False, NULL, dt, 1, NULL]
     if voltages is not None:
         order.voltages = doubles_of(voltages, count)
 

@@ -14,6 +14,7 @@ cdef class Replay:
     """
 
     cdef const core.qc_engine *engine
+    cdef Kernel kernel
     cdef core.qc_fleet fleet
     cdef core.qc_order order
     cdef double *states
@@ -42,6 +43,7 @@ cdef class Replay:
             self.fleet.effects |= <unsigned>EFFECTS["WIND"]
         self.order.kind, self.order.commands_are_float = KINDS[kind], False
         self.order.dt, self.order.steps = dt / substeps, substeps
+        self.kernel = kernel_for(form.engine, form.rotors, self.fleet.effects, self.order.kind)
         self.kept = (model, states, commands, voltages, winds)
 
     cdef void point_at(self, Py_ssize_t row, double *x) noexcept nogil:
@@ -62,6 +64,7 @@ cdef class Replay:
         cdef double rate[MAX_VECTOR]
         cdef double *logged
         cdef Py_ssize_t row, i
+        cdef core.qc_step_blocks *step_blocks = self.kernel.for_work(self.rows * self.order.steps)
         with nogil:
             for row in range(self.rows):
                 logged = self.states + row * self.size
@@ -71,7 +74,7 @@ cdef class Replay:
                 memcpy(x, logged, self.size * sizeof(double))
                 self.point_at(row, x)
                 self.engine.single.derivative(&self.fleet, &self.order, rate)
-                self.engine.step_blocks(&self.fleet, &self.order, 0, 1)
+                step_blocks(&self.fleet, &self.order, 0, 1)
                 for i in range(3):
                     out[6 * row + i] = rate[3 + i]
                     out[6 * row + 3 + i] = (x[RATES_AT + i] - logged[RATES_AT + i]) / self.dt
@@ -89,10 +92,13 @@ cdef class Replay:
         cdef double *out = doubles_of(result, marks * 3)
         cdef double x[MAX_VECTOR]
         cdef Py_ssize_t row, carried = (self.size - ATTITUDE_AT) * sizeof(double)
+        cdef core.qc_step_blocks *step_blocks = self.kernel.for_work(
+            marks * stride * self.order.steps
+        )
         memcpy(x, self.states + start * self.size, ATTITUDE_AT * sizeof(double))
         for row in range(start, start + marks * stride):
             memcpy(x + ATTITUDE_AT, self.states + row * self.size + ATTITUDE_AT, carried)
             self.point_at(row, x)
-            self.engine.step_blocks(&self.fleet, &self.order, 0, 1)
+            step_blocks(&self.fleet, &self.order, 0, 1)
             memcpy(out + 3 * ((row - start) // stride), x, 3 * sizeof(double))
         return result

@@ -28,16 +28,22 @@ cdef dict task_types():
 RECORD_FIELDS, TASK_TYPES = record_fields(), task_types()
 
 
+cdef enum:
+    STEPS_BETWEEN_KERNEL_CHECKS = 64
+
+
 @cython.final
 cdef class Runner:
     """`memory` is a sealed `records.Memory`. Each plant is a model and its record's place."""
 
     cdef core.qc_runner c
     cdef tuple kept
+    cdef list kernels  # each plant's
+    cdef int64_t counted  # the step up to which they know their work
 
     def __cinit__(self, memory, block, list plants not None):
         words = memory.words
-        self.kept = (words, block, tuple(plants))
+        self.kept, self.kernels = (words, block, tuple(plants)), [None] * len(plants)
         self.c.memory = doubles_of(words, len(words))
         self.c.block = doubles_of(block, block.size)
         self.c.plants = <core.qc_plant *>PyMem_Calloc(len(plants), sizeof(core.qc_plant))
@@ -59,12 +65,32 @@ cdef class Runner:
 
     def start(self):
         core.qc_start(&self.c)
+        self.counted = -1
 
     def run(self, int64_t last):
         cdef int outcome
+        cdef int64_t step = core.qc_step_of(&self.c)
+        if self.counted < 0 or step - self.counted >= STEPS_BETWEEN_KERNEL_CHECKS:
+            self.choose_kernels(0 if self.counted < 0 else step - self.counted)
+            self.counted = step
         with nogil:
             outcome = core.qc_run(&self.c, last)
         return outcome
+
+    cdef choose_kernels(self, int64_t steps):
+        """A change or a fault may have given a plant another shape."""
+        cdef core.qc_plant *plant
+        cdef Kernel kernel
+        cdef int i
+        for i in range(self.c.plant_count):
+            plant, kernel = self.c.plants + i, self.kernels[i]
+            if kernel is None or kernel.effects != plant.fleet.effects:
+                kernel = self.kernels[i] = kernel_for(
+                    (<Stepper>self.kept[2][i][0])._format.engine, plant.fleet.rotors,
+                    plant.fleet.effects, core.qc_kind_of(plant)
+                )
+            plant.exact = kernel.for_work(steps)
+            plant.exact_effects, plant.exact_kind = kernel.effects, kernel.kind
 
     def observe(self):
         core.qc_observe(&self.c)

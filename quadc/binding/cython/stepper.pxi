@@ -20,6 +20,7 @@ cdef class Stepper:
     cdef readonly object limits
     cdef core.qc_fleet fleet
     cdef tuple kept
+    cdef list kernels  # by kind of command, once used
     cdef double max_dt, delay
     cdef double per_unit[4]
     cdef double low[4][MAX_COMMAND]
@@ -49,6 +50,7 @@ cdef class Stepper:
         memcpy(self.low, ready.low, sizeof(self.low))
         memcpy(self.high, ready.high, sizeof(self.high))
         memcpy(self.usable, ready.usable, sizeof(self.usable))
+        self.kernels = [None] * RATES
         self._format = form
 
     cdef take_limits(self, Format form, limits):
@@ -103,6 +105,7 @@ cdef class Stepper:
                 raise InputError(self.limits.refusal(kind))
         call.order.kind, call.order.commands = code, call.command
         call.order.commands_are_float, call.order.voltages = False, NULL
+        call.order.applied = NULL
         return 4 if code == WRENCH else self.fleet.rotors
 
     cdef inline int read_command(self, command, kind, voltage, bint strict, Call *call) except -1:
@@ -154,6 +157,13 @@ cdef class Stepper:
                                speeds)
         return fitted[0]
 
+    cdef inline core.qc_step_blocks *steps_for(self, int kind, int64_t steps) except NULL:
+        if self.kernels[kind] is None:
+            self.kernels[kind] = kernel_for(
+                self._format.engine, self.fleet.rotors, self.fleet.effects, kind
+            )
+        return (<Kernel>self.kernels[kind]).for_work(steps)
+
     def step(self, state, command, dt, steps=1, *, kind="speed", voltage=None):
         """The state after holding `command` for `steps` steps of `dt` s.
 
@@ -166,16 +176,17 @@ cdef class Stepper:
         self.read_command(command, kind, voltage, True, &call)
         cdef State result = self.successor(start, dt, &call)
         cdef int64_t left = read_steps(steps)
-        cdef const core.qc_engine *engine = self._format.engine.c
+        cdef core.qc_step_blocks *step_blocks
 
         while left > STEPS_WITH_THE_GIL:
             call.order.steps = min(left, <int64_t>STEPS_BETWEEN_SIGNAL_CHECKS)
+            step_blocks = self.steps_for(call.order.kind, call.order.steps)
             with nogil:
-                engine.step_blocks(&call.fleet, &call.order, 0, 1)
+                step_blocks(&call.fleet, &call.order, 0, 1)
             left -= call.order.steps
             PyErr_CheckSignals()
         call.order.steps = left
-        engine.step_blocks(&call.fleet, &call.order, 0, 1)
+        self.steps_for(call.order.kind, left)(&call.fleet, &call.order, 0, 1)
         return result
 
     def _rollout(self, state, commands, dt, kind="speed", voltage=None, bint observes=False):
@@ -196,16 +207,17 @@ cdef class Stepper:
         cdef Py_ssize_t size = self._format.size + 1 + (self.observed_size() if observes else 0)
         rows = np.empty((steps + 1, size))
         cdef double *out = doubles_of(rows, (steps + 1) * size)
-        cdef const core.qc_engine *engine = self._format.engine.c
+        cdef core.qc_step_blocks *step_blocks
         call.order.steps = 1
         self.record(&call, observes, out)
         while row < steps:
             end = min(steps, row + STEPS_BETWEEN_SIGNAL_CHECKS)
+            step_blocks = self.steps_for(call.order.kind, end - row)
             with nogil:
                 while row < end:
                     call.order.commands = command + row * width
                     call.order.voltages = volts + row if volts else NULL
-                    engine.step_blocks(&call.fleet, &call.order, 0, 1)
+                    step_blocks(&call.fleet, &call.order, 0, 1)
                     row += 1
                     self.record(&call, observes, out + row * size)
             PyErr_CheckSignals()

@@ -21,6 +21,7 @@ REMAINDER_GAIN = core.qc_remainder_gain
 cdef unsigned COMPENSATED = EFFECTS["COMPENSATED"], BASE_EFFECTS = EFFECTS["BASE_EFFECTS"]
 cdef unsigned WORLD = EFFECTS["WORLD"], IMPULSE = EFFECTS["IMPULSE"]
 cdef unsigned CARRIES_SUMS = EFFECTS["CARRIES_SUMS"], KEEPS_CRASH = EFFECTS["KEEPS_CRASH"]
+cdef unsigned ZERO_TERMS = EFFECTS["ZERO_TERMS"]
 cdef unsigned LAYOUT = COMPENSATED | CARRIES_SUMS | KEEPS_CRASH | WORLD  # of a stored state
 
 
@@ -43,17 +44,27 @@ cdef int extra_count(int rotors) except -1:
 
 
 def bad_parameter(parameters, int rotors):
-    """The name of the first parameter that breaks I1, or None."""
-    cdef const double *given = doubles_of(parameters, parameter_count(rotors))
-    cdef const char *name = core.qc_bad_parameter(given, rotors)
-    return name.decode() if name else None
+    """The first row that breaks I1 and the name of its parameter, or (0, None)."""
+    cdef Py_ssize_t row, count = len(parameters), width = parameter_count(rotors)
+    cdef const double *given = doubles_of(parameters, count * width)
+    cdef const char *name
+    for row in range(count):
+        name = core.qc_bad_parameter(given + row * width, rotors)
+        if name:
+            return row, name.decode()
+    return 0, None
 
 
 def speed_for_thrust(parameters, int rotors, thrusts):
-    cdef const double *given = doubles_of(parameters, parameter_count(rotors))
-    cdef const double *wanted = doubles_of(thrusts, rotors)
-    cdef int i
-    return np.array([core.qc_speed_for_thrust(given, rotors, i, wanted[i]) for i in range(rotors)])
+    """For each row of parameters, and each rotor."""
+    cdef Py_ssize_t i, count = len(parameters), width = parameter_count(rotors)
+    cdef const double *given = doubles_of(parameters, count * width)
+    cdef const double *wanted = doubles_of(thrusts, count * rotors)
+    speeds = np.empty((count, rotors))
+    cdef double *out = doubles_of(speeds, count * rotors)
+    for i in range(count * rotors):
+        out[i] = core.qc_speed_for_thrust(given + i // rotors * width, rotors, i % rotors, wanted[i])
+    return speeds
 
 
 def delays_in_steps(const double[:] delays, double dt):
@@ -105,31 +116,59 @@ def fitted_queues(queues, held, old_dts, int rows, double dt, speeds):
     return fitted[:, :rows]
 
 
-def prepare(parameters, int rotors, bint scaled, Engine trimmer=None):
+cdef enum:
+    MOST_CONSTANTS = 1024  # of either kind
+
+
+def prepare(parameters, int rotors, bint scaled, Engine trimmer=None, Engine rounder=None,
+            bint keeps_extras=True):
     """For each row of parameters: its constants, extras, state units and outline.
 
-    An outline is the effects, the controllable axes, the longest time step, and the units of
-    rotor speed, energy, moment and pulse width. The first is trimmed for `trimmer`, if given.
+    The first two are in float64, or else the bit patterns of `rounder`. An outline is the effects,
+    the controllable axes, the longest time step, the units of rotor speed, energy, moment and
+    pulse width, the zero terms, and the size of the largest constant. The first unit is trimmed
+    for `trimmer`, if given.
     """
     cdef Py_ssize_t row, count = len(parameters), width = parameter_count(rotors)
-    cdef double[:, ::1] constants = np.empty((count, constant_count(rotors)))
-    cdef double[:, ::1] extras = np.empty((count, extra_count(rotors)))
+    cdef Py_ssize_t base = constant_count(rotors), further = extra_count(rotors)
+    if max(base, further) > MOST_CONSTANTS:
+        raise ValueError("the constants do not fit")
+    cdef Engine engine = rounder or find_engine("float64")
+    cdef const core.qc_single *single = engine.single()
+    kind = engine.bits_type if rounder else np.float64
+    constants, extras = np.empty((count, base), kind), np.empty((count * keeps_extras, further), kind)
+    cdef char *constants_at = <char *>cnp.PyArray_DATA(constants)
+    cdef char *extras_at = <char *>cnp.PyArray_DATA(extras)
     cdef double[:, ::1] units = np.empty((count, core.qc_vector_size(rotors, 0)))
-    cdef double[:, ::1] outlines = np.empty((count, 7))
+    cdef double[:, ::1] outlines = np.empty((count, 9))
     cdef const double *given = doubles_of(parameters, count * width)
+    cdef double exact[2 * MOST_CONSTANTS]
+    cdef double *line
     cdef core.qc_outline outline
     for row in range(count):
-        core.qc_choose_units(given + row * width, rotors, scaled, &outlines[row, 3])
+        line = &outlines[row, 0]
+        core.qc_choose_units(given, rotors, scaled, line + 3)
         if trimmer is not None:
-            core.qc_prepare(
-                given + row * width, rotors, &outlines[row, 3], &constants[row, 0],
-                &extras[row, 0], &units[row, 0]
-            )
-            outlines[row, 3] *= trimmer.single().trim(&constants[row, 0], rotors)
-        outline = core.qc_prepare(
-            given + row * width, rotors, &outlines[row, 3], &constants[row, 0], &extras[row, 0],
-            &units[row, 0]
-        )
-        outlines[row, 0], outlines[row, 1] = outline.effects, outline.controllable
-        outlines[row, 2] = outline.longest_timestep
-    return np.asarray(constants), np.asarray(extras), np.asarray(units), np.asarray(outlines)
+            core.qc_prepare(given, rotors, line + 3, exact, exact + base, &units[row, 0])
+            line[3] *= trimmer.single().trim(exact, rotors)
+        outline = core.qc_prepare(given, rotors, line + 3, exact, exact + base, &units[row, 0])
+        line[0], line[1], line[2] = outline.effects, outline.controllable, outline.longest_timestep
+        line[7], line[8] = outline.zero_terms, largest_size(exact, base + further)
+        single.narrow(exact, constants_at + row * base * engine.c.scalar_bytes, base)
+        if keeps_extras:
+            single.narrow(exact + base, extras_at + row * further * engine.c.scalar_bytes, further)
+        given += width
+    return constants, extras, np.asarray(units), np.asarray(outlines)
+
+
+cdef double largest_size(const double *values, Py_ssize_t count) noexcept:
+    """Or NaN. Without their signs, the bit patterns have the order of the sizes."""
+    cdef uint64_t bits, largest = 0
+    cdef double size
+    cdef Py_ssize_t i
+    for i in range(count):
+        memcpy(&bits, values + i, sizeof(bits))
+        largest = max(largest, bits << 1)
+    largest >>= 1
+    memcpy(&size, &largest, sizeof(size))
+    return size

@@ -6,12 +6,15 @@
 
 typedef uint16_t bfloat16;
 
+#define BFLOAT16_EPSILON (1.0 / 128)
+
 QC_INLINE float bfloat16_to_float(bfloat16 a) { return float_of_bits((uint32_t)a << 16); }
 
-// A NaN survives if its lower half is zero, as is that of any result of bfloat16 operands.
-QC_INLINE bfloat16 bfloat16_round(uint32_t bits) {
-  return (bfloat16)((bits + 0x7FFFu + ((bits >> 16) & 1u)) >> 16);
-}
+// Its upper half is the nearest. A NaN survives if its lower half is zero, as is that of any result
+// of bfloat16 operands.
+#define BFLOAT16_NEAREST(bits) ((bits) + 0x7FFFu + ((bits) >> 16 & 1u))
+
+QC_INLINE bfloat16 bfloat16_round(uint32_t bits) { return (bfloat16)(BFLOAT16_NEAREST(bits) >> 16); }
 
 #define HALF(name) bfloat16_##name
 #define HALF_OPERATION QC_INLINE

@@ -21,6 +21,10 @@ HALF_OPERATION uint16_t HALF(add)(uint16_t a, uint16_t b) {
   return HALF(round)(bits_of_float(HALF(to_float)(a) + HALF(to_float)(b)));
 }
 
+HALF_OPERATION uint16_t HALF(subtract)(uint16_t a, uint16_t b) {
+  return HALF(round)(bits_of_float(HALF(to_float)(a) - HALF(to_float)(b)));
+}
+
 HALF_OPERATION uint16_t HALF(multiply)(uint16_t a, uint16_t b) {
   return HALF(round)(bits_of_float(HALF(to_float)(a) * HALF(to_float)(b)));
 }

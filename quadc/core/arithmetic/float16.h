@@ -6,13 +6,43 @@
 
 typedef uint16_t float16;
 
+#define FLOAT16_EPSILON (1.0 / 1024)
 #define FLOAT16_SIGN 0x8000u
 #define HALF_INFINITY 0x7C00u
 #define HALF_NAN 0x7E00u
 #define FLOAT16_LEAST_NORMAL 0x0400u
 #define FLOAT16_REBIAS ((127u - 15u) << 23)
 
+// The processor's own conversions.
+#if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP) && defined(__ARM_FEATURE_FMA)
+#define FLOAT16_WIDEN "vcvtb.f32.f16 %0, %1"
+#define FLOAT16_NARROW "vcvtb.f16.f32 %0, %1"
+#define FLOAT16_REGISTER "t"
+#elif defined(__GNUC__) && defined(__aarch64__) && defined(__ARM_FP)
+#define FLOAT16_WIDEN "fcvt %s0, %h1"
+#define FLOAT16_NARROW "fcvt %h0, %s1"
+#define FLOAT16_REGISTER "w"
+#elif defined(__GNUC__) && defined(__F16C__)
+#define FLOAT16_WIDEN "vcvtph2ps %1, %0"
+#define FLOAT16_NARROW "vcvtps2ph $0, %1, %0"
+#define FLOAT16_REGISTER "x"
+#endif
+
+// What such a register can hold. With 16 bits, GCC leaves a result there for the next operation.
+#if defined(__arm__) && !defined(__clang__)
+typedef uint16_t float16_held;
+#else
+typedef uint32_t float16_held;
+#endif
+
 QC_INLINE float float16_to_float(float16 a) {
+#ifdef FLOAT16_REGISTER
+  if (!__builtin_constant_p(a)) {
+    float value;
+    __asm__(FLOAT16_WIDEN : "=" FLOAT16_REGISTER(value) : FLOAT16_REGISTER((float16_held)a));
+    return value;
+  }
+#endif
   const uint32_t size = a & ~FLOAT16_SIGN;
   const uint32_t bits = size < FLOAT16_LEAST_NORMAL ? bits_of_float((float)size * 0x1p-24f)
                         : size < HALF_INFINITY      ? (size << 13) + FLOAT16_REBIAS
@@ -22,6 +52,13 @@ QC_INLINE float float16_to_float(float16 a) {
 
 // Floats near 0.5 are as far apart as the subnormals, so adding 0.5 rounds to one of those.
 QC_INLINE float16 float16_round(uint32_t bits) {
+#ifdef FLOAT16_REGISTER
+  if (!__builtin_constant_p(bits)) {
+    float16_held held;
+    __asm__(FLOAT16_NARROW : "=" FLOAT16_REGISTER(held) : FLOAT16_REGISTER(float_of_bits(bits)));
+    return (float16)held;
+  }
+#endif
   const uint32_t sign = bits >> 16 & FLOAT16_SIGN, size = bits & 0x7FFFFFFFu;
   if (size < bits_of_float(0x1p-14f)) {
     return (float16)(sign | (bits_of_float(float_of_bits(size) + 0.5f) - bits_of_float(0.5f)));
@@ -33,7 +70,11 @@ QC_INLINE float16 float16_round(uint32_t bits) {
 }
 
 #define HALF(name) float16_##name
+#ifdef FLOAT16_REGISTER
+#define HALF_OPERATION QC_INLINE
+#else
 #define HALF_OPERATION QC_OUT_OF_LINE
+#endif
 #include "binary32.h"
 
 #endif

@@ -12,7 +12,8 @@
 #define QC_CAMERA_FIELDS(X)                                                                 \
   X(PLACE, state) X(PLACE, center) X(VECTOR, mount) X(COUNT, is_offset) X(PLACE, turn)      \
   X(PLACE, pose) X(PLACE, intrinsics) X(COUNT, width) X(COUNT, height) X(NUMBER, reach)     \
-  X(NUMBER, ground_z) X(PLACE, boxes) X(COUNT, solid_count) X(COUNT, box_count)
+  X(NUMBER, ground_z) X(PLACE, boxes) X(COUNT, solid_count) X(COUNT, box_count) \
+  X(PLACE, box_tree)
 // clang-format on
 
 QC_RECORD(camera, QC_CAMERA_FIELDS);
@@ -57,7 +58,10 @@ QC_FUNCTION void cast_picture(const qc_camera *camera, const double *memory, int
     const qc_hit nothing = {camera->reach, v3_zero()};
     qc_hit hit = cast_at_ground(camera->ground_z, origin, ray, nothing);
     qc_i64 which = -1;
-    for (qc_i64 i = 0; i < camera->box_count; i++) {
+    qc_nearby near;
+    BOXES_ON_RAY(camera, memory, origin, ray, hit.distance, &near);
+    for (int n = 0; n < near.count; n++) {
+      const int i = nearby_number(&near, n);
       // A nanometre's margin shows a pond that is level with the ground.
       const qc_hit behind = {hit.distance + 1e-9, v3_zero()};
       const qc_hit on_box = cast_at_box(boxes + i, origin, ray, behind);

@@ -34,4 +34,9 @@ typedef struct {
   int is_due;      // a sensor may run on every step, and publishes only when due
 } qc_moment;
 
+// For a sensor whose record has the world's `box_count`, and its `box_tree` or 0.
+#define BOXES_ON_RAY(sensor, memory, origin, direction, reach, near)                            \
+  find_boxes_on_ray((sensor)->box_tree ? (const qc_box_node *)(memory + (sensor)->box_tree) : 0, \
+                    (int)(sensor)->box_count, origin, direction, reach, near)
+
 #endif

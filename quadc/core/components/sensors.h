@@ -16,7 +16,7 @@
 // `seen` and `rate_seen` carry whether anything was in reach, through each output's delay.
 #define QC_RANGEFINDER_FIELDS(X)                                                           \
   X(PLACE, state) X(PLACE, center) X(VECTOR, mount) X(COUNT, is_offset) X(VECTOR, axis)    \
-  X(NUMBER, reach) X(NUMBER, ground_z) X(PLACE, boxes) X(COUNT, box_count)                 \
+  X(NUMBER, reach) X(NUMBER, ground_z) X(PLACE, boxes) X(COUNT, box_count) X(PLACE, box_tree)               \
   X(CONDITIONER, range) X(CONDITIONER, rate) X(CONDITIONER, seen) X(CONDITIONER, rate_seen)
 
 #define QC_ENCODER_FIELDS(X)                                                               \
@@ -96,8 +96,11 @@ QC_FUNCTION void run_rangefinder(qc_rangefinder *finder, const qc_moment *now) {
   const vec3 origin = v3_add(v3_load(x + POSITION), m3_apply(rotation, arm));
   const qc_hit nothing = {finder->reach, v3_zero()};
   qc_hit hit = cast_at_ground(finder->ground_z, origin, direction, nothing);
-  for (qc_i64 i = 0; i < finder->box_count; i++) {
-    hit = cast_at_box((const qc_box *)(now->memory + finder->boxes) + i, origin, direction, hit);
+  qc_nearby near;
+  BOXES_ON_RAY(finder, now->memory, origin, direction, hit.distance, &near);
+  for (int k = 0; k < near.count; k++) {
+    const qc_box *box = (const qc_box *)(now->memory + finder->boxes) + nearby_number(&near, k);
+    hit = cast_at_box(box, origin, direction, hit);
   }
 
   const double facing = v3_dot(hit.normal, direction);

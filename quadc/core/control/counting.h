@@ -7,7 +7,7 @@
 
 enum { QC_LONG_AGO = 1 << 30 };
 
-#ifdef REAL_IS_SOFTWARE
+#if defined(REAL_IS_SOFTWARE) && REAL_IS_SOFTWARE
 QC_INLINE real ratio_of(int part, int whole) { return REAL((double)part / whole); }
 QC_INLINE int truncated(real x) { return (int)real_to_double(x); }
 #else

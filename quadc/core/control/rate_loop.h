@@ -118,10 +118,13 @@ QC_INLINE mask is_resting(qc_shape shape, const qc_model *m, const qc_effect_con
   const vec3 position = v3_load(x + POSITION);
   const real reach = has(shape, QC_IMPULSE) ? e->reach : REAL(0);
   mask is_near = position.z - reach <= m->ground_z;
-  for (int i = 0; has(shape, QC_WORLD) && i < world->box_count; i++) {
-    const qc_box *box = world->boxes + i;
-    is_near = is_near | (is_in_line_with(box, position, reach) & (position.z >= box_top(box)) &
-                         (position.z - reach <= box_top(box)));
+  if (has(shape, QC_WORLD)) {
+    BOXES_NEAR(near, world, box, position, position, reach);
+    for (int k = 0; k < near.count; k++) {
+      const qc_box *box = world->boxes + nearby_number(&near, k);
+      is_near = is_near | (is_in_line_with(box, position, reach) & (position.z >= box_top(box)) &
+                           (position.z - reach <= box_top(box)));
+    }
   }
   if (!has(shape, QC_IMPULSE) || !mask_any(is_near)) return is_near;
   real thrust = REAL(0);
@@ -131,9 +134,16 @@ QC_INLINE mask is_resting(qc_shape shape, const qc_model *m, const qc_effect_con
   return is_near & (real_abs(x[VELOCITY + 2]) < REAL(0.1)) & (thrust < REAL(0.9) * m->gravity);
 }
 
+/* The supply in the true state `x`. It changes only with a pack or a sagging battery. */
+QC_FUNCTION void supply_in_state(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
+                                 const qc_rate_gains *g, const real *x, qc_supply *supply) {
+  assume_possible(shape);
+  find_supply(shape, e, g, supply_voltage(shape, m, e, x), thrust_scale(shape, m, x), supply);
+}
+
 /* The rate loop on the true state `x`. `command` is the thrust and the body rates. */
 QC_FUNCTION void speeds_for_rates(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
-                                  const qc_world *world, const qc_rate_gains *g,
+                                  const qc_world *world, const qc_rate_gains *g, const qc_supply *supply,
                                   qc_onboard_loop *onboard, const real *x, const real *command,
                                   real *speeds) {
   assume_possible(shape);
@@ -149,13 +159,11 @@ QC_FUNCTION void speeds_for_rates(qc_shape shape, const qc_model *m, const qc_ef
   }
   real asked[WRENCH_SIZE];
   for (int k = 0; k < WRENCH_SIZE; k++) asked[k] = clamp(command[k], REAL(-1e6), REAL(1e6));
-  qc_supply supply;
-  find_supply(shape, e, g, supply_voltage(shape, m, e, x), thrust_scale(shape, m, x), &supply);
 
   // On the ground the body cannot turn, so air mode would only wind the loop up into a take-off.
   const mask is_aloft = mask_not(is_resting(shape, m, e, world, x));
   onboard->loop.integral = v3_choose(is_aloft, onboard->loop.integral, v3_zero());
-  run_rate_loop(shape, m, e, g, &supply, is_aloft & (g->air_mode > REAL(0)), &onboard->loop, gyro,
+  run_rate_loop(shape, m, e, g, supply, is_aloft & (g->air_mode > REAL(0)), &onboard->loop, gyro,
                 v3_load(asked + ROLL), asked[THRUST], speeds);
 }
 

@@ -16,9 +16,14 @@ typedef struct {
   vec3 x, y, z;  // rows
 } mat3;
 
+#ifndef REAL_GREATER  // a type may have an instruction for each
+#define REAL_GREATER(a, b) choose(a > b, a, b)
+#define REAL_LESSER(a, b) choose(a < b, a, b)
+#endif
+
 // Both return a NaN in `value` unchanged.
-QC_INLINE real at_least(real value, real low) { return choose(low > value, low, value); }
-QC_INLINE real at_most(real value, real high) { return choose(high < value, high, value); }
+QC_INLINE real at_least(real value, real low) { return REAL_GREATER(low, value); }
+QC_INLINE real at_most(real value, real high) { return REAL_LESSER(high, value); }
 
 QC_INLINE real clamp(real value, real low, real high) {
   return at_most(at_least(value, low), high);

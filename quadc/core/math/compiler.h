@@ -45,7 +45,9 @@
 #define QC_RARELY_RUN
 #endif
 
+#ifndef QC_SETUP
 #define QC_SETUP QC_OUT_OF_LINE QC_RARELY_RUN
+#endif
 
 // Inlining and unrolling let a constant shape remove what is absent and keep the state in
 // registers. A build for size or for debugging does without, as does one that defines QC_SMALL.

@@ -10,6 +10,7 @@ QC_INLINE real share_spent(qc_shape shape, const qc_model *m, const real *x) {
 
 // The simple model: 1 - sag min(E / capacity, 1)
 QC_INLINE real thrust_scale(qc_shape shape, const qc_model *m, const real *x) {
+  if (has(shape, QC_NO_SAG)) return REAL(1);
   return REAL(1) - m->sag * at_most(share_spent(shape, m, x), REAL(1));
 }
 
@@ -22,7 +23,7 @@ QC_INLINE real power_drawn(qc_shape shape, const qc_model *m, const qc_effect_co
     power = power + (m->rotors[i].power * speed) * (speed * speed);
     if (has(shape, QC_DC_MOTOR)) {
       const qc_rotor_extras *motor = &e->rotors[i];
-      const real torque = propeller_torque(motor, speed);
+      const real torque = propeller_torque(shape, motor, speed);
       power = power + torque * (motor->shaft_power * speed + motor->copper_loss * torque);
     }
   }
@@ -32,7 +33,7 @@ QC_INLINE real power_drawn(qc_shape shape, const qc_model *m, const qc_effect_co
 // A lithium-polymer cell at rest, by the share s of its energy that is spent:
 // 4.2 - 0.97 s + 0.49 s^2 - 0.45 s^32 volts. It collapses within a few percent of empty.
 QC_INLINE real cell_voltage(real spent) {
-  real knee = spent;
+  real knee = at_least(spent, REAL(0.125));  // less adds nothing, and would be slowly subnormal
   for (int i = 0; i < 5; i++) knee = knee * knee;
   const real plateau = quadratic(v3(REAL(0.49), REAL(-0.97), REAL(4.2)), spent);
   return plateau - REAL(0.45) * knee;
@@ -77,7 +78,7 @@ QC_FUNCTION void electrics(qc_shape shape, const qc_model *m, const qc_effect_co
   out[CHARGE] = at_least(REAL(1) - share_spent(shape, m, x), REAL(0));
   for (int i = 0; i < shape.rotors; i++) {
     out[MOTOR_CURRENTS + i] =
-        e->rotors[i].amps * propeller_torque(&e->rotors[i], x[ROTOR_SPEEDS + i]);
+        e->rotors[i].amps * propeller_torque(shape, &e->rotors[i], x[ROTOR_SPEEDS + i]);
   }
 }
 

@@ -105,17 +105,24 @@ typedef struct {
 /* Put `speeds` into the queue, and replace them by those that have waited long enough. */
 QC_FUNCTION void pass_through_queue(qc_shape shape, qc_queue queue, real *speeds) {
   if (queue.rows == 0) return;
+  int falls_short = 0;  // of the last row, in any lane
+  for (int index = 0; index < LANES; index++) falls_short |= queue.delays[index] ^ queue.rows;
+  real due[QC_MAX_ROTORS];
   for (int i = 0; i < shape.rotors; i++) {
-    real *column = queue.past + i;
-    const real newest = speeds[i];
-    for (int index = 0; index < LANES; index++) {
+    const real *column = queue.past + i;
+    due[i] = column[(queue.rows - 1) * shape.rotors];
+    for (int index = 0; falls_short && index < LANES; index++) {
       const int row = queue.delays[index] - 1;
-      if (row >= 0) LANE_OF(speeds[i], index) = LANE_OF(column[row * shape.rotors], index);
+      LANE_OF(due[i], index) = LANE_OF(row < 0 ? speeds[i] : column[row * shape.rotors], index);
     }
-    for (int row = queue.rows - 1; row > 0; row--) {
-      column[row * shape.rotors] = column[(row - 1) * shape.rotors];
-    }
-    column[0] = newest;
+  }
+  for (real *row = queue.past + (queue.rows - 1) * shape.rotors; row > queue.past;
+       row -= shape.rotors) {
+    for (int i = 0; i < shape.rotors; i++) row[i] = row[i - shape.rotors];
+  }
+  for (int i = 0; i < shape.rotors; i++) {
+    queue.past[i] = speeds[i];
+    speeds[i] = due[i];
   }
 }
 

@@ -22,10 +22,14 @@ QC_INLINE vec3 to_world(qc_shape shape, mat3 rotation, vec3 v) {
 
 // force - (drag_excess + drag_quadratic |a|) a, by component
 QC_INLINE vec3 less_body_drag(qc_shape shape, const qc_model *m, vec3 force, vec3 airspeed) {
+  const int has_excess = !has(shape, QC_NO_EXCESS_DRAG);
+  if (!has_excess && !has(shape, QC_QUADRATIC_DRAG)) return force;
   if (!has(shape, QC_SIDEWAYS)) return v3_upright(force.z - m->drag_excess.z * airspeed.z);
-  const vec3 coefficient = has(shape, QC_QUADRATIC_DRAG)
-                               ? v3_add(m->drag_excess, v3_mul(m->drag_quadratic, v3_abs(airspeed)))
-                               : m->drag_excess;
+  vec3 coefficient = m->drag_excess;
+  if (has(shape, QC_QUADRATIC_DRAG)) {
+    const vec3 growing = v3_mul(m->drag_quadratic, v3_abs(airspeed));
+    coefficient = has_excess ? v3_add(coefficient, growing) : growing;
+  }
   return v3_sub(force, v3_mul(coefficient, airspeed));
 }
 
@@ -34,7 +38,8 @@ QC_INLINE vec3 linear_acceleration(qc_shape shape, const qc_model *m, mat3 rotat
                                    vec3 through_air) {
   vec3 world = to_world(shape, rotation, force);
   world.z = world.z - m->gravity;
-  return has(shape, QC_DRAG) ? v3_sub(world, v3_scale(through_air, m->drag_least)) : world;
+  if (!has(shape, QC_DRAG) || has(shape, QC_NO_LEAST_DRAG)) return world;
+  return v3_sub(world, v3_scale(through_air, m->drag_least));
 }
 
 // Euler's equation, J W' = moment - W x J W, with the last term multiplied out.

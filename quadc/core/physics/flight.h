@@ -34,7 +34,9 @@ QC_INLINE void meet_air(const qc_context *c, const real *x, const qc_clock *cloc
 
 // The stop, for the centre of mass: on a box's top as on the ground, and short of its other faces.
 QC_INLINE void stop_at_boxes(const qc_context *c, qc_pose start, real *x) {
-  for (const qc_box *box = c->world->boxes; box < c->world->boxes + c->world->box_count; box++) {
+  BOXES_NEAR(near, c->world, box, start.position, v3_load(x + POSITION), REAL(0));
+  for (int k = 0; k < near.count; k++) {
+    const qc_box *box = c->world->boxes + nearby_number(&near, k);
     const real top = box_top(box);
     if (!mask_any(at_most(x[HEIGHT], start.position.z) <= top)) continue;
     const vec3 end = v3_load(x + POSITION);
@@ -52,8 +54,9 @@ QC_INLINE void stop_at_boxes(const qc_context *c, qc_pose start, real *x) {
 QC_INLINE void check_for_water(const qc_context *c, qc_pose start, real *x) {
   const vec3 end = v3_load(x + POSITION), back = v3_sub(start.position, end);
   const real margin = REAL(0.001);
-  for (const qc_box *pond = c->world->water; pond < c->world->water + c->world->water_count;
-       pond++) {
+  BOXES_NEAR(near, c->world, water, start.position, end, c->e->reach + margin);
+  for (int k = 0; k < near.count; k++) {
+    const qc_box *pond = c->world->water + nearby_number(&near, k);
     const mask is_near = path_meets(pond, end, back, c->e->reach + margin);
     if (!mask_any(is_near)) continue;
     const mat3 rotation = quat_matrix(quat_load(x + ATTITUDE));

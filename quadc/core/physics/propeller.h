@@ -43,8 +43,9 @@ QC_INLINE real propeller_thrust(qc_shape shape, const qc_model *m, const qc_effe
   return at_least(square_term + others, REAL(0));
 }
 
-QC_INLINE real propeller_torque(const qc_rotor_extras *extras, real speed) {
+QC_INLINE real propeller_torque(qc_shape shape, const qc_rotor_extras *extras, real speed) {
   const vec3 terms = extras->torque_curve;
+  if (!has(shape, QC_CURVES)) return at_least((terms.x * speed) * speed, REAL(0));
   return at_least(quadratic(v3(terms.x, terms.y, terms.z * fade(extras, speed)), speed), REAL(0));
 }
 
@@ -52,9 +53,17 @@ QC_INLINE real propeller_torque(const qc_rotor_extras *extras, real speed) {
 // axis's upward part. `up` is the world's z in the body frame.
 QC_INLINE real ground_effect(qc_shape shape, const qc_rotor *rotor, const qc_rotor_extras *extras,
                              vec3 up, real clearance) {
-  const real height = at_least(clearance + v3_dot(up, extras->offset), extras->least_height);
+  const vec3 r = extras->offset;
+  const real rise = has(shape, QC_NO_HUB_HEIGHT) ? up.x * r.x + up.y * r.y : v3_dot(up, r);
+  const real height = at_least(clearance + rise, extras->least_height);
   const real upward = at_least(dot_axis(shape, rotor, up), REAL(0));
   return REAL(1) + (upward * upward) * (extras->cushion / (height * height - extras->cushion));
+}
+
+// W x r
+QC_INLINE vec3 swing_of_hub(qc_shape shape, vec3 rates, vec3 r) {
+  if (!has(shape, QC_NO_HUB_HEIGHT)) return v3_cross(rates, r);
+  return v3(-(rates.z * r.y), rates.z * r.x, rates.x * r.y - rates.y * r.x);
 }
 
 // With the hub's airspeed a = a_n + a_p, along and across the axis:
@@ -62,24 +71,28 @@ QC_INLINE real ground_effect(qc_shape shape, const qc_rotor *rotor, const qc_rot
 // The part of r along n only adds to k, so `hub_tilting` holds both.
 QC_INLINE qc_wrench hub_air(qc_shape shape, const qc_rotor *rotor, const qc_rotor_extras *extras,
                             real speed, vec3 airspeed, vec3 body_rates) {
-  const vec3 at_hub = v3_add(airspeed, v3_cross(body_rates, extras->offset));
+  const vec3 at_hub = v3_add(airspeed, swing_of_hub(shape, body_rates, extras->offset));
   const real axial = dot_axis(shape, rotor, at_hub);
-  const real edgewise_drag = extras->edgewise_drag * speed, flapping = extras->hub_tilting * speed;
+  const real edgewise_drag = extras->edgewise_drag * speed;
   const real axial_drag = (extras->axial_drag * speed) * axial;
+  const int lifts = !has(shape, QC_NO_HUB_LIFT), tilts = !has(shape, QC_NO_HUB_TILTING);
+  const real flapping = tilts ? extras->hub_tilting * speed : REAL(0);
+  const vec3 r = extras->edgewise_offset;
   qc_wrench wrench;
   if (has(shape, QC_TILTED_ROTORS)) {
     const vec3 edgewise = add_along_axis(shape, rotor, at_hub, -axial);
-    const real lift = extras->lift * v3_dot(edgewise, edgewise);
-    wrench.force =
-        add_along_axis(shape, rotor, v3_scale(edgewise, edgewise_drag), lift - axial_drag);
-    wrench.moment = v3_add(v3_cross(extras->edgewise_offset, wrench.force),
-                           v3_scale(v3_cross(at_hub, rotor->axis), flapping));
+    const real along = lifts ? extras->lift * v3_dot(edgewise, edgewise) - axial_drag : -axial_drag;
+    wrench.force = add_along_axis(shape, rotor, v3_scale(edgewise, edgewise_drag), along);
+    wrench.moment = v3_cross(r, wrench.force);
+    if (tilts) wrench.moment = v3_add_scaled(wrench.moment, v3_cross(at_hub, rotor->axis), flapping);
   } else {  // the same, without the terms that are zero
-    const real lift = extras->lift * (at_hub.x * at_hub.x + at_hub.y * at_hub.y);
-    wrench.force = v3(at_hub.x * edgewise_drag, at_hub.y * edgewise_drag, lift - axial_drag);
-    const vec3 r = extras->edgewise_offset, force = wrench.force;
-    wrench.moment = v3(r.y * force.z + at_hub.y * flapping, -(r.x * force.z + at_hub.x * flapping),
-                       r.x * force.y - r.y * force.x);
+    const real along =
+        lifts ? extras->lift * (at_hub.x * at_hub.x + at_hub.y * at_hub.y) - axial_drag
+              : -axial_drag;
+    const vec3 force = wrench.force = v3(at_hub.x * edgewise_drag, at_hub.y * edgewise_drag, along);
+    const real roll = r.y * along, pitch = r.x * along;
+    wrench.moment = v3(tilts ? roll + at_hub.y * flapping : roll,
+                       -(tilts ? pitch + at_hub.x * flapping : pitch), r.x * force.y - r.y * force.x);
   }
   return wrench;
 }

@@ -5,22 +5,24 @@
 #include "battery.h"
 #include "lag.h"
 
+QC_INLINE int sags(qc_shape shape) { return has(shape, QC_BATTERY) && !has(shape, QC_NO_SAG); }
+
 // force = T n;  moment = T (r x n - s k_m n).  A torque curve Q takes the place of k_m T.
 QC_INLINE qc_wrench thrust_wrench(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
                                   int i, const real *air, const real *x, vec3 up, real scale) {
   const qc_rotor *rotor = &m->rotors[i];
   const real speed = x[ROTOR_SPEEDS + i];
   const real in_free_air = propeller_thrust(shape, m, e, i, speed);
-  real thrust = has(shape, QC_BATTERY) ? in_free_air * scale : in_free_air;
+  real thrust = sags(shape) ? in_free_air * scale : in_free_air;
   if (has(shape, QC_GROUND_EFFECT)) {
     thrust = thrust * ground_effect(shape, rotor, &e->rotors[i], up, x[HEIGHT] - air[SURFACES + i]);
   }
   qc_wrench wrench = {along_axis(shape, rotor, thrust), v3_scale(rotor->lever, thrust)};
   if (has(shape, QC_CURVES)) {
     const qc_rotor_extras *extras = &e->rotors[i];
-    const real shortfall = extras->torque_ratio * in_free_air - propeller_torque(extras, speed);
-    wrench.moment =
-        add_along_axis(shape, rotor, wrench.moment, extras->curve_spin * shortfall * scale);
+    const real shortfall = extras->torque_ratio * in_free_air - propeller_torque(shape, extras, speed);
+    const real reaction = extras->curve_spin * shortfall;
+    wrench.moment = add_along_axis(shape, rotor, wrench.moment, sags(shape) ? reaction * scale : reaction);
   }
   return wrench;
 }
@@ -28,7 +30,7 @@ QC_INLINE qc_wrench thrust_wrench(qc_shape shape, const qc_model *m, const qc_ef
 QC_INLINE qc_wrench total_thrust_wrench(qc_shape shape, const qc_model *m,
                                         const qc_effect_constants *e, const real *air,
                                         const real *x, vec3 up) {
-  const real scale = has(shape, QC_BATTERY) ? thrust_scale(shape, m, x) : REAL(1);
+  const real scale = sags(shape) ? thrust_scale(shape, m, x) : REAL(1);
   qc_wrench total = thrust_wrench(shape, m, e, 0, air, x, up, scale);
   for (int i = 1; i < shape.rotors; i++) {
     add_wrench(&total, thrust_wrench(shape, m, e, i, air, x, up, scale));

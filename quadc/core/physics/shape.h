@@ -32,6 +32,15 @@ enum {
   QC_KEEPS_CRASH = 1 << 22,   // why it first crashed, and whether it has diverged
   QC_BASE_EFFECTS = ((1 << 9) - 1) | QC_CARRIES_SUMS | QC_KEEPS_CRASH,
 
+  // Terms of an effect whose constants are known to be zero. Only the host's step reads these.
+  QC_NO_SAG = 1 << 23,
+  QC_NO_LEAST_DRAG = 1 << 24,
+  QC_NO_EXCESS_DRAG = 1 << 25,
+  QC_NO_HUB_LIFT = 1 << 26,
+  QC_NO_HUB_TILTING = 1 << 27,
+  QC_NO_HUB_HEIGHT = 1 << 28,  // every hub is level with the centre of mass
+  QC_ZERO_TERMS = (1 << 29) - (1 << 23),
+
   // These read the extras.
   QC_HUB_AIR = 1 << 9,  // rotor drag, translational lift and flapping
   QC_ROTOR_INERTIA = 1 << 10,
@@ -62,7 +71,7 @@ enum {
 
 // A build may rule effects out, and so leave out their code.
 #ifndef QC_POSSIBLE_EFFECTS
-#define QC_POSSIBLE_EFFECTS (~0u)
+#define QC_POSSIBLE_EFFECTS (~(unsigned)QC_ZERO_TERMS)
 #endif
 
 typedef struct {

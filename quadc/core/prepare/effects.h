@@ -204,6 +204,19 @@ QC_SETUP unsigned extra_effects_in_use(const qc_extra_parameters *extra, int rot
   return effects;
 }
 
+/* Those of QC_ZERO_TERMS that hold for these constants. */
+QC_SETUP unsigned zero_terms(const qc_constants *c, const qc_extra_constants *e, int rotors) {
+  unsigned present = c->sag > 0 ? QC_NO_SAG : 0;
+  if (c->drag_least > 0) present |= QC_NO_LEAST_DRAG;
+  if (is_set(c->drag_excess)) present |= QC_NO_EXCESS_DRAG;
+  for (int i = 0; i < rotors; i++) {
+    if (!wide_is_zero(e->rotors[i].lift)) present |= QC_NO_HUB_LIFT;
+    if (!wide_is_zero(e->rotors[i].hub_tilting)) present |= QC_NO_HUB_TILTING;
+    if (!wide_is_zero(e->rotors[i].offset[2])) present |= QC_NO_HUB_HEIGHT;
+  }
+  return QC_ZERO_TERMS & ~present;
+}
+
 /* A bound on the rate, in 1/s, at which rotors at top speed damp the body's motion and its turning,
  * and make it precess. */
 QC_SETUP wide rotor_stiffness(const qc_parameters *p, const qc_extra_parameters *extra,

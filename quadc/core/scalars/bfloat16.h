@@ -7,7 +7,7 @@
 typedef bfloat16 real_bits;
 
 #define SOFTWARE(name) bfloat16_##name
-#define REAL_EPSILON (1.0 / 128)
+#define REAL_EPSILON BFLOAT16_EPSILON
 
 #include "software.h"
 

@@ -7,7 +7,7 @@
 typedef float16 real_bits;
 
 #define SOFTWARE(name) float16_##name
-#define REAL_EPSILON (1.0 / 1024)
+#define REAL_EPSILON FLOAT16_EPSILON
 
 #include "software.h"
 

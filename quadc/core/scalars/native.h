@@ -8,6 +8,7 @@ typedef int mask;
 
 #define REAL(literal) ((real)(literal))
 #define LANE(number) REAL(number)
+#define LANE_VALUE(value, index) real_to_double(value)
 
 QC_INLINE double real_to_double(real x) { return (double)x; }
 QC_INLINE real choose(mask condition, real yes, real no) { return condition ? yes : no; }

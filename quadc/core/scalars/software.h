@@ -13,6 +13,7 @@ typedef int mask;
 
 #define REAL(literal) (real{SOFTWARE(from_double)(literal)})
 #define LANE(number) REAL((double)(number))
+#define LANE_VALUE(value, index) real_to_double(value)
 
 QC_INLINE double real_to_double(real x) { return SOFTWARE(to_double)(x.bits); }
 

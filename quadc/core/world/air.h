@@ -126,7 +126,9 @@ QC_INLINE void find_surfaces(qc_shape shape, const qc_model *m, const qc_effect_
   if (!has(shape, QC_WORLD) || !has(shape, QC_GROUND_EFFECT)) return;
 
   const vec3 position = v3_load(x + POSITION);
-  for (const qc_box *box = world->boxes; box < world->boxes + world->box_count; box++) {
+  BOXES_NEAR(near, world, box, position, position, e->reach);
+  for (int k = 0; k < near.count; k++) {
+    const qc_box *box = world->boxes + nearby_number(&near, k);
     const mask is_near = is_in_line_with(box, position, e->reach);
     if (!mask_any(is_near)) continue;
     const mat3 rotation = quat_matrix(quat_load(x + ATTITUDE));

@@ -58,6 +58,7 @@ QC_FUNCTION mask find_contacts(qc_shape shape, const qc_model *m, const qc_effec
                                const qc_world *world, vec3 position, mat3 rotation,
                                qc_motion motion, real dt, real range, qc_contacts *contacts) {
   mask collides = mask_none();
+  BOXES_NEAR(near, world, box, position, position, range);
   contacts->count = CONTACTS_A_SPHERE * (shape.rotors + 1);
   for (int i = 0; i <= shape.rotors; i++) {
     const qc_sphere sphere = sphere_of(shape, e, i);
@@ -73,7 +74,8 @@ QC_FUNCTION mask find_contacts(qc_shape shape, const qc_model *m, const qc_effec
     consider(nearest, choose(position.z - m->ground_z < range, height, NO_GAP), rotation.z);
     collides = collides | (move.z < -height);
 
-    for (const qc_box *box = world->boxes; box < world->boxes + world->box_count; box++) {
+    for (int k = 0; k < near.count; k++) {
+      const qc_box *box = world->boxes + nearby_number(&near, k);
       const mask is_near = is_in_line_with(box, position, range);
       if (!mask_any(is_near)) continue;
       const vec3 away = away_from_box(box, center);
@@ -222,8 +224,10 @@ QC_OUT_OF_LINE void collide(qc_shape shape, const qc_model *m, const qc_effect_c
   const real range =
       e->reach + REAL(2) * dt * (v3_length(velocity) + e->reach * v3_length(rates)) + REAL(0.01);
   mask is_near = start.position.z - m->ground_z < range;
-  for (int i = 0; i < world->box_count; i++) {
-    is_near = is_near | is_in_line_with(&world->boxes[i], start.position, range);
+  BOXES_NEAR(near, world, box, start.position, start.position, range);
+  for (int k = 0; k < near.count; k++) {
+    const qc_box *box = world->boxes + nearby_number(&near, k);
+    is_near = is_near | is_in_line_with(box, start.position, range);
   }
   if (!mask_any(is_near)) return;
 

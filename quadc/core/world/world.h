@@ -4,6 +4,9 @@
 
 #include "../physics/model.h"
 #include "../math/noise.h"
+#ifdef QC_BOX_TREES
+#include "box_tree.h"
+#endif
 
 // Upright, and turned about the vertical by the angle whose cosine and sine it holds.
 typedef struct QC_MAY_ALIAS {
@@ -27,7 +30,47 @@ typedef struct qc_world {
   const qc_gust *gusts;
   int box_count, water_count, gust_count, is_turbulent;
   qc_u64 seed;
+#ifdef QC_BOX_TREES
+  const qc_box_node *box_tree, *water_tree;  // null for a few
+#endif
 } qc_world;
+
+/* BOXES_NEAR declares `near`: at least those of a world's boxes, or its water, that are in line
+ * with some part of the path between two points, to within `margin`, in any lane. */
+#ifdef QC_BOX_TREES
+QC_OUT_OF_LINE int list_boxes_near(const qc_box_node *tree, vec3 from, vec3 to, real margin,
+                                   qc_nearby *near) {
+  near->count = 0;
+  for (int index = 0; index < LANES; index++) {
+    const double start[2] = {LANE_VALUE(from.x, index), LANE_VALUE(from.y, index)};
+    const double end[2] = {LANE_VALUE(to.x, index), LANE_VALUE(to.y, index)};
+    const double length = __builtin_fabs(end[0] - start[0]) + __builtin_fabs(end[1] - start[1]);
+    const double slack = 2 * LANE_VALUE(margin, index) + length / 8;
+    if (slack > 1000) return 0;  // where a posit has few bits
+    qc_region column = {0, {0, 0, 0}, {0, 0, 0}, 0};
+    for (int k = 0; k < 2; k++) {
+      column.origin[k] = (start[k] < end[k] ? start[k] : end[k]) - slack;
+      column.other[k] = (start[k] < end[k] ? end[k] : start[k]) + slack;
+    }
+    if (!list_boxes_in(tree, &column, near)) return 0;
+  }
+  return 1;
+}
+
+#define BOXES_NEAR(near, world, kind, from, to, margin)                                       \
+  qc_nearby near;                                                                             \
+  near.is_listed =                                                                            \
+      (world)->kind##_tree && list_boxes_near((world)->kind##_tree, from, to, margin, &near); \
+  if (!near.is_listed) near.count = (world)->kind##_count
+#else
+typedef struct {
+  int count;
+} qc_every_box;
+
+#define nearby_number(near, k) (k)
+#define BOXES_NEAR(near, world, kind, from, to, margin) \
+  const qc_every_box near = {(world)->kind##_count}
+#endif
 
 // One a vehicle. Time is an integer, so that it is exact in every number type and for any dt.
 typedef struct QC_MAY_ALIAS {

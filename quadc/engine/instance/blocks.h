@@ -2,63 +2,35 @@
 #ifndef QC_INSTANCE_BLOCKS_H
 #define QC_INSTANCE_BLOCKS_H
 
-#include "../../core/control/rate_loop.h"
-#include "shapes.h"
-#include "views.h"
+#include "stepping.h"
 
-enum { STEPS_WORTH_A_LOOP = 8 };
-
-// With rotor speeds for commands and no extras, nothing surrounds the step.
-QC_INLINE void step_bare_blocks(const qc_fleet *fleet, const qc_order *order, size_t first,
-                                size_t end) {
-  const qc_shape shape = shape_of(fleet);
-  const qc_timestep h = timestep_of(shape, order->dt);
-  const qc_compiled compiled = fastest_step(shape);
-  const int64_t steps = order->steps;
-  for (size_t block = first; block < end; block++) {
-    const qc_context context = block_context(fleet, block, NULL, &h);
-    real *x = block_state(fleet, block), room[QC_MAX_ROTORS + 1];
-    const real *speeds = block_command(fleet, order, block, room).values;
-    ASSERT_READY(shape, context.m, x, speeds, &h);
-    if (steps >= STEPS_WORTH_A_LOOP && compiled.many) {
-      compiled.many(&context, x, speeds, steps);
-    } else {
-      for (int64_t i = 0; i < steps; i++) compiled.one(&context, x, speeds);
-    }
-  }
-}
-
-QC_OUT_OF_LINE void fly_blocks(const qc_fleet *fleet, const qc_order *order, size_t first,
-                               size_t end) {
-  const qc_shape shape = shape_of(fleet);
-  const qc_timestep h = timestep_of(shape, order->dt);
-  const qc_u64 nanoseconds = nanoseconds_in(order->dt);
-  const qc_world world = world_of(fleet);
-  qc_step *const take_step = fastest_step(shape).one;
-  for (size_t block = first; block < end; block++) {
-    const qc_context context = block_context(fleet, block, &world, &h);
-    real *x = block_state(fleet, block), room[QC_MAX_ROTORS + 1];
-    const qc_command command = block_command(fleet, order, block, room);
-    ASSERT_READY(shape, context.m, x, x + ROTOR_SPEEDS, &h);
-    for (int64_t i = 0; i < order->steps; i++) {
-      real speeds[QC_MAX_ROTORS];
-      const qc_command by_speeds = {QC_SPEED, speeds, NULL};
-      if (command.kind == QC_RATES) {
-        speeds_for_rates(shape, context.m, context.e, &world,
-                         (const qc_rate_gains *)block_of(fleet->rate_gains, block),
-                         (qc_onboard_loop *)fleet->rate_loops + block, x, command.values, speeds);
-      }
-      fly(&context, take_step, x, block_clocks(fleet, block), block_queue(fleet, block),
-          command.kind == QC_RATES ? by_speeds : command, nanoseconds);
-    }
-  }
-}
+#if REAL_IS_SOFTWARE
+typedef double shown;
+#else
+typedef lane shown;
+#endif
 
 static void step_blocks(const qc_fleet *fleet, const qc_order *order, size_t first, size_t end) {
-  if (order->kind == QC_SPEED && is_bare(shape_of(fleet))) {
-    step_bare_blocks(fleet, order, first, end);
-  } else {
-    fly_blocks(fleet, order, first, end);
+  step_each_block(fleet, order, first, end);
+}
+
+// Compensation adds each remainder, but a carried sum shows as its type holds it.
+static void read_vectors(const qc_fleet *fleet, const qc_reading *reading, size_t first,
+                         size_t end) {
+  const qc_shape shape = shape_of(fleet);
+  const size_t start = reading->start, width = reading->stop - start;
+  const size_t last = end * LANES < fleet->count ? end * LANES : fleet->count;
+  const int is_as_stored = !REAL_IS_SOFTWARE && !has(shape, QC_COMPENSATED);
+  for (size_t row = first * LANES; row < last; row++) {
+    const real *x = block_state(fleet, row / LANES) + start, *remainder = x + vector_size(shape);
+    const double *units = (const double *)block_of(reading->units, row) + start;
+    shown *out = (shown *)reading->rows + row * width;
+    for (size_t i = 0; is_as_stored && i < width; i++) out[i] = (shown)LANE_VALUE(x[i], row % LANES);
+    for (size_t i = 0; !is_as_stored && i < width; i++) {
+      double value = LANE_VALUE(x[i], row % LANES);
+      if (has(shape, QC_COMPENSATED)) value += LANE_VALUE(remainder[i], row % LANES) / QC_REMAINDER_GAIN;
+      out[i] = (shown)(value * units[i]);
+    }
   }
 }
 
@@ -90,24 +62,24 @@ static void mark_valid(const qc_fleet *fleet, unsigned char *valid) {
 
 // An exponent of all ones, plus one in its lowest place, carries into the sign.
 static int commands_are_finite(const qc_order *order, size_t count) {
-  typedef uint64_t words __attribute__((vector_size(LANES == 1 ? 16 : sizeof(real))));
+  typedef uint64_t pieces __attribute__((vector_size(LANES == 1 ? 16 : sizeof(real))));
   const int is_float = order->commands_are_float;
   const uint64_t exponent = is_float ? 0x7F8000007F800000u : 0x7FF0000000000000u;
   const uint64_t lowest = is_float ? 0x0080000000800000u : 0x0010000000000000u;
   const uint64_t sign = is_float ? 0x8000000080000000u : 0x8000000000000000u;
   const size_t bytes = count * (is_float ? sizeof(float) : sizeof(double));
-  const size_t tail = bytes % sizeof(words);
+  const size_t tail = bytes % sizeof(pieces);
 
-  words chunk = {0};
+  pieces chunk = {0};
   __builtin_memcpy(&chunk, (const char *)order->commands + bytes - tail, tail);
-  words carries = (chunk & exponent) + lowest;
-  for (size_t at = 0; at < bytes - tail; at += sizeof(words)) {
-    words next;
+  pieces carries = (chunk & exponent) + lowest;
+  for (size_t at = 0; at < bytes - tail; at += sizeof(pieces)) {
+    pieces next;
     __builtin_memcpy(&next, (const char *)order->commands + at, sizeof next);
     carries |= (next & exponent) + lowest;
   }
   uint64_t any = 0;
-  for (size_t i = 0; i < sizeof(words) / sizeof(uint64_t); i++) any |= carries[i];
+  for (size_t i = 0; i < sizeof(pieces) / sizeof(uint64_t); i++) any |= carries[i];
   return (any & sign) == 0;
 }
 

@@ -18,7 +18,7 @@ QC_INLINE void gather_rows(const void *values, int are_float, size_t first, size
   }
 }
 
-#if LANES > 1 && (defined(__clang__) || __GNUC__ >= 12)
+#if LANES > 1 && !REAL_IS_SOFTWARE && (defined(__clang__) || __GNUC__ >= 12)
 
 #define EVERY_OTHER_2(i) i, i + 2
 #define EVERY_OTHER_4(i) EVERY_OTHER_2(i), EVERY_OTHER_2(i + 4)

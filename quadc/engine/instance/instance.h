@@ -1,6 +1,8 @@
 /* Defines one engine. The generated stub that includes this has chosen `real`, and names the
  * engine with ENGINE, SCALAR_NAME and INSTRUCTION_SET. */
 
+#include "views.h"  // first, since it says which effects are possible
+
 #ifdef VECTOR_BYTES
 #define SINGLE NULL
 #else
@@ -26,10 +28,6 @@ static const qc_single single = {narrow,
 
 #include "blocks.h"
 
-#ifndef REAL_IS_SOFTWARE
-#define REAL_IS_SOFTWARE 0
-#endif
-
 static double epsilon(void) { return (double)REAL_EPSILON; }
 
 QC_EXTERN const qc_engine ENGINE;
@@ -40,6 +38,7 @@ const qc_engine ENGINE = {SCALAR_NAME,
                           REAL_IS_SOFTWARE,
                           epsilon,
                           step_blocks,
+                          read_vectors,
                           mark_valid,
                           observe,
                           commands_are_finite,

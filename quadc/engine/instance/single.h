@@ -5,7 +5,6 @@
 #include "../../core/prepare/prepare.h"
 #include "../../core/prepare/speed_unit.h"
 #include "../instruments/tape.h"
-#include "shapes.h"
 #include "views.h"
 
 static void narrow(const double *values, void *stored, size_t count) {
@@ -61,25 +60,16 @@ static void decode(int rotors, unsigned effects, const void *stored, const doubl
   }
 }
 
-// One step, as `step_blocks` takes it.
-static void advance_one(const qc_fleet *one, const qc_order *order, double *applied) {
+static void advance_one(qc_step_blocks *steps, const qc_fleet *one, qc_order *order,
+                        double *applied) {
 #ifdef QC_WATCH_STEP
   QC_WATCH_STEP();
 #endif
-  const qc_world world = world_of(one);
-  const qc_timestep h = timestep_of(shape_of(one), order->dt);
-  const qc_context s = block_context(one, 0, &world, &h);
-  real *x = block_state(one, 0), room[QC_MAX_ROTORS + 1], speeds[QC_MAX_ROTORS];
-  const qc_command command = block_command(one, order, 0, room);
-  if (command.kind == QC_SPEED && is_bare(s.shape)) {
-    target_speeds(s.shape, s.m, command.values, speeds);
-    fastest_step(s.shape).one(&s, x, speeds);
-  } else {
-    applied_speeds(&s, x, block_queue(one, 0), command, speeds);
-    fly_at(&s, fastest_step(s.shape).one, x, block_clocks(one, 0), speeds,
-           nanoseconds_in(order->dt));
-  }
-  widen(speeds, applied, (size_t)s.shape.rotors);
+  real speeds[QC_MAX_ROTORS];
+  order->applied = speeds;
+  steps(one, order, 0, 1);
+  order->applied = NULL;
+  widen(speeds, applied, (size_t)one->rotors);
 }
 
 static void thrusts_of_one(const qc_fleet *one, double *thrusts) {

@@ -14,7 +14,7 @@ extern "C" qc_packed_steps qc_posit16_steps;
 
 void qc_posit16_steps(int rotors, unsigned effects, const qc_packed_inputs *in, void *state,
                       int64_t steps) {
-  const qc_shape shape = {rotors, effects};
+  const qc_shape shape = stepping_shape(rotors, effects);
   qc_model m;
   qc_effect_constants e;
   qc_timestep h;

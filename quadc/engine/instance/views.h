@@ -2,13 +2,39 @@
 #ifndef QC_INSTANCE_VIEWS_H
 #define QC_INSTANCE_VIEWS_H
 
+// A build for one shape and kind of command is given no other.
+#ifdef EXACT_ROTORS
+#define EXACT_OR(exact, given) ((void)(given), exact)
+#define INLINE_IF_EXACT QC_INLINE
+#define QC_POSSIBLE_EFFECTS EXACT_EFFECTS
+#else
+#define EXACT_OR(exact, given) (given)
+#define INLINE_IF_EXACT QC_OUT_OF_LINE
+#define QC_POSSIBLE_EFFECTS (~0u)
+#endif
+
+#ifdef LANE_VALUE
+#define QC_BOX_TREES
+#endif
+
+#ifndef REAL_IS_SOFTWARE
+#define REAL_IS_SOFTWARE 0
+#endif
+
 #include "../../core/physics/flight.h"
 #include "../engine.h"
 #include "gathering.h"
 
-QC_INLINE qc_shape shape_of(const qc_fleet *fleet) {
-  const qc_shape shape = {fleet->rotors, fleet->effects};
+QC_INLINE qc_shape stepping_shape(int rotors, unsigned effects) {
+  const qc_shape shape = {EXACT_OR(EXACT_ROTORS, rotors), EXACT_OR(EXACT_EFFECTS, effects)};
   assume_possible(shape);
+  return shape;
+}
+
+// Leaving out a zero term can change the sign of a zero, which only a step's sums absorb.
+QC_INLINE qc_shape shape_of(const qc_fleet *fleet) {
+  qc_shape shape = stepping_shape(fleet->rotors, fleet->effects);
+  shape.effects &= ~(unsigned)QC_ZERO_TERMS;
   return shape;
 }
 
@@ -20,7 +46,7 @@ int reals_before_rotor(int rotor) {
 }
 #endif
 
-QC_INLINE int is_bare(qc_shape shape) { return !has(shape, ~(unsigned)QC_BASE_EFFECTS); }
+QC_INLINE int is_bare(qc_shape shape) { return !has(shape, ~(unsigned)(QC_BASE_EFFECTS | QC_ZERO_TERMS)); }
 
 QC_INLINE qc_u64 nanoseconds_in(double dt) { return (qc_u64)QC_STEP_NANOSECONDS(dt); }
 
@@ -53,7 +79,7 @@ QC_INLINE qc_clock *block_clocks(const qc_fleet *fleet, size_t block) {
 QC_INLINE qc_queue block_queue(const qc_fleet *fleet, size_t block) {
   qc_queue queue = {NULL, fleet->queue_rows, NULL};
   if (queue.rows > 0) {
-    queue.past = (real *)fleet->queues + block * (size_t)(queue.rows * fleet->rotors);
+    queue.past = (real *)fleet->queues + block * (size_t)(queue.rows * shape_of(fleet).rotors);
     queue.delays = fleet->delays + block * LANES;
   }
   return queue;
@@ -61,15 +87,20 @@ QC_INLINE qc_queue block_queue(const qc_fleet *fleet, size_t block) {
 
 QC_INLINE qc_world world_of(const qc_fleet *fleet) {
   const qc_scenery *s = &fleet->scenery;
-  const qc_world world = {(const qc_world_numbers *)s->numbers,
-                          (const qc_box *)s->boxes,
-                          (const qc_box *)s->water,
-                          (const qc_gust *)s->gusts,
-                          s->box_count,
-                          s->water_count,
-                          s->gust_count,
-                          s->is_turbulent,
-                          s->seed};
+  qc_world world;
+  world.numbers = (const qc_world_numbers *)s->numbers;
+  world.boxes = (const qc_box *)s->boxes;
+  world.water = (const qc_box *)s->water;
+  world.gusts = (const qc_gust *)s->gusts;
+  world.box_count = s->box_count;
+  world.water_count = s->water_count;
+  world.gust_count = s->gust_count;
+  world.is_turbulent = s->is_turbulent;
+  world.seed = s->seed;
+#ifdef QC_BOX_TREES
+  world.box_tree = (const qc_box_node *)s->box_tree;
+  world.water_tree = (const qc_box_node *)s->water_tree;
+#endif
   return world;
 }
 
@@ -89,15 +120,15 @@ QC_INLINE qc_context block_context(const qc_fleet *fleet, size_t block, const qc
 QC_INLINE qc_command block_command(const qc_fleet *fleet, const qc_order *order, size_t block,
                                    real *room) {
   const size_t first = block * LANES, rows = fleet->count - first;
+  qc_command command = {(qc_command_kind)EXACT_OR(EXACT_KIND, order->kind), room, NULL};
   const size_t width =
-      order->kind >= QC_WRENCH ? (size_t)WRENCH_SIZE : (size_t)shape_of(fleet).rotors;
-  qc_command command = {(qc_command_kind)order->kind, room, NULL};
+      command.kind >= QC_WRENCH ? (size_t)WRENCH_SIZE : (size_t)shape_of(fleet).rotors;
   if (rows >= LANES && width == 4) {
     gather_fours(order->commands, order->commands_are_float, first, room);
   } else {
     gather_rows(order->commands, order->commands_are_float, first, rows, width, room);
   }
-  if (order->voltages) {
+  if (command.kind == QC_THROTTLE && order->voltages) {
     gather_rows(order->voltages, 0, first, rows, 1, room + QC_MAX_ROTORS);
     command.voltage = room + QC_MAX_ROTORS;
   }

@@ -37,6 +37,7 @@ typedef int mask;
 typedef double lane;
 #define LANES 1
 #define LANE_OF(number, index) (number).value
+#define LANE_VALUE(number, index) (number).value
 #define LANE(number) ((double)(number))
 
 DUAL real operator+(const real &a, const real &b) {

@@ -70,9 +70,10 @@ QC_INLINE void find_accelerations(qc_plant *plant, double dt) {
 // Returns whether the outcome, in `next`, is finite.
 QC_INLINE int take_step(qc_plant *plant, int kind, const double *command, double dt) {
   const int rotors = plant->fleet.rotors;
-  const qc_order order = {kind, command, 0, NULL, dt, 1};
+  const int is_exact = plant->exact && plant->exact_effects == plant->fleet.effects && plant->exact_kind == kind;
+  qc_order order = {kind, command, 0, NULL, dt, 1, NULL};
   double *applied = AT(plant, applied);
-  plant->engine->single->advance(&plant->fleet, &order, applied);
+  plant->engine->single->advance(is_exact ? plant->exact : plant->engine->step_blocks, &plant->fleet, &order, applied);
   for (int i = 0; i < rotors; i++) applied[i] *= AT(plant, state_units)[ROTOR_SPEEDS];
   if (RECORD(plant)->is_fixed) {  // on a stand nothing crashes, whichever way up
     __builtin_memset(crash_of(plant), 0, scalar_bytes(plant, 1));
@@ -158,7 +159,7 @@ static void find_load(qc_plant *plant) {
   for (int i = 0; i < plant->fleet.rotors; i++) {
     speeds[i] = AT(plant, applied)[i] / AT(plant, state_units)[ROTOR_SPEEDS];
   }
-  const qc_order order = {0, speeds, 0, NULL, 0, 0};
+  const qc_order order = {0, speeds, 0, NULL, 0, 0, NULL};
   plant->engine->single->derivative(&plant->fleet, &order, rate);
   const mat3 rotation = quat_matrix(quat_load(AT(plant, state) + ATTITUDE));
   const vec3 force = v3_scale(m3_apply_transposed(rotation, v3_load(rate + VELOCITY)), p->mass);

@@ -1,3 +1,5 @@
+#define QC_BOX_TREES
+
 #include "../../core/components/camera.h"
 #include "../../core/components/laps.h"
 #include "../../core/components/racer.h"
@@ -165,6 +167,9 @@ void qc_start(qc_runner *runner) {
   for (int i = 0; i < runner->plant_count; i++) start_plant(runner->plants + i, run_of(runner)->dt);
   publish(runner);
 }
+
+int64_t qc_step_of(const qc_runner *runner) { return run_of(runner)->step; }
+int qc_kind_of(const qc_plant *plant) { return (int)RECORD(plant)->kind; }
 
 int qc_run(qc_runner *runner, int64_t last) {
   qc_run_record *run = run_of(runner);

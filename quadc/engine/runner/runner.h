@@ -11,6 +11,9 @@ typedef struct {
   void *record;
   qc_fleet fleet;
   int delay;
+  qc_step_blocks *exact;  // null, or the step for just these effects and this kind of command
+  unsigned exact_effects;
+  int exact_kind;
 } qc_plant;
 
 enum { QC_MAX_ENGINES = 16 };
@@ -35,6 +38,10 @@ extern const char *const qc_task_names[];  // null after the last
 
 /* Call once the host has laid out `memory`, or has copied that layout back. */
 void qc_start(qc_runner *);
+
+/* How many steps it has taken, and a plant's kind of command. */
+int64_t qc_step_of(const qc_runner *);
+int qc_kind_of(const qc_plant *);
 
 /* Go on to the moment when the sensors have read step `last`, and the controllers have not. */
 int qc_run(qc_runner *, int64_t last);

@@ -79,7 +79,8 @@ def roundings(
     """Every constant of the base model that is not 0, the others in use, and the step's weights."""
     model = course.member.model
     options = Options(scalar, variant.scaled, variant.compensated, model.options.world)
-    engine, (constants, extras, *_) = options.engine, options.derive([model.vehicle])
+    engine, parameters = options.engine, options.parameters([model.vehicle])
+    constants, extras, *_ = options.derive(parameters, len(model.vehicle.rotors))
     arrays = {"constants": constants[0], "extras": extras[0]}
 
     def rounded(name: str, meaning: str, exact: Floats) -> Constant:

@@ -1,0 +1,1 @@
+"""Compiles the step for a vehicle's exact shape, at run time."""

@@ -1,0 +1,113 @@
+"""One exact step's place in the cache, and the process that builds it."""
+
+import hashlib
+import json
+import os
+import platform
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from quadc.binding import _native
+from quadc.compiler.cache import Cache
+from quadc.compiler.toolchain import compilers, fingerprint
+from quadc.support.errors import InputError
+from quadc.support.resources import PACKAGE
+
+# Isolated, so that no file in the working folder can stand in for a module.
+_WORKER = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "from quadc.compiler.exact.worker import main; main(*sys.argv[2:])"
+)
+
+
+@cache
+def recipes() -> dict[str, Any]:
+    """What `buildtools/extension.py` noted of this build."""
+    known: dict[str, Any] = json.loads(_native.recipes())
+    return known
+
+
+@cache
+def _build_digest() -> str:
+    own = (PACKAGE / "compiler/exact" / name for name in ("job.py", "worker.py"))
+    return hashlib.sha256(_native.recipes() + b"".join(p.read_bytes() for p in own)).hexdigest()
+
+
+@dataclass(frozen=True)
+class Job:
+    """`unit` is the instruction set of its lanes, and `processor` the one that it may use."""
+
+    scalar: str
+    unit: str
+    processor: str
+    rotors: int
+    effects: int
+    kind: int
+    cache: Cache = field(default_factory=Cache, repr=False)
+
+    @classmethod
+    def of(cls, kernel: _native.Kernel) -> "Job":
+        engine = kernel.engine
+        unit = processor = engine.instruction_set
+        if unit == "none" and "avx2" in _native.ENGINES["float32"]:
+            processor = "avx2"  # for its three operands, and its conversions of float16
+        return cls(engine.scalar, unit, processor, kernel.rotors, kernel.effects, kernel.kind)
+
+    @property
+    def name(self) -> str:
+        """No compiler is part of it, since each must give the same bits."""
+        key = f"{self} {_build_digest()} {sys.platform} {platform.machine()} {platform.libc_ver()}"
+        return f"step-{hashlib.sha256(key.encode()).hexdigest()[:32]}.so"
+
+    @property
+    def failure_name(self) -> str:
+        """Another compiler, or a new release of one, gets its own try."""
+        return f"{self.name}.{fingerprint()}.failed"
+
+    def has_a_compiler(self) -> bool:
+        return bool(compilers() and sys.executable and not getattr(sys, "frozen", False))
+
+    def failure(self) -> str | None:
+        """Why these compilers could not build it, if they have tried."""
+        reason = self.cache.read(self.failure_name)
+        return None if reason is None else reason.decode()
+
+    def load(self, kernel: _native.Kernel) -> bool:
+        """Whether it was in the cache."""
+        if self.cache.read(name := self.name) is None:
+            return False
+        kernel.load(os.fsencode(self.cache.folder / name))
+        return True
+
+    def start(self, turn: int, waits: bool = False) -> None:
+        """Build it in a process of its own, which outlives a short script and is nobody's child."""
+        described = {key: value for key, value in vars(self).items() if key != "cache"}
+        paths = [str(PACKAGE.parent), *(path for path in sys.path if os.path.isabs(path))]  # noqa: PTH117
+        command = [sys.executable, "-I", "-c", _WORKER, json.dumps(paths), json.dumps(described)]
+        subprocess.run(
+            command if waits else ["/bin/sh", "-c", '"$@" &', "sh", *command],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[turn],
+            start_new_session=True,
+        )
+
+    def finish(self, kernel: _native.Kernel) -> None:
+        """Load it, after building it if need be, or say why that cannot be done."""
+        if self.load(kernel):
+            return
+        if not self.has_a_compiler():
+            raise InputError(
+                "QUADC_COMPILE is 'always', but there is no C compiler: install cc, gcc or clang, "
+                "or the Python package ziglang"
+            )
+        with self.cache.turn(waits=True) as turn:
+            if turn is not None and not self.load(kernel):
+                self.start(turn, waits=True)
+        if not self.load(kernel):
+            reason = self.failure() or "its process ended early"
+            raise InputError(f"the step could not be compiled: {reason}")

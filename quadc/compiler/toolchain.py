@@ -1,0 +1,32 @@
+"""The C compilers that this machine has."""
+
+import hashlib
+import shutil
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Compiler(NamedTuple):
+    """`command` runs it. `program` is the file that changes with its release."""
+
+    command: tuple[str, ...]
+    program: Path
+    is_zig: bool = False
+
+
+def compilers() -> list[Compiler]:
+    """The system's, then that of `ziglang`."""
+    paths = (Path(path).absolute() for path in map(shutil.which, ("cc", "gcc", "clang")) if path)
+    found = {path.resolve(): Compiler((str(path),), path) for path in paths}
+    zig = PathFinder.find_spec("ziglang")
+    if zig and zig.origin:
+        program = Path(zig.origin).with_name("zig")
+        found[program] = Compiler((str(program), "cc"), program, is_zig=True)
+    return list(found.values())
+
+
+def fingerprint() -> str:
+    """It changes when a compiler comes, goes or is replaced."""
+    stamps = [(each.command, each.program.stat().st_mtime_ns) for each in compilers()]
+    return hashlib.sha256(repr((stamps, shutil.which("c++"))).encode()).hexdigest()[:16]
