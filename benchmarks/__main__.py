@@ -3,14 +3,17 @@
 Arguments name the parts to run; by default all.
 """
 
+import os
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 from benchmarks import (
     autopilots,
     browser,
+    fleets,
     host,
     identification,
     learning,
@@ -18,6 +21,7 @@ from benchmarks import (
     precision_study,
     prediction,
     scale,
+    shapes,
     start_up,
 )
 from benchmarks.peers import simulators
@@ -27,6 +31,8 @@ from quadc.cli.terminal import print_table
 
 PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
     "host": host.measure,
+    "shapes": lambda vehicle, _: shapes.measure(vehicle),
+    "fleets": fleets.measure,
     "scale": lambda vehicle, _: scale.measure(vehicle),
     "start_up": lambda *_: start_up.measure(),
     "simulators": simulators.measure,
@@ -39,13 +45,22 @@ PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
     "microcontroller": microcontroller.measure,
 }
 
+# Whole commands are timed as a user runs them. The rest have their exact steps from the start.
+AS_USERS_RUN_THEM = ("fleets", "start_up", "precision", "identification")
+
+
+def _measured(name: str, vehicle: Vehicle, folder: Path) -> list[Result]:
+    mode = {} if name in AS_USERS_RUN_THEM else {"QUADC_COMPILE": "always"}
+    with mock.patch.dict(os.environ, mode):
+        return PARTS[name](vehicle, folder)
+
 
 def main(names: list[str]) -> int:
     if unknown := set(names) - set(PARTS):
         sys.exit(f"There is no part {', '.join(unknown)}. The parts are {', '.join(PARTS)}.")
     vehicle = load_vehicle("rp1", drag_linear=[0.1, 0.1, 0.2])
     with tempfile.TemporaryDirectory() as folder:
-        results = [row for name in names or PARTS for row in PARTS[name](vehicle, Path(folder))]
+        results = [row for name in names or PARTS for row in _measured(name, vehicle, Path(folder))]
     headings = ("measure", "result", "target", "", "from")
     print_table("RP-1 with linear drag, dt = 1 ms", headings, [result.row() for result in results])
     return 0 if all(result.is_met for result in results) else 1

@@ -15,6 +15,7 @@ from benchmarks.peers.contenders import (
     in_batch,
     in_c,
 )
+from benchmarks.shapes import SLOWEST
 from benchmarks.results import Contender, Result, best_times
 from quadc import Batch, Gust, Model, Simulation, Turbulence, Vehicle, World, load_vehicle
 
@@ -36,9 +37,9 @@ def _yardstick(loop: yardstick.Loop, model: Model) -> Contender:
 
 
 def _mujoco(vehicle: Vehicle) -> Contender:
-    twin = mujoco_twin.build(vehicle, DT, "Euler")
+    twin = mujoco_twin.build(vehicle, DT, "Euler", lags=False)
     data = mujoco.MjData(twin)
-    data.ctrl[:] = data.act[:] = vehicle.mass * vehicle.gravity / len(vehicle.rotors)
+    data.ctrl[:] = vehicle.mass * vehicle.gravity / len(vehicle.rotors)
     data.qvel[3:] = (0.1, 0.2, 0.3)
 
     def run() -> int:
@@ -116,7 +117,8 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
     }
     times = best_times(contenders, SECONDS)
     times |= {name: min(times[f"{name} 0"], times[f"{name} 1"]) for name in yardsticks}
-    operations = peak.operation_count(model)
+    operations = peak.operation_count(model, peak.ARITHMETIC)
+    more = peak.operation_count(steady_air) / peak.operation_count(model)
 
     def ratio(name: str, top: str, bottom: str, **limit: float) -> Result:
         detail = f"{times[top] * 1e9:,.1f} ns / {times[bottom] * 1e9:,.1f} ns"
@@ -136,7 +138,7 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
             f"float32 batch of {BATCH_SIZE:,}: rate over {lanes} lanes x the yardstick's",
             times["yardstick"] / times["batch"] / lanes,
             f"{1e-6 / times['batch']:.0f} million steps/s",
-            at_least=0.9,
+            at_least=1.25 if lanes <= 8 else 0.9,  # not every processor has AVX-512 at full width
         ),
         share_of_peak("SIMD", "batch", "batch peak"),
         ratio("Model.step from Python: rate over mj_step's", "mujoco", "python", at_least=10),
@@ -144,10 +146,10 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
         ratio("bfloat16 step: time over float64's", "bfloat16", "float64", at_most=20),
         Result(
             "every air effect: operations over the base step's",
-            peak.operation_count(steady_air) / operations,
-            f"{peak.operation_count(steady_air):,} / {operations}",
+            more,
+            f"{peak.operation_count(steady_air):,} / {peak.operation_count(model)}",
         ),
-        ratio("the same: time, in a steady wind", "steady air", "float64", at_most=3),
-        ratio("the same with a gust and turbulence", "real air", "float64", at_most=3),
+        ratio("the same: time, in a steady wind", "steady air", "float64", at_most=round(SLOWEST * more, 2)),
+        ratio("the same with a gust and turbulence: time over that", "real air", "steady air", at_most=1.25),
         ratio("an IMU and a recorder: time over the step's", "scenario", "float64", at_most=6),
     ]

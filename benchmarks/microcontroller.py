@@ -1,6 +1,7 @@
 """Instructions and flash on the Cortex-M4F."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +43,21 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
             ", ".join(outside),
             at_most=0,
         ),
+        Result(
+            "Cortex-M4F: instructions a step in float16",
+            _float16_step(vehicle, folder),
+            at_most=5000,
+        ),
         *_flight_stack(vehicle, folder),
     ]
+
+
+def _float16_step(vehicle: Vehicle, folder: Path) -> int:
+    target = TARGETS["cortex-m4"]
+    flags = (*target.cpu_flags, *building.LIBRARY_FLAGS)
+    library = building.build_library(vehicle, "float16", flags, folder / "float16")
+    figures = run_image(target, build_image(vehicle, replace(target, scalar="float16"), library)).figures
+    return max(figures["instructions_in_flight"], figures["instructions_on_ground"])
 
 
 def _busiest_flight() -> dict[str, Any]:

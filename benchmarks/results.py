@@ -25,7 +25,7 @@ class Result:
     def row(self) -> tuple[str, ...]:
         limits = (("at most", self.at_most), ("at least", self.at_least))
         target = "".join(f"{word} {limit:,g}" for word, limit in limits if limit is not None)
-        value = f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:.2f}"
+        value = f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:.{2 if self.value >= 0.2 else 3}f}"
         verdict = "" if not target else "met" if self.is_met else "MISSED"
         return self.name, value, target, verdict, self.detail
 
@@ -44,6 +44,9 @@ def best_times(contenders: Mapping[str, Contender], seconds: float) -> dict[str,
     They take turns in short runs, so that a change in the machine's speed reaches them all.
     """
     best = dict.fromkeys(contenders, math.inf)
+    for contender in contenders.values():  # which compiles whatever they need
+        contender.before()
+        contender.run()
     deadline = time.perf_counter() + seconds
     while time.perf_counter() < deadline:
         for name, contender in contenders.items():

@@ -15,7 +15,7 @@ class Scalar:
     lane_bytes: int | None = None  # None: without SIMD
     is_software: bool = True  # and so compiled as C++. Its lanes have the header NAME_lanes.h
     is_instrument: bool = False
-    unrolls: bool = False  # in software that builds slowly, and pays only for short operations
+    optimisation: str = "-O2"
     is_unpacked: bool = False  # its steps are taken in quadc/engine/instance/unpacked_NAME.cpp
 
 
@@ -83,8 +83,8 @@ SCALARS = (
 )
 # For the precision study alone.
 INSTRUMENTS = (
-    Scalar("any_width", is_instrument=True, unrolls=True),
-    Scalar("double_double", is_instrument=True),
+    Scalar("any_width", is_instrument=True),
+    Scalar("double_double", is_instrument=True, optimisation="-O1"),
 )
 
 NO_SIMD = InstructionSet("none")
@@ -125,8 +125,9 @@ class Engine:
     @property
     def flags(self) -> tuple[str, ...]:
         """For the build that takes any shape."""
-        is_small = self.scalar.is_software and not self.scalar.unrolls
-        return (*self.language_flags, "-O2", *(["-DQC_SMALL"] if is_small else []))
+        # Unrolling a software type is slow to build, and gains little without the exact shape.
+        small = ["-DQC_SMALL"] if self.scalar.is_software else []
+        return (*self.language_flags, self.scalar.optimisation, *small)
 
     @property
     def own_source(self) -> str | None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import subprocess
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,9 +25,11 @@ ENGINE = Path("quadc/engine")
 
 # These follow the user's CFLAGS, and so overrule them.
 STRICT_FLAGS = ("-O3", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno")
-# Ordering the step by register pressure saves GCC a tenth of its time. With that ordering,
+# Ordering an exact step by register pressure saves GCC a tenth of its time. With that ordering,
 # GCC 12 can take a struct argument to outlive a call of a pure function, and pass garbage.
 GCC_FLAGS = ("-fschedule-insns", "-fsched-pressure", "-fno-tree-ter", "-fno-ipa-pure-const")
+# Ordering the instructions of a general step takes a tenth of the build, and gains nothing.
+GCC_QUICK_FLAGS = ("-fno-schedule-insns2",)
 # GCC would clear each new State with `rep stos`, which some processors are slow to start.
 GCC_X86_MODULE_FLAGS = ("-mstringop-strategy=libcall",)
 WARNINGS = (
@@ -72,12 +75,12 @@ def recipes_source(engines: list[Engine]) -> str:
 
 def native_sources(directory: Path, engines: list[Engine]) -> dict[Path, tuple[str, ...]]:
     """Write each engine's stub. Returns every C or C++ file but Cython's, with its own flags."""
-    sources = {_written(directory / e.file_name, e.stub()): e.flags for e in engines}
+    sources: dict[Path, tuple[str, ...]] = {ENGINE / "instruments/linearize.cpp": (*CPP_FLAGS, "-O2")}  # the slowest goes first
+    sources |= {_written(directory / e.file_name, e.stub()): e.flags for e in engines}
     sources[_written(directory / "recipes.c", recipes_source(engines))] = ("-std=c11",)
     sources |= dict.fromkeys(sorted(ENGINE.rglob("*.c")), ("-std=c11",))
     sources[ENGINE / "instruments/tape.cpp"] = (*CPP_FLAGS, "-O1", "-DQC_SMALL")
     sources |= {ENGINE / e.own_source: e.flags for e in engines if e.own_source}
-    sources[ENGINE / "instruments/linearize.cpp"] = (*CPP_FLAGS, "-O2")
     return sources
 
 
@@ -105,6 +108,7 @@ class BuildNative(build_ext):
         is_gcc = "__GNUC__" in macros and "__clang__" not in macros
         common = [*compiler, *STRICT_FLAGS, "-fvisibility=hidden", f"-I{ENGINE}"]
         common += ["-g", "-DQUADC_DEBUG"] if os.environ.get("QUADC_DEBUG") == "1" else ["-g0"]
+        common += GCC_QUICK_FLAGS if is_gcc else ()
         warnings = WARNINGS if os.environ.get("QUADC_WERROR") == "1" else ()
         engines = engines_for(platform.machine())
 
@@ -112,27 +116,33 @@ class BuildNative(build_ext):
             """The object file, which is named by all that went into it."""
             command = [*common, *flags, *self.last_flags(source.stem), str(source)]
             options = " ".join(word for word in command if not word.startswith("-I"))
-            key = hashlib.sha256((macros + options).encode() + _output(*command, "-E", "-P"))
-            made = self.objects / f"{source.stem}.{key.hexdigest()[:16]}.o"
-            if not made.exists():
+            headers = self.objects / f"{source.stem}.d"  # as the last build found them
+
+            def name() -> Path:
+                key = hashlib.sha256((macros + options).encode())
+                for word in re.findall(r"(?:\\ |[^\s\\])+", headers.read_text())[1:]:
+                    own = Path(word.replace("\\ ", " "))
+                    key.update(own.read_bytes() if own.exists() else b"")
+                return self.objects / f"{source.stem}.{key.hexdigest()[:16]}.o"
+
+            if not (headers.exists() and name().exists()):
                 for stale in self.objects.glob(f"{source.stem}.*.o"):
                     stale.unlink()
-                _output(*command, "-c", "-o", str(draft := made.with_suffix(".draft.o")))
-                draft.replace(made)
-            return str(made)
+                draft = self.objects / f"{source.stem}.draft.o"
+                _output(*command, "-MMD", "-MF", str(headers), "-c", "-o", str(draft))
+                draft.replace(name())
+            return str(name())
 
         def module() -> str:
             source = _written(self.objects / "_native.pyx", module_source(engines))
             cythonize([Extension(MODULE, [str(source)])], include_path=[str(CYTHON)])
             folders = (f"-I{folder}" for folder in (np.get_include(), *self.include_dirs))
             tuning = GCC_X86_MODULE_FLAGS if is_gcc and "__x86_64__" in macros else ()
-            return compiled(source.with_suffix(".c"), *folders, _NUMPY_API, "-O2", *tuning)
+            return compiled(source.with_suffix(".c"), *folders, _NUMPY_API, "-O1", *tuning)
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             sources, jobs = native_sources(self.objects, engines), [pool.submit(module)]
-            for source, flags in sources.items():
-                tuning = GCC_FLAGS if is_gcc and source.name.startswith("qc_") else ()
-                jobs.append(pool.submit(compiled, source, *warnings, *tuning, *flags))
+            jobs += [pool.submit(compiled, path, *warnings, *flags) for path, flags in sources.items()]
         self.compiler.link_shared_object(
             [job.result() for job in jobs],
             self.get_ext_fullpath(ext.name),

@@ -42,14 +42,26 @@ def from_python(model: Model) -> Contender:
 
 
 def in_batch(
-    vehicle: Vehicle, calls: int, steps: int = 1, count: int = BATCH_SIZE, threads: int = 1
+    vehicle: Vehicle,
+    calls: int,
+    steps: int = 1,
+    count: int = BATCH_SIZE,
+    threads: int = 1,
+    scalar: str = "float32",
+    kind: str = "speed",
 ) -> Contender:
-    batch, start = Batch(vehicle, count, threads=threads), flying_start(Model(vehicle, "float32"))
-    commands = np.tile(flying_command(vehicle).astype(np.float32), (count, 1))
+    batch, start = Batch(vehicle, count, scalar, threads=threads), flying_start(Model(vehicle, scalar))
+    rates = (1.1 * vehicle.hover_wrench[0], 0.1, 0.2, 0.3)
+    command = np.array(rates if kind == "rates" else flying_command(vehicle), np.float32)
+    commands = np.tile(command, (count, 1))
+
+    def before() -> None:
+        batch.reset(start)
+        batch.step(commands, DT, 0, kind=kind)  # which fills the queue of a delayed vehicle
 
     def run() -> int:
         for _ in range(calls):
-            batch.step(commands, DT, steps)
+            batch.step(commands, DT, steps, kind=kind)
         return calls * steps * count
 
-    return Contender(run, before=lambda: batch.reset(start))
+    return Contender(run, before)

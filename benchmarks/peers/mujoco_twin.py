@@ -13,7 +13,7 @@ def _spaced(values: Iterable[float]) -> str:
     return " ".join(repr(float(value)) for value in values)
 
 
-def build(vehicle: Vehicle, dt: float, integrator: str, gain: str = "fixed") -> Any:
+def build(vehicle: Vehicle, dt: float, integrator: str, gain: str = "fixed", lags: bool = True) -> Any:
     """The body's origin is the centre of mass. With a fixed gain, a control is a thrust in N."""
     given = np.array(vehicle.inertia)
     inertia = given if given.ndim == 2 else np.diag(given)
@@ -25,7 +25,7 @@ def build(vehicle: Vehicle, dt: float, integrator: str, gain: str = "fixed") -> 
         sites.append(f'<site name="r{index}" pos="{_spaced(position)}"/>')
         actuators.append(
             f'<general site="r{index}" gear="{_spaced([*axis, *reaction])}" gaintype="{gain}" '
-            f'dyntype="filter" dynprm="{rotor.motor_time_constant!r}"/>'
+            f'dyntype="{"filter" if lags else "none"}" dynprm="{rotor.motor_time_constant!r}"/>'
         )
     entries = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
     return mujoco.MjModel.from_xml_string(f"""

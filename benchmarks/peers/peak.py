@@ -1,6 +1,7 @@
 """How many operations a step has, and how many the processor can do."""
 
 import ctypes
+from collections.abc import Container
 from pathlib import Path
 
 from benchmarks.peers import yardstick
@@ -9,12 +10,16 @@ from quadc import Model
 from quadc.binding import fields
 from quadc.compiler import count_operations, record
 
+ARITHMETIC = ("add", "multiply", "divide", "sqrt")
 
-def operation_count(model: Model) -> int:
-    """Additions, multiplications, divisions and roots in a step, with the wind only if it blows."""
+
+def operation_count(model: Model, kinds: Container[str] | None = None) -> int:
+    """The operations of a step in flight: those of these kinds, or all."""
     wind = fields.WIND * any(model.options.world.wind)
-    counts = count_operations(record(model.program, "step", also=wind))
-    return sum(counts[kind] for kind in ("add", "multiply", "divide", "sqrt"))
+    no_ground = fields.IMPULSE  # which leaves the stop to others
+    also = wind | no_ground | int(model.constants.prepared.zero_terms[0])
+    counts = count_operations(record(model.program, "step", also=also))
+    return sum(count for kind, count in counts.items() if kinds is None or kind in kinds)
 
 
 def operations_alone(lane: str, lanes: int, folder: Path) -> Contender:

@@ -5,6 +5,7 @@ string, `010` eight, `1:30` ninety and a vehicle named `no` false.
 """
 
 import re
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -16,6 +17,7 @@ from quadc.support.errors import InputError, shown
 
 Key = tuple[str | int, ...]
 
+_LONG_TEXT = 20_000  # characters
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
 _WHOLE_PART = re.compile(r"[+\-\u2212\u2013]?[0-9]+")
@@ -27,7 +29,7 @@ def parse_mapping(text: str, source: str) -> tuple[dict[str, Any], dict[Key, int
     """The top-level mapping, and each value's line. `source` begins each message."""
     text = _without_stray_whitespace(text)
     try:
-        nodes = _Composer(text, source).documents()
+        nodes = _documents(text, source)
     except yaml.YAMLError as error:
         raise _syntax_error(error, text, source) from None
     if not nodes:
@@ -39,6 +41,14 @@ def parse_mapping(text: str, source: str) -> tuple[dict[str, Any], dict[Key, int
         raise InputError(f"{source}: expected lines of the form 'key: value'")
     reader = _NodeReader(source)
     return reader.read(nodes[0], ()), reader.lines
+
+
+def _documents(text: str, source: str) -> list[Any]:
+    """libyaml is five times as fast, and PyYAML's own parser says better what is wrong."""
+    if len(text) > _LONG_TEXT and yaml.__with_libyaml__:
+        with suppress(yaml.YAMLError, UnicodeError):
+            return _Composer(yaml.CBaseLoader(text), source).documents()
+    return _Composer(yaml.BaseLoader(text), source).documents()
 
 
 def _without_stray_whitespace(text: str) -> str:
@@ -91,11 +101,14 @@ class _Tally:
         raise InputError(f"{self.source}:{line + 1}: {fault}")
 
 
-class _Composer(yaml.SafeLoader):
+class _Composer(yaml.composer.Composer, yaml.resolver.Resolver):
     """Stops at a limit, without parsing the rest."""
 
-    def __init__(self, text: str, source: str) -> None:
-        super().__init__(text)
+    def __init__(self, parser: Any, source: str) -> None:
+        yaml.composer.Composer.__init__(self)
+        yaml.resolver.Resolver.__init__(self)
+        self.parser, self.check_event = parser, parser.check_event
+        self.get_event, self.peek_event = parser.get_event, parser.peek_event
         self.tally, self.depth = _Tally(source), 0
 
     def documents(self) -> list[Any]:
@@ -107,12 +120,13 @@ class _Composer(yaml.SafeLoader):
         except InputError:
             raise
         except (ValueError, OverflowError):  # as from the escape \UFFFFFFFF
-            mark = self.get_mark()
+            mark = self.parser.get_mark() if isinstance(self.parser, yaml.BaseLoader) else None
             raise yaml.MarkedYAMLError(None, None, "a code is out of range", mark) from None
         return [node for node in nodes if node.tag != _NULL]
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
-        self.tally.add(self.line, self.depth, is_key=parent is not None and index is None)
+        line = self.peek_event().start_mark.line
+        self.tally.add(line, self.depth, is_key=parent is not None and index is None)
         self.depth += 1
         node = super().compose_node(parent, index)
         self.depth -= 1

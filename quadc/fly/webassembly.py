@@ -10,8 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from quadc.compiler import ENGINES, find_engine
-from quadc.files.output import draft_of
+from quadc.compiler import ENGINES, Cache, find_engine
 from quadc.support.errors import InputError
 from quadc.support.optional import import_extra
 from quadc.support.resources import PACKAGE
@@ -38,26 +37,25 @@ def _units() -> list[tuple[str, ...]]:
     return [*engines, *((f"-DENGINES={table}", str(path)) for path in others)]
 
 
-def _cache_file() -> Path:
+def _cache_name() -> str:
     digest = hashlib.blake2b(repr(list(ENGINES)).encode(), digest_size=12)
     patterns = "core/**/*.h", "engine/**/*.[ch]", "fly/c/*", "fly/webassembly.py"
     for path in sorted(path for pattern in patterns for path in PACKAGE.glob(pattern)):
         digest.update(path.read_bytes())
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(home, "quadc", f"core-{digest.hexdigest()}.wasm")
+    return f"core-{digest.hexdigest()}.wasm"
 
 
 def core_module(on_building: Callable[[], None] = lambda: None) -> bytes:
     """From the user's cache if it is there. A cache that cannot be written only costs time."""
-    cached = _cache_file()
+    name = _cache_name()
     with suppress(OSError):
-        if (module := cached.read_bytes()).startswith(b"\0asm"):
+        if module := Cache().read(name):
             return module
     import_extra("ziglang", "fly", "quadc fly")
     on_building()
     module = _built()
-    with suppress(InputError), draft_of(cached) as draft:
-        draft.write_bytes(module)
+    with suppress(OSError):
+        Cache().write(name, module)
     return module
 
 

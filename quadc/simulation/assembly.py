@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -94,11 +94,12 @@ class Assembly(Workspace):
         """A signal of one's own may be there only to be recorded, unless it looks like these."""
         meant = {name.partition("/")[2]: f"'{name}'" for name in COMMANDS}
         meant |= dict.fromkeys(("force", "torque"), "a force/ component")
+        similar = cache(lambda name: get_close_matches(name, meant, 1, 0.85))
         read = {one.wire for builder in builders for one in builder.inputs}
         read |= {plant.command for plant in self.plants}
         for builder in (w for w in builders if w.component.plugin.kind == "controller"):
             for wire in (w for w in builder.outputs.values() if self.wires[w.name] not in read):
-                for near in get_close_matches(wire.name.rpartition("/")[2], meant, 1, 0.85):
+                for near in similar(wire.name.rpartition("/")[2]):
                     words = (
                         f"'{wire.name}' does not act on the vehicle. Did you mean {meant[near]}?"
                     )

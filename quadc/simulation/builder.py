@@ -16,6 +16,7 @@ from quadc.binding.scenery import box_tree, world_boxes
 from quadc.files import limits
 from quadc.files.document import Document, Key
 from quadc.files.schema import blamed_on
+from quadc.model import Model
 from quadc.simulation.journal import Journal
 from quadc.simulation.plant import XYZ, Plant, noise_key
 from quadc.simulation.scenario.component import Component
@@ -23,6 +24,7 @@ from quadc.simulation.scenario.scenario import Member, Scenario
 from quadc.simulation.signals import Wire, Wires, unpublished
 from quadc.support.errors import InputError
 from quadc.trace.about import Signal, numbered
+from quadc.world import World
 
 NEVER = 2**62  # a step
 
@@ -80,10 +82,18 @@ class Workspace:
         self.journal = Journal(self.plants, scenario.dt, max_rate, lambda: self.step)
         self.host_makers: list[Callable[[], Callable[[], None]]] = []
         self.external: dict[str, Wire] = {}
+        self._believed: dict[tuple[Model, str], Model] = {}
 
     @property
     def step(self) -> int:
         return int(self.run["step"])
+
+    def believed_model(self, plant: Model, scalar: str) -> Model:
+        """The vehicle as a controller in this type knows it. A fleet shares its models."""
+        if (plant, scalar) not in self._believed:
+            world = World(gravity=plant.options.world.gravity, ground_z=plant.options.world.ground_z)
+            self._believed[plant, scalar] = Model(plant.vehicle, scalar, world=world)
+        return self._believed[plant, scalar]
 
     @cached_property
     def boxes(self) -> dict[str, int]:

@@ -50,12 +50,15 @@ def load_scenario(
     own_lists = [homes["components"] for id, _, homes in entries if id]
     _check_code_is_allowed(document, origin, own_lists, run_code)
 
-    models = []
+    models, alike = [], {}  # a model is immutable, so a fleet shares them
     for _, keys, homes in entries:
-        own = vehicle_in(homes["vehicle"], origin.folder, replacement)
-        with blamed_on(homes["scalar"], ("scalar",)):
-            remedies = {"scaled": keys.scaled, "compensated": keys.compensated}
-            models.append(Model(own, keys.scalar, **remedies, world=world))
+        traits = repr((homes["vehicle"].data.get("vehicle"), keys.scaled, keys.compensated)), keys.scalar
+        if traits not in alike:
+            own = vehicle_in(homes["vehicle"], origin.folder, replacement)
+            with blamed_on(homes["scalar"], ("scalar",)):
+                remedies = {"scaled": keys.scaled, "compensated": keys.compensated}
+                alike[traits] = Model(own, keys.scalar, **remedies, world=world)
+        models.append(alike[traits])
     longest = min(0.001, *(model.limits.max_dt for model in models))
     dt = file.dt or max(longest, limits.SHORTEST_DT)
     with blamed_on(document, ("dt",)):

@@ -71,14 +71,14 @@ def about_flight(
         "outcome": outcome,
         "scenario": scenario,
         "not_repeatable": not_repeatable,
-        "world": asdict(world),
+        "world": world,
         "vehicles": list(vehicles),
-        "signals": {key: asdict(signal) for key, signal in signals.items()},
-        "events": list(map(asdict, events)),
+        "signals": dict(signals),
+        "events": list(events),
     }
-    text = json.dumps(about)
+    text = json.dumps(about, default=vars)
     if len(text) > limits.ABOUT_BYTES:  # the numbers must still read back
         reason = "its scenario was too large to keep"
-        text = json.dumps(about | {"scenario": None, "not_repeatable": reason})
+        text = json.dumps(about | {"scenario": None, "not_repeatable": reason}, default=vars)
     plain: About = json.loads(text)
     return without_absolute_paths(plain) if _MAY_HOLD_A_PATH.search(text) else plain

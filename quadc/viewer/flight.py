@@ -71,22 +71,29 @@ class Flight:
         count = len(self.time)
         return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
+    def _picked_or_zero(self, name: str, count: int, rows: Rows) -> Floats:
+        values = self.columns(name, count)
+        return np.zeros((len(rows), count)) if values is None else values[rows]
+
+    def positions(self, rows: Rows) -> Floats:
+        """Where it is drawn."""
+        position = self._picked_or_zero("position", 3, rows)
+        if np.abs(position).max(initial=0) < _FURTHEST:
+            return position
+        is_deleted = np.isnan(position).all(axis=0)  # as in a spreadsheet
+        position = np.where(is_deleted, 0, position)
+        return _held(position, np.abs(position).max(axis=1) < _FURTHEST, (0, 0, 0))
+
     def poses(self, rows: Rows) -> Poses:
         def picked(values: Floats | None) -> Floats | None:
             return None if values is None else values[rows]
 
-        def picked_or_zero(name: str, count: int) -> Floats:
-            values = self.columns(name, count)
-            return np.zeros((len(rows), count)) if values is None else values[rows]
-
-        position, attitude = picked_or_zero("position", 3), picked_or_zero("attitude", 4)
-        is_deleted = np.isnan(position).all(axis=0)  # as in a spreadsheet
-        position = np.where(is_deleted, 0, position)
+        attitude = self._picked_or_zero("attitude", 4, rows)
         attitude = attitude / np.linalg.norm(attitude, axis=1, keepdims=True)
         axes = picked(self.rotor_columns("rotor_axes", 3))
         return Poses(
             self.time[rows],
-            _held(position, np.abs(position).max(axis=1) < _FURTHEST, (0, 0, 0)),
+            self.positions(rows),
             _held(attitude, np.linalg.norm(attitude, axis=1) > 0.5, (1, 0, 0, 0)),
             self._thrust_shares(rows),
             None if axes is None else np.nan_to_num(axes).clip(-1, 1),
@@ -126,9 +133,11 @@ def flights_in(trace: Trace, index: int, label: str) -> Iterator[Flight]:
             signals[owner][rest] = _recording(trace, name)
 
     flown = dict(enumerate(members(trace)))
+    vehicles: dict[str, Vehicle] = {}  # a fleet is mostly alike
     for place, (id, entry) in enumerate(zip(ids, entries, strict=True)):
-        keys = entry.get("keys")
-        vehicle = vehicle_from(Document(keys, f"{label}'s vehicle")) if keys else None
+        if (keys := entry.get("keys")) and repr(keys) not in vehicles:
+            vehicles[repr(keys)] = vehicle_from(Document(keys, f"{label}'s vehicle"))
+        vehicle = vehicles.get(repr(keys))
         member, where = flown.get(place, {}), f"{label}'s changes"
         tops = top_speeds(vehicle, member, time, where) if vehicle else None
         yield Flight(index, id, time, signals[id], vehicle, tops)

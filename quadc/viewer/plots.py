@@ -1,13 +1,15 @@
 """Which signals share a plot, and which plots a replay opens with."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from quadc import frames
 from quadc.support.arguments import Floats
-from quadc.viewer.flight import Flight, Recording
+from quadc.viewer.flight import Flight
 from quadc.viewer.labels import AXIS_COLOURS, colour, one_line
 
 _OPENING = (
@@ -17,12 +19,13 @@ _OPENING = (
 )
 _ROUNDING = 1e-6  # a command this little above w_max, as a share of it, is w_max
 
+Source = Callable[[], Floats]  # a signal's columns
 
-@dataclass(frozen=True)
-class Line:
+
+class Line(NamedTuple):
     """`role` is "cmd" or "setpoint" (dashed), "estimate" (dotted), or empty.
 
-    `limit` is the level to mark as w_max.
+    `limit` is the level to mark as w_max. Values are worked out only for a line that is drawn.
     """
 
     flight: int
@@ -30,8 +33,13 @@ class Line:
     component: str
     colour: str
     time: Floats
-    values: Floats
+    source: Source
+    column: int = 0
     limit: float | None = None
+
+    @property
+    def values(self) -> Floats:
+        return self.source()[:, self.column]
 
 
 @dataclass
@@ -50,12 +58,13 @@ def plots_of(flights: Sequence[Flight]) -> list[Plot]:
     """Every signal is on one of them. The most telling come first."""
     by_name: dict[str, Plot] = {}
     for index, flight in enumerate(flights):
-        for name, signal in _plotted_signals(flight):
+        for name, unit, components, source in _plotted_signals(flight):
             role, title = _role_and_plot(name)
-            plot = by_name.setdefault(title, Plot(one_line(title), one_line(signal.unit, 20)))
+            if (plot := by_name.get(title)) is None:
+                plot = by_name[title] = Plot(one_line(title), one_line(unit, 20))
             tops = flight.top_speeds if title == "rotor_speeds" else None
             steady = tops[0] if tops is not None and len(tops) == 1 else None
-            plot.lines += _lines(flights, index, role, signal, steady)
+            plot.lines += _lines(flights, index, role, components, source, steady)
 
     opening = [by_name.pop(name) for name in _OPENING if name in by_name]
     others = list(by_name.values())
@@ -65,13 +74,13 @@ def plots_of(flights: Sequence[Flight]) -> list[Plot]:
     return [plot for plot in every if plot.lines]
 
 
-def _plotted_signals(flight: Flight) -> Iterator[tuple[str, Recording]]:
+def _plotted_signals(flight: Flight) -> Iterator[tuple[str, str, tuple[str, ...], Source]]:
+    """Each one's name, unit, components and values."""
     for name, signal in flight.signals.items():
         if name.split("/")[-1] == "attitude" and len(signal.components) == 4:
-            yield name, Recording(_degrees(signal.values), "deg", ("roll", "pitch", "yaw"))
-            yield f"{name} quaternion", signal
-        else:
-            yield name, signal
+            yield name, "deg", ("roll", "pitch", "yaw"), cache(partial(_degrees, signal.values))
+            name += " quaternion"
+        yield name, signal.unit, signal.components, signal.values.view
 
 
 def _degrees(quaternions: Floats) -> Floats:
@@ -90,16 +99,25 @@ def _role_and_plot(name: str) -> tuple[str, str]:
 
 
 def _lines(
-    flights: Sequence[Flight], index: int, role: str, signal: Recording, limits: Floats | None
+    flights: Sequence[Flight],
+    index: int,
+    role: str,
+    components: tuple[str, ...],
+    source: Source,
+    limits: Floats | None,
 ) -> Iterator[Line]:
     """Colour tells flights apart if there are several, and otherwise components."""
-    is_vector = len(signal.components) == 3 and signal.components[0] != "0"
-    for column, name in enumerate(signal.components):
-        own = AXIS_COLOURS[column] if is_vector else colour(column)
-        shade = colour(index) if len(flights) > 1 else own
-        values = signal.values[:, column]
+    is_vector, time, shade = len(components) == 3 and components[0] != "0", flights[index].time, colour(index)
+    for column, name in enumerate(_short_names(components)):
+        if len(flights) == 1:
+            shade = AXIS_COLOURS[column] if is_vector else colour(column)
         limit = float(limits[column]) if limits is not None and column < len(limits) else None
-        yield Line(index, role, one_line(name, 20), shade, flights[index].time, values, limit)
+        yield Line(index, role, name, shade, time, source, column, limit)
+
+
+@lru_cache
+def _short_names(components: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(one_line(name, 20) for name in components)
 
 
 def _near_top_speed(flights: Sequence[Flight]) -> Plot:
@@ -114,8 +132,8 @@ def _near_top_speed(flights: Sequence[Flight]) -> Plot:
             continue
         for role, name in (("", "rotor_speeds"), ("cmd", "cmd/rotor_speeds")):
             if (values := flight.rotor_columns(name)) is not None:
-                excess = Recording((values - top).round(9), "", flight.signals[name].components)
-                plot.lines += _lines(flights, index, role, excess, np.zeros_like(top[0]))
+                excess, names = (values - top).round(9), flight.signals[name].components
+                plot.lines += _lines(flights, index, role, names, excess.view, np.zeros_like(top[0]))
         if not plot.caption:
             rotors = np.flatnonzero(beyond.any(axis=0))
             plot.caption = (
@@ -127,24 +145,24 @@ def _near_top_speed(flights: Sequence[Flight]) -> Plot:
     return plot
 
 
-def counterpart(flight: Flight, flights: Sequence[Flight]) -> Flight:
+def counterpart_of(flight: Flight, flights: Sequence[Flight]) -> Flight:
     """The same vehicle in the first trace, or else that trace's first."""
     return next((f for f in flights if f.trace == 0 and f.id == flight.id), flights[0])
 
 
 def _distance_from_first(flights: Sequence[Flight]) -> Plot:
     plot = Plot("distance from the first trace", "m", shown=True)
-    for index, flight in enumerate(flights):
+    for index, flight in (each for each in enumerate(flights) if each[1].trace):
         # At the sparser one's times, since interpolating that one would invent a distance.
-        sparse, dense = sorted((flight, counterpart(flight, flights)), key=_sample_rate)
+        sparse, dense = sorted((flight, counterpart_of(flight, flights)), key=_sample_rate)
         here, there = sparse.columns("position", 3), dense.columns("position", 3)
-        if flight.trace and here is not None and there is not None:
+        if here is not None and there is not None:
             beside = [np.interp(sparse.time, dense.time, axis) for axis in there.T]
             distance = np.linalg.norm(here - np.transpose(beside), axis=1)
             shared = (dense.time[0] <= sparse.time) & (sparse.time <= dense.time[-1] * (1 + 1e-12))
             if shared.any():
                 time, distance = sparse.time[shared], distance[shared]
-                plot.lines.append(Line(index, "", "", colour(index), time, distance))
+                plot.lines.append(Line(index, "", "", colour(index), time, distance[:, None].view))
     return plot
 
 

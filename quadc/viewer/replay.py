@@ -104,7 +104,7 @@ class Replay:
 
     def bounds(self) -> Floats:
         """The low and high corners of all paths. They reach the ground unless it is far away."""
-        points = np.concatenate([f.poses(f.even_rows(2000)).position for f in self.flights])
+        points = np.concatenate([f.positions(f.even_rows(2000)) for f in self.flights])
         reach = max(flight.airframe.reach for flight in self.flights)
         low, high = points.min(axis=0) - reach, points.max(axis=0) + reach
         if 0 < low[2] - self.ground < 2 * np.linalg.norm(high - low):

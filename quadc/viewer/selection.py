@@ -90,7 +90,7 @@ class Selection:
         both = np.concatenate([boxes, water])
         corners = box_corners(both)
         low, high = corners.min(axis=1), corners.max(axis=1)
-        path = first.poses(first.even_rows(100)).position
+        path = first.positions(first.even_rows(100))
         gaps = np.min([np.linalg.norm(point.clip(low, high) - point, axis=1) for point in path], 0)
         kept = np.sort(np.argsort(gaps, kind="stable")[:most])
         return both[kept[kept < len(boxes)]], both[kept[kept >= len(boxes)]]

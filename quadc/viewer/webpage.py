@@ -14,7 +14,7 @@ from quadc.report import scripted_page
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
 from quadc.viewer.labels import AXIS_COLOURS, colour
-from quadc.viewer.plots import Plot, counterpart, scale_cap
+from quadc.viewer.plots import Plot, counterpart_of, scale_cap
 from quadc.viewer.replay import Replay
 from quadc.viewer.selection import Selection
 from quadc.viewer.thinning import peak_rows
@@ -107,11 +107,12 @@ def _flight(
     flight = replay.flights[index]
     rows, position = selection.pose_rows(flight), flight.columns("position", 3)
     poses, airframe = flight.poses(rows), flight.airframe
+    counterpart = replay.flights.index(counterpart_of(flight, replay.flights)) if flight.trace else index
     is_alone = len(replay.flights) == 1
     return {
         "label": replay.labels[index],
         "colour": colour(index),
-        "counterpart": places.get(replay.flights.index(counterpart(flight, replay.flights)), 0),
+        "counterpart": places.get(counterpart, 0),
         "reach": airframe.reach,
         "rotors": [
             rotor | {"colour": colour(i if is_alone else index)}
@@ -145,5 +146,5 @@ def _plot(
             peaks = peaks[rows.take(rows.searchsorted(peaks), mode="clip") != peaks]  # not twice
             stored["peakTime"] = arrays.exact((line.time[peaks] - replay.start).astype(np.float32))
             stored["peaks"] = arrays.compact(line.values[peaks])
-        lines.append(vars(line) | stored)
+        lines.append({key: getattr(line, key) for key in ("role", "component", "colour", "limit")} | stored)
     return vars(plot) | {"lines": lines}

@@ -39,7 +39,7 @@ cdef tuple node_row(qc_node *node):
 
 def record_tape(str function, int rotors, unsigned effects, bint is_tapered, double epsilon):
     """A row for each node: its operation, three operands, and a literal or an array's name."""
-    if effects & (WORLD | IMPULSE | KEEPS_CRASH | EFFECTS["PUSHED"]):
+    if effects & (WORLD | KEEPS_CRASH | EFFECTS["PUSHED"]):
         raise ValueError("a tape cannot hold a world, a crash or a push")
     cdef qc_tape_subject subject = [checked_rotors(rotors), effects, is_tapered, epsilon]
     cdef bytes name = function.encode()

@@ -37,7 +37,6 @@ def main(described: str) -> None:
 
 
 def _require_the_builds_sources() -> None:
-    if 'XFLAGS' in os.environ: return
     for name, digest in recipes()["digests"].items():
         if hashlib.sha256((PACKAGE / name).read_bytes()).hexdigest() != digest:
             raise BuildError(f"{name} has changed since the extension was built")
@@ -70,7 +69,6 @@ def _compiled(job: Job, compiler: Compiler, folder: Path) -> Path:
         flags += ["-mcpu=baseline", "-nostdlib"]  # it would assume this very processor
     elif "__clang__" not in run("-dM", "-E", "-x", "c", os.devnull):
         flags += known["gcc_flags"]
-    flags += os.environ.get("XFLAGS", "").split()
     run(*flags, "-shared", "-fPIC", *sources, "-o", name := f"{os.urandom(8).hex()}.so")
     return folder / name
 

@@ -50,11 +50,14 @@ Vehicle *new_vehicle(const qc_fleet *fleet, double dt, int has_contact) {
   return v;
 }
 
+QC_OUT_OF_LINE void take_step(const qc_context *c, real *x, const real *command) {
+  step(c, nullptr, x, command);
+}
+
 // QC_IMPULSE leaves the ground to the caller of the step.
-template <unsigned also>
-void take_step(const qc_context *c, real *x, const real *command) {
-  const qc_context own = with_shape(c, {c->shape.rotors, c->shape.effects | also});
-  step(&own, nullptr, x, command);
+void take_free_step(const qc_context *c, real *x, const real *command) {
+  const qc_context own = with_shape(c, {c->shape.rotors, c->shape.effects | QC_IMPULSE});
+  take_step(&own, x, command);
 }
 
 quat without_slopes(quat q) {
@@ -117,7 +120,7 @@ struct Pass {
     for (int i = 0; i < width; i++) given[i] = seeded(numbers[i], rows + i);
 
     for (int64_t i = 0; points->steps && i < points->steps[point]; i++) {
-      fly(s, points->has_contact ? take_step<0> : take_step<QC_IMPULSE>, x, &clock, {}, command,
+      fly(s, points->has_contact ? take_step : take_free_step, x, &clock, {}, command,
           nanoseconds_in(order->dt));
     }
     if (!points->steps) flight_derivative(s, x, &clock, command, rate);

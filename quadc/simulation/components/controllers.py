@@ -1,5 +1,6 @@
 """The controllers that need no feedback law of their own."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def schedule(builder: ComponentBuilder, settings: ScheduleKeys) -> None:
     lengths = [len(row) for row in settings.at.values() if isinstance(row, list | tuple)]
     wire = _output(builder, settings, min(lengths[0] or 1, limits.SIGNAL_SIZE) if lengths else 1)
     obeying = [plant for plant in builder.workspace.plants if plant.command is wire]
-    words: dict[str, Floats] = {}
+    words: Mapping[str, Floats] = {}
     if obeying and wire.name.endswith("rotor_speeds"):
         words = speed_words(obeying[0].model)
     elif obeying and wire.name.endswith("wrench"):

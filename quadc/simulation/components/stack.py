@@ -156,10 +156,7 @@ class _Stack:
         given = {"rate": 1 / (builder.period * builder.dt)} | self._known_of_the_sensors()
         given |= self.settings.model_dump(include=set(TUNING), exclude_none=True)
         with builder.blaming():
-            world = plant.options.world
-            model = Model(
-                plant.vehicle, scalar, world=World(gravity=world.gravity, ground_z=world.ground_z)
-            )
+            model = builder.workspace.believed_model(plant, scalar)
             try:
                 return Design(model, given)
             except SettingError as error:

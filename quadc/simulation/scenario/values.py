@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from quadc.vehicle.rotor import SPINS
 _TERM = re.compile(r"\s*([+-]?)\s*((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)?\s*\*?\s*([a-z_]+)?\s*")
 
 
-def speed_words(model: Model) -> dict[str, Floats]:
+@lru_cache(maxsize=4)  # a fleet shares its models
+def speed_words(model: Model) -> Mapping[str, Floats]:
     """One number a rotor, unrounded. `left`, `front` and `ccw` are 1, and -1 for the opposite."""
     vehicle = model.vehicle
     offsets = np.array([rotor.position for rotor in vehicle.rotors]) - vehicle.center_of_mass

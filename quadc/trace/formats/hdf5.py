@@ -20,6 +20,7 @@ from quadc.trace.about import About
 from quadc.trace.formats.writer import Writer
 
 _CHUNK_ROWS = 4096
+_FEW_ROWS = 512  # in a block: with so many signals, each is better written in one go
 _CHUNK_COST = 4096  # bytes that HDF5 takes, roughly, to keep track of each chunk that it reads
 _PATIENCE = 30  # s
 _USER_BLOCK = 512  # bytes at the start, which HDF5 leaves to us
@@ -62,13 +63,16 @@ class FileWriter(Writer):
             file = h5py.File(self._disk, "w", rdcc_nbytes=0, userblock_size=_USER_BLOCK)
             self._file = self._resources.enter_context(file)
             self._datasets = list(map(self._new_dataset, self._signals))
+        self._spool = self._new_spool() if self.block_rows < _FEW_ROWS else None
 
     def _add(self, block: Floats) -> None:
         rows = self._rows + len(block)
         with self._writing():
-            for dataset, part in zip(self._datasets, self._by_signal(block), strict=True):
-                dataset.resize(rows, axis=0)
-                dataset[self._rows :] = part.reshape(-1, *dataset.shape[1:])
+            if self._spool:
+                self._spool.write(self._rows, block)
+            else:
+                for dataset, part in zip(self._datasets, self._by_signal(block), strict=True):
+                    _write(dataset, self._rows, part)
             self._rows = rows
 
     def _seal(self, about: About) -> None:
@@ -76,6 +80,10 @@ class FileWriter(Writer):
             if self._file:
                 for dataset in self._datasets:
                     dataset.resize(self._rows, axis=0)
+                for at, pieces in enumerate(self._spool.signals(self._rows) if self._spool else ()):
+                    row = 0
+                    for piece in pieces:
+                        row = _write(self._datasets[at], row, piece)
                 self._file.pop("about", None)
                 self._file["about"] = np.bytes_(json.dumps(about))
             self._file.close()
@@ -99,6 +107,13 @@ class FileWriter(Writer):
         finally:
             if self._disk.failure:
                 raise self._disk.failure
+
+
+def _write(dataset: Any, row: int, part: Floats) -> int:
+    """Make these its last rows, and return how many it has."""
+    dataset.resize(end := row + len(part), axis=0)
+    dataset[row:] = part.reshape(-1, *dataset.shape[1:])
+    return end
 
 
 def read(path: Path, with_rows: bool) -> dict[str, Any]:

@@ -1,15 +1,16 @@
 """NumPy's .npz: a zip archive with one uncompressed .npy member a signal.
 
 A member must be written in one piece, but rows arrive with every signal side by side. So they wait
-in a spool file, in blocks of `block_rows` rows, and each signal is gathered from those at the end.
+in a spool.
 """
 
 import io
 import json
 import math
 import warnings
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo, is_zipfile
 
 import numpy as np
@@ -22,45 +23,33 @@ from quadc.trace.about import About
 from quadc.trace.formats.writer import Writer
 
 _LONGEST_HEADER = 4096  # bytes; one of plain numbers has 128
+_READ_BYTES = 1 << 20
 
 
 class FileWriter(Writer):
     def _begin(self) -> None:
-        self._spool = self._drafts / "spool"
-        self._spool.touch()
+        self._spool = self._new_spool()
 
     def _add(self, block: Floats) -> None:
-        row, end = self._rows, self._rows + len(block)
-        with self._spool.open("r+b") as spool:
-            while row < end:
-                piece = block[row - self._rows :][: self.block_rows - row % self.block_rows]
-                for index, values in enumerate(self._by_signal(piece)):
-                    spool.seek(self._offset(index, row))
-                    spool.write(values.data)
-                row += len(piece)
-        self._rows = end
+        self._spool.write(self._rows, block)
+        self._rows += len(block)
 
     def _seal(self, about: About) -> None:
-        with self._spool.open("rb") as spool, ZipFile(self._draft, "w") as archive:
+        with ZipFile(self._draft, "w") as archive:
             archive.comment = self._mark.encode()
-            for index, (name, signal) in enumerate(self._signals.items()):
-                shape = self._shape(name, self._rows)
+            for name, pieces in zip(self._signals, self._spool.signals(self._rows), strict=True):
                 with archive.open(_entry(name), "w", force_zip64=True) as member:
-                    header = {"descr": "<f8", "fortran_order": False, "shape": shape}
-                    npy.write_array_header_1_0(member, header)
-                    for row in range(0, self._rows, self.block_rows):
-                        count = min(self.block_rows, self._rows - row)
-                        spool.seek(self._offset(index, row))
-                        member.write(spool.read(8 * count * signal.size))
+                    member.write(_header_for(self._shape(name, self._rows)))
+                    for piece in pieces:
+                        member.write(piece.data)
             with archive.open(_entry("about"), "w") as member:
                 npy.write_array(member, np.array(json.dumps(about)))
 
-    def _offset(self, index: int, row: int) -> int:
-        """Where the spool has this row of a signal. Within a block, each signal is contiguous."""
-        block, row_in_block = divmod(row, self.block_rows)
-        first, end = self._edges[index : index + 2]
-        signal_start = (block * self._edges[-1] + first) * self.block_rows
-        return 8 * (signal_start + row_in_block * (end - first))
+
+@lru_cache(maxsize=64)
+def _header_for(shape: tuple[int, ...]) -> bytes:
+    npy.write_array_header_1_0(header := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": shape})
+    return header.getvalue()
 
 
 def _entry(name: str) -> ZipInfo:
@@ -87,37 +76,56 @@ def read(path: Path, with_rows: bool) -> dict[str, Any]:
 def _contents(archive: ZipFile, path: Path, with_rows: bool) -> dict[str, Any]:
     entries = [entry for entry in archive.infolist() if entry.filename.endswith(".npy")]
     check_expansion(path, sum(entry.file_size for entry in entries))
-    headers = {entry.filename.removesuffix(".npy"): _header(archive, entry) for entry in entries}
-    if len(headers) < len(entries):
+    if len({entry.filename for entry in entries}) < len(entries):
         raise ValueError("two arrays have one name")
-    check_expansion(path, sum(8 * math.prod(shape) for shape, _ in headers.values()))
 
-    contents = {}
-    for entry, (name, (shape, kind)) in zip(entries, headers.items(), strict=True):
-        if name == "about":
-            check_about_size(
-                path, math.prod(shape) * kind.itemsize // (4 if kind.kind == "U" else 1)
-            )
-        if with_rows or name == "about" or not shape:
-            with archive.open(entry) as member:
-                contents[name] = npy.read_array(member)
-        else:
-            contents[name] = np.zeros((0, *shape[1:]), kind)
+    contents, as_float64 = {}, 0
+    for entry in entries:
+        name = entry.filename.removesuffix(".npy")
+        if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others expand without bound
+            raise ValueError(f"{entry.filename!r} is not compressed as NumPy does it")
+        with archive.open(entry) as member:
+            shape, order, kind = _header(member, entry)
+            count = math.prod(shape)
+            check_expansion(path, as_float64 := as_float64 + 8 * count)
+            if name == "about":
+                check_about_size(path, count * kind.itemsize // (4 if kind.kind == "U" else 1))
+            if with_rows or name == "about" or not shape:
+                contents[name] = _values(member, count, kind).reshape(shape, order=order)
+            else:
+                contents[name] = np.zeros((0, *shape[1:]), kind)
     return contents
 
 
-def _header(archive: ZipFile, entry: ZipInfo) -> tuple[tuple[int, ...], np.dtype[Any]]:
+class _Header(NamedTuple):
+    shape: tuple[int, ...]
+    order: Any
+    kind: np.dtype[Any]
+
+
+def _header(member: IO[bytes], entry: ZipInfo) -> _Header:
     """The array must fill its member, since the checksum is tested only at the member's end."""
-    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others expand without bound
-        raise ValueError(f"{entry.filename!r} is not compressed as NumPy does it")
-    with archive.open(entry) as member:
-        start = io.BytesIO(member.read(_LONGEST_HEADER))
-    is_first_version = npy.read_magic(start) == (1, 0)
-    read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-    shape, _, kind = read_header(start)
-    if kind.hasobject:
+    is_first_version = npy.read_magic(member) == (1, 0)
+    length = member.read(2 if is_first_version else 4)
+    text = member.read(min(int.from_bytes(length, "little"), _LONGEST_HEADER))
+    header = _parsed(length + text, is_first_version)
+    if header.kind.hasobject:
         raise ValueError(f"{entry.filename!r} is a pickle")
-    size = start.tell() + math.prod(shape) * kind.itemsize
-    if size != entry.file_size or min(shape, default=0) < 0:
+    size = npy.MAGIC_LEN + len(length + text) + math.prod(header.shape) * header.kind.itemsize
+    if size != entry.file_size or min(header.shape, default=0) < 0:
         raise ValueError(f"{entry.filename!r} does not have the size that its header gives")
-    return shape, kind
+    return header
+
+
+@lru_cache(maxsize=64)  # a fleet's thousands of signals have a few shapes
+def _parsed(header: bytes, is_first_version: bool) -> _Header:
+    read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    shape, is_fortran, kind = read_header(io.BytesIO(header))
+    return _Header(shape, "F" if is_fortran else "C", kind)
+
+
+def _values(member: IO[bytes], count: int, kind: np.dtype[Any]) -> Any:
+    raw = np.empty(count * kind.itemsize, np.uint8)
+    for at in range(0, len(raw), _READ_BYTES):
+        raw.data[at : at + _READ_BYTES] = member.read(_READ_BYTES)
+    return raw.view(kind)

@@ -21,6 +21,7 @@ from quadc.files.ownership import Inputs, check_replaceable, holds_work, objecti
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
 from quadc.trace.about import About, Signal
+from quadc.trace.formats.spool import Spool
 
 # Sending the draft to disk as it grows leaves `finish` little to wait for.
 _VALUES_BETWEEN_SYNCS = 1 << 21
@@ -154,6 +155,9 @@ class Writer(ABC):
     @abstractmethod
     def _seal(self, about: About) -> None:
         """Make the draft a complete file of the rows held, with the blank mark in it."""
+
+    def _new_spool(self) -> Spool:
+        return Spool(self._drafts / "spool", self._edges, self.block_rows, self._planned_rows)
 
     def _by_signal(self, block: Floats) -> list[Floats]:
         parts = np.split(block, self._edges[1:-1], axis=1)
