@@ -23,10 +23,15 @@ vehicles:
 def _run_and_view(count: int, folder: Path) -> tuple[float, float]:
     """Each records every signal at every step."""
     scenario, trace = folder / f"fleet_{count}.yaml", folder / f"fleet_{count}.npz"
-    members = (f"  - {{id: v{i}, start: {{position: [{i % 40}, {i // 40}, 1]}}}}\n" for i in range(count))
+    members = (
+        f"  - {{id: v{i}, start: {{position: [{i % 40}, {i // 40}, 1]}}}}\n" for i in range(count)
+    )
     scenario.write_text(_HEAD + "".join(members))
     moments = [time.perf_counter()]
-    for words in (("run", scenario, "--out", trace), ("view", trace, "--out", trace.with_suffix(".html"))):
+    for words in (
+        ("run", scenario, "--out", trace),
+        ("view", trace, "--out", trace.with_suffix(".html")),
+    ):
         subprocess.run([sys.executable, "-m", "quadc", *words], check=True, capture_output=True)
         moments.append(time.perf_counter())
     trace.unlink()

@@ -15,8 +15,8 @@ from benchmarks.peers.contenders import (
     in_batch,
     in_c,
 )
-from benchmarks.shapes import SLOWEST
 from benchmarks.results import Contender, Result, best_times
+from benchmarks.shapes import SLOWEST
 from quadc import Batch, Gust, Model, Simulation, Turbulence, Vehicle, World, load_vehicle
 
 SECONDS = 20
@@ -149,7 +149,17 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
             more,
             f"{peak.operation_count(steady_air):,} / {peak.operation_count(model)}",
         ),
-        ratio("the same: time, in a steady wind", "steady air", "float64", at_most=round(SLOWEST * more, 2)),
-        ratio("the same with a gust and turbulence: time over that", "real air", "steady air", at_most=1.25),
+        ratio(
+            "the same: time, in a steady wind",
+            "steady air",
+            "float64",
+            at_most=round(SLOWEST * more, 2),
+        ),
+        ratio(
+            "the same with a gust and turbulence: time over that",
+            "real air",
+            "steady air",
+            at_most=1.25,
+        ),
         ratio("an IMU and a recorder: time over the step's", "scenario", "float64", at_most=6),
     ]

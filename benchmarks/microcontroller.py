@@ -56,7 +56,9 @@ def _float16_step(vehicle: Vehicle, folder: Path) -> int:
     target = TARGETS["cortex-m4"]
     flags = (*target.cpu_flags, *building.LIBRARY_FLAGS)
     library = building.build_library(vehicle, "float16", flags, folder / "float16")
-    figures = run_image(target, build_image(vehicle, replace(target, scalar="float16"), library)).figures
+    figures = run_image(
+        target, build_image(vehicle, replace(target, scalar="float16"), library)
+    ).figures
     return max(figures["instructions_in_flight"], figures["instructions_on_ground"])
 
 

@@ -25,7 +25,11 @@ class Result:
     def row(self) -> tuple[str, ...]:
         limits = (("at most", self.at_most), ("at least", self.at_least))
         target = "".join(f"{word} {limit:,g}" for word, limit in limits if limit is not None)
-        value = f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:.{2 if self.value >= 0.2 else 3}f}"
+        value = (
+            f"{self.value:,}"
+            if isinstance(self.value, int)
+            else f"{self.value:.{2 if self.value >= 0.2 else 3}f}"
+        )
         verdict = "" if not target else "met" if self.is_met else "MISSED"
         return self.name, value, target, verdict, self.detail
 

@@ -24,14 +24,23 @@ _LEAST_RATES = {
 
 
 def _ten_steps(vehicle: Vehicle, scalar: str = "float32", kind: str = "speed") -> Contender:
-    return in_batch(vehicle, calls=4 if scalar == "float32" else 1, steps=10, scalar=scalar, kind=kind)
+    return in_batch(
+        vehicle, calls=4 if scalar == "float32" else 1, steps=10, scalar=scalar, kind=kind
+    )
 
 
 def _new_parameters(vehicle: Vehicle) -> Contender:
-    batch, shares = Batch(vehicle, BATCH_SIZE), np.random.default_rng(0).uniform(0.9, 1.1, (5, BATCH_SIZE))
+    batch, shares = (
+        Batch(vehicle, BATCH_SIZE),
+        np.random.default_rng(0).uniform(0.9, 1.1, (5, BATCH_SIZE)),
+    )
     keys = {
         key: np.multiply.outer(share, getattr(vehicle, key))
-        for key, share in zip(("mass", "inertia", "thrust_coefficient", "motor_time_constant", "drag_linear"), shares, strict=True)
+        for key, share in zip(
+            ("mass", "inertia", "thrust_coefficient", "motor_time_constant", "drag_linear"),
+            shares,
+            strict=True,
+        )
     }
 
     def run() -> int:

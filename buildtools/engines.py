@@ -90,7 +90,9 @@ INSTRUMENTS = (
 NO_SIMD = InstructionSet("none")
 X86_64 = (
     InstructionSet("sse2", 16, takes_software=False),
-    InstructionSet("avx2", 32, ("-mavx2", "-mf16c"), '__builtin_cpu_supports("avx2") && has_f16c()'),
+    InstructionSet(
+        "avx2", 32, ("-mavx2", "-mf16c"), '__builtin_cpu_supports("avx2") && has_f16c()'
+    ),
     InstructionSet(
         "avx512",
         64,

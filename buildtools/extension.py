@@ -25,9 +25,12 @@ ENGINE = Path("quadc/engine")
 
 # These follow the user's CFLAGS, and so overrule them.
 STRICT_FLAGS = ("-O3", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno")
-# Ordering an exact step by register pressure saves GCC a tenth of its time. With that ordering,
-# GCC 12 can take a struct argument to outlive a call of a pure function, and pass garbage.
-GCC_FLAGS = ("-fschedule-insns", "-fsched-pressure", "-fno-tree-ter", "-fno-ipa-pure-const")
+# For an exact step. Ordering a short one by register pressure saves a tenth of its time. With that
+# ordering, GCC 12 can take a struct argument to outlive a call of a pure function, and pass junk.
+GCC_EXACT_FLAGS = {
+    "short": ("-fschedule-insns", "-fsched-pressure", "-fno-tree-ter", "-fno-ipa-pure-const"),
+    "long": ("-fno-tree-ter",),
+}
 # Ordering the instructions of a general step takes a tenth of the build, and gains nothing.
 GCC_QUICK_FLAGS = ("-fno-schedule-insns2",)
 # GCC would clear each new State with `rep stos`, which some processors are slow to start.
@@ -57,7 +60,7 @@ def recipes_source(engines: list[Engine]) -> str:
             for path in paths
         },
         "strict_flags": STRICT_FLAGS,
-        "gcc_flags": GCC_FLAGS,
+        "gcc_flags": GCC_EXACT_FLAGS,
         "unit_flags": {e.instruction_set.name: e.instruction_set.flags for e in engines},
         "engines": {
             f"{e.scalar.name} {e.instruction_set.name}": {
@@ -75,7 +78,9 @@ def recipes_source(engines: list[Engine]) -> str:
 
 def native_sources(directory: Path, engines: list[Engine]) -> dict[Path, tuple[str, ...]]:
     """Write each engine's stub. Returns every C or C++ file but Cython's, with its own flags."""
-    sources: dict[Path, tuple[str, ...]] = {ENGINE / "instruments/linearize.cpp": (*CPP_FLAGS, "-O2")}  # the slowest goes first
+    sources: dict[Path, tuple[str, ...]] = {
+        ENGINE / "instruments/linearize.cpp": (*CPP_FLAGS, "-O2")
+    }  # the slowest goes first
     sources |= {_written(directory / e.file_name, e.stub()): e.flags for e in engines}
     sources[_written(directory / "recipes.c", recipes_source(engines))] = ("-std=c11",)
     sources |= dict.fromkeys(sorted(ENGINE.rglob("*.c")), ("-std=c11",))
@@ -142,7 +147,9 @@ class BuildNative(build_ext):
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             sources, jobs = native_sources(self.objects, engines), [pool.submit(module)]
-            jobs += [pool.submit(compiled, path, *warnings, *flags) for path, flags in sources.items()]
+            jobs += [
+                pool.submit(compiled, path, *warnings, *flags) for path, flags in sources.items()
+            ]
         self.compiler.link_shared_object(
             [job.result() for job in jobs],
             self.get_ext_fullpath(ext.name),

@@ -10,6 +10,9 @@ import quadc
 # Each core has a worker, so further threads only spin. NumPy reads this when it is first imported.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# A test that wants exact steps asks for them, with a cache of its own.
+os.environ.setdefault("QUADC_COMPILE", "never")
+
 pytest.register_assert_rewrite("tests.support")
 
 # A background job ignores Ctrl-C, or a hang-up, and so would every program that a test stops.

@@ -12,7 +12,9 @@ BATCH_SIZE = 4096
 
 def flying_start(model: Model) -> State:
     """High up, moving and turning, so that no term is zero and the ground is never reached."""
-    return model.hover((0, 0, 1000)).replace(velocity=(1, -2, 0.5), body_rates=(0.1, 0.2, 0.3))
+    moving = {"velocity": (1, -2, 0.5), "body_rates": (0.1, 0.2, 0.3)}
+    speeds = model.vehicle.hover_speed
+    return model.rest().replace(position=(0, 0, 1000), rotor_speeds=speeds, **moving)
 
 
 def flying_command(vehicle: Vehicle) -> Floats:
@@ -50,7 +52,10 @@ def in_batch(
     scalar: str = "float32",
     kind: str = "speed",
 ) -> Contender:
-    batch, start = Batch(vehicle, count, scalar, threads=threads), flying_start(Model(vehicle, scalar))
+    batch, start = (
+        Batch(vehicle, count, scalar, threads=threads),
+        flying_start(Model(vehicle, scalar)),
+    )
     rates = (1.1 * vehicle.hover_wrench[0], 0.1, 0.2, 0.3)
     command = np.array(rates if kind == "rates" else flying_command(vehicle), np.float32)
     commands = np.tile(command, (count, 1))

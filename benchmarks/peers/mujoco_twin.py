@@ -13,7 +13,9 @@ def _spaced(values: Iterable[float]) -> str:
     return " ".join(repr(float(value)) for value in values)
 
 
-def build(vehicle: Vehicle, dt: float, integrator: str, gain: str = "fixed", lags: bool = True) -> Any:
+def build(
+    vehicle: Vehicle, dt: float, integrator: str, gain: str = "fixed", lags: bool = True
+) -> Any:
     """The body's origin is the centre of mass. With a fixed gain, a control is a thrust in N."""
     given = np.array(vehicle.inertia)
     inertia = given if given.ndim == 2 else np.diag(given)

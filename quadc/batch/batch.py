@@ -164,7 +164,9 @@ class Batch:
                 dt = storage.limits.checked_dt(dt)
             is_direct = type(kind) is str and (kind, dt) == storage.ready_for and voltage is None
             if not (is_direct and storage.fleet.step(commands, dt, steps, threads, kind, None)):
-                ready, steps, volts = self._ready(commands, (self._count,), dt, steps, kind, voltage)
+                ready, steps, volts = self._ready(
+                    commands, (self._count,), dt, steps, kind, voltage
+                )
                 storage.fleet.step(ready, dt, steps, threads, kind, volts)
 
     def step_through(
@@ -185,9 +187,13 @@ class Batch:
             dt, units = storage.limits.checked_dt(dt), storage.units.blocks.array
             vectors = None
             if type(kind) is str and (kind, dt) == storage.ready_for and voltage is None:
-                vectors = storage.fleet.step_through(commands, dt, steps, threads, kind, None, units)
+                vectors = storage.fleet.step_through(
+                    commands, dt, steps, threads, kind, None, units
+                )
             if vectors is None:
-                ready, steps, volts = self._ready(commands, (None, self._count), dt, steps, kind, voltage)
+                ready, steps, volts = self._ready(
+                    commands, (None, self._count), dt, steps, kind, voltage
+                )
                 vectors = storage.fleet.step_through(ready, dt, steps, threads, kind, volts, units)
             assert vectors is not None
             return vectors
@@ -261,7 +267,7 @@ class Batch:
     def set_parameters(self, mask: ArrayLike | None = None, **keys: ArrayLike) -> None:
         """Give new values to numeric keys of the vehicles' files, as `set_vehicles` would.
 
-        Each is one number, or an array with a row for each vehicle. The other keys stay as they are.
+        Each is one number, or an array with a row for each vehicle. Other keys stay as they are.
         """
         rows, changes = self._rows(mask), {}
         for key, given in keys.items():

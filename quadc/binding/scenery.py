@@ -46,7 +46,9 @@ def box_tree(boxes: Floats, is_software: bool = False) -> Floats | None:
     nodes = np.full((2 * leaves, 7), -1.0)
     nodes[leaves:] = [np.inf] * 3 + [-np.inf] * 3 + [0]
     used = order[order < len(boxes)]
-    nodes[leaves:][order < len(boxes)] = np.column_stack([(center - reach)[used], (center + reach)[used], used])
+    nodes[leaves:][order < len(boxes)] = np.column_stack(
+        [(center - reach)[used], (center + reach)[used], used]
+    )
     while leaves := leaves // 2:
         pairs = nodes[2 * leaves : 4 * leaves].reshape(leaves, 2, 7)
         nodes[leaves : 2 * leaves, :3] = pairs[:, :, :3].min(axis=1)

@@ -23,7 +23,9 @@ class Cache:
     def __init__(self) -> None:
         from platformdirs import user_cache_path
 
-        self.folder = user_cache_path("quadc").absolute()
+        self.folder = user_cache_path("quadc")
+        if not self.folder.is_absolute():
+            raise FileNotFoundError(f"{self.folder} is no absolute path")
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         status = self.folder.stat()
         if status.st_uid != os.geteuid():

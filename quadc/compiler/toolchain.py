@@ -20,8 +20,7 @@ def compilers() -> list[Compiler]:
     paths = (Path(path).absolute() for path in map(shutil.which, ("cc", "gcc", "clang")) if path)
     found = {path.resolve(): Compiler((str(path),), path) for path in paths}
     zig = PathFinder.find_spec("ziglang")
-    if zig and zig.origin:
-        program = Path(zig.origin).with_name("zig")
+    if zig and zig.origin and (program := Path(zig.origin).with_name("zig")).exists():
         found[program] = Compiler((str(program), "cc"), program, is_zig=True)
     return list(found.values())
 

@@ -155,7 +155,8 @@ static void share_out(job *j, size_t blocks) {
   while (atomic_load(&j->helpers_done) < accepted) sched_yield();
 }
 
-void qc_step_fleet(const qc_engine *engine, qc_step_blocks *step_blocks, const qc_fleet *fleet, const qc_order *order, const qc_sequence *sequence, int threads) {
+void qc_step_fleet(const qc_engine *engine, qc_step_blocks *step_blocks, const qc_fleet *fleet,
+                   const qc_order *order, const qc_sequence *sequence, int threads) {
   const size_t lanes = (size_t)engine->lanes, blocks = (fleet->count + lanes - 1) / lanes;
   job j = {engine, step_blocks, fleet, order, sequence, NULL, 0, 0, 0};
   j.part_count = threads_worth_using(&j, blocks, threads);

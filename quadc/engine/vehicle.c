@@ -76,6 +76,7 @@ qc_outline qc_prepare(const double *parameters, int rotors, const double *chosen
   for (int i = 0; i < rotors; i++) state_units[ROTOR_SPEEDS + i] = units.speed;
   state_units[energy_index(shape)] = units.energy;
 
-  const unsigned zeros = zero_terms((qc_constants *)constants, (qc_extra_constants *)extras, rotors);
+  const unsigned zeros =
+      zero_terms((qc_constants *)constants, (qc_extra_constants *)extras, rotors);
   return (qc_outline){shape.effects, zeros, controllable, longest_timestep(p, extra, rotors)};
 }

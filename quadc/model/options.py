@@ -98,7 +98,11 @@ class Options:
         return self.prepare_rows(self.parameters(vehicles), rotors, lambda row: vehicles[row].name)
 
     def prepare_rows(
-        self, parameters: Floats, rotors: int, name_of: Callable[[int], str], keeps_extras: bool = True
+        self,
+        parameters: Floats,
+        rotors: int,
+        name_of: Callable[[int], str],
+        keeps_extras: bool = True,
     ) -> Prepared:
         """`prepare`, for rows of parameters."""
         engine, names = self.engine, fields.constant_names(rotors)

@@ -91,7 +91,9 @@ class Workspace:
     def believed_model(self, plant: Model, scalar: str) -> Model:
         """The vehicle as a controller in this type knows it. A fleet shares its models."""
         if (plant, scalar) not in self._believed:
-            world = World(gravity=plant.options.world.gravity, ground_z=plant.options.world.ground_z)
+            world = World(
+                gravity=plant.options.world.gravity, ground_z=plant.options.world.ground_z
+            )
             self._believed[plant, scalar] = Model(plant.vehicle, scalar, world=world)
         return self._believed[plant, scalar]
 

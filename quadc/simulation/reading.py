@@ -52,7 +52,10 @@ def load_scenario(
 
     models, alike = [], {}  # a model is immutable, so a fleet shares them
     for _, keys, homes in entries:
-        traits = repr((homes["vehicle"].data.get("vehicle"), keys.scaled, keys.compensated)), keys.scalar
+        traits = (
+            repr((homes["vehicle"].data.get("vehicle"), keys.scaled, keys.compensated)),
+            keys.scalar,
+        )
         if traits not in alike:
             own = vehicle_in(homes["vehicle"], origin.folder, replacement)
             with blamed_on(homes["scalar"], ("scalar",)):

@@ -16,7 +16,14 @@ from quadc.support.errors import InputError
 from quadc.vehicle import geometry
 from quadc.vehicle.alternatives import ALTERNATIVES
 from quadc.vehicle.rotor import Envelope, Rotor
-from quadc.vehicle.rotor_list import PerRotor, core_parameters, is_set, or_else, polynomial, rotors_of
+from quadc.vehicle.rotor_list import (
+    PerRotor,
+    core_parameters,
+    is_set,
+    or_else,
+    polynomial,
+    rotors_of,
+)
 from quadc.vehicle.schema import VehicleFile
 
 _FULL_CELL = _native.cell_voltage(0)  # V

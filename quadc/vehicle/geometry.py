@@ -117,10 +117,14 @@ def estimated_inertia(
             per_mass[i, k] = per_mass[i, k] + share
         span = span + np.maximum(squared, radius * radius) / len(rotors)
     for i in range(3):
-        per_mass[i, i] = per_mass[i, i] + (1 - _AT_THE_HUBS - in_ducts) * 0.4 * _BALL_RADIUS**2 * span
+        per_mass[i, i] = (
+            per_mass[i, i] + (1 - _AT_THE_HUBS - in_ducts) * 0.4 * _BALL_RADIUS**2 * span
+        )
 
     negligible = 1e-12 * (per_mass[0, 0] + per_mass[1, 1] + per_mass[2, 2])
-    inertia = {at: plain(mass * np.where(abs(x) > negligible, x, 0.0)) for at, x in per_mass.items()}
+    inertia = {
+        at: plain(mass * np.where(abs(x) > negligible, x, 0.0)) for at, x in per_mass.items()
+    }
     if not any(np.any(inertia[i, k]) for i, k in places if i != k):
         return tuple(inertia[i, i] for i in range(3))
     return tuple(tuple(inertia[min(i, k), max(i, k)] for k in range(3)) for i in range(3))

@@ -36,7 +36,7 @@ def limit_table(parameters: Floats, rotors: int, max_dt: Floats, controllable: F
     set_by_stability = max_dt < _LONGEST_DT
     for way in ("", "_down") if set_by_stability.any() else ():
         lags = of_each_rotor(parameters, names, f"motor_time_constant{way}")
-        set_by_stability &= (lags != max_dt[:, None]).all(axis=1)
+        set_by_stability &= ((lags != max_dt[:, None]) | (lags == 0)).all(axis=1)
     return np.column_stack([max_dt, controllable, set_by_stability, *own, *band])
 
 

@@ -79,14 +79,24 @@ def _listed(file: VehicleFile, document: Document, each: PerRotor) -> tuple[Roto
             axis=geometry.unit(geometry.in_body_frame(file.frame, entry.axis))
             if entry.axis
             else _UP,
-            **_keys_of(entry, file, document, ("rotors", index), {name: values[index] for name, values in each.items()}),
+            **_keys_of(
+                entry,
+                file,
+                document,
+                ("rotors", index),
+                {name: values[index] for name, values in each.items()},
+            ),
         )
         for index, entry in enumerate(file.rotors)
     )
 
 
 def _keys_of(
-    entry: RotorDefaults, file: VehicleFile, document: Document, place: Key, overruling: dict[str, Any]
+    entry: RotorDefaults,
+    file: VehicleFile,
+    document: Document,
+    place: Key,
+    overruling: dict[str, Any],
 ) -> dict[str, Any]:
     """A rotor's own values where it gives them, and otherwise the vehicle's."""
     own = entry.model_fields_set

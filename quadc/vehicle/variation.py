@@ -82,7 +82,9 @@ def varied_parameters(vehicle: Vehicle, columns: Mapping[Column, Floats]) -> Flo
             is_one_drag = key.startswith("drag_") and not shape
             shared[key] = (values,) * 3 if is_one_drag else _as_in_a_file(values)
     document = Document(given, vehicle.name).with_overrides(first)
-    return derived(validate(VehicleFile, document).model_copy(update=shared), document, per_rotor)[1]
+    return derived(validate(VehicleFile, document).model_copy(update=shared), document, per_rotor)[
+        1
+    ]
 
 
 def _as_in_a_file(values: Floats) -> Any:
@@ -101,9 +103,10 @@ def _first_refused(key: str, values: Floats) -> Any:
 
     Each rule is a bound, so an extreme breaks it if any value does. A NaN counts as an extreme.
     """
-    numbers = values.reshape(len(values), -1).T
-    with np.errstate(all="ignore"):
-        tested = [*numbers, *_JOINT_RULES.get(key, lambda *_: ())(*numbers)]
+    tested = list(values.reshape(len(values), -1).T)
+    if key in _JOINT_RULES:
+        with np.errstate(all="ignore"):
+            tested += _JOINT_RULES[key](*tested)
     for row in sorted({int(find()) for each in tested for find in (each.argmin, each.argmax)}):
         try:
             _adapter(key).validate_python(values[row].tolist())

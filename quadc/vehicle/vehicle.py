@@ -88,7 +88,7 @@ class Vehicle(RotorKeys):
         )
         if (each < 0).any():
             raise InputError(f"thrust must be at least 0 N, got {each.min():g}")
-        return _native.speed_for_thrust(self._parameters[None], count, each[None])[0]
+        return _native.speed_for_thrust(self._parameters[None], count, each[None]).ravel()
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a Vehicle is immutable: use load_vehicle(vehicle, {name}=...)")

@@ -107,7 +107,11 @@ def _lines(
     limits: Floats | None,
 ) -> Iterator[Line]:
     """Colour tells flights apart if there are several, and otherwise components."""
-    is_vector, time, shade = len(components) == 3 and components[0] != "0", flights[index].time, colour(index)
+    is_vector, time, shade = (
+        len(components) == 3 and components[0] != "0",
+        flights[index].time,
+        colour(index),
+    )
     for column, name in enumerate(_short_names(components)):
         if len(flights) == 1:
             shade = AXIS_COLOURS[column] if is_vector else colour(column)
@@ -133,7 +137,9 @@ def _near_top_speed(flights: Sequence[Flight]) -> Plot:
         for role, name in (("", "rotor_speeds"), ("cmd", "cmd/rotor_speeds")):
             if (values := flight.rotor_columns(name)) is not None:
                 excess, names = (values - top).round(9), flight.signals[name].components
-                plot.lines += _lines(flights, index, role, names, excess.view, np.zeros_like(top[0]))
+                plot.lines += _lines(
+                    flights, index, role, names, excess.view, np.zeros_like(top[0])
+                )
         if not plot.caption:
             rotors = np.flatnonzero(beyond.any(axis=0))
             plot.caption = (

@@ -107,7 +107,9 @@ def _flight(
     flight = replay.flights[index]
     rows, position = selection.pose_rows(flight), flight.columns("position", 3)
     poses, airframe = flight.poses(rows), flight.airframe
-    counterpart = replay.flights.index(counterpart_of(flight, replay.flights)) if flight.trace else index
+    counterpart = (
+        replay.flights.index(counterpart_of(flight, replay.flights)) if flight.trace else index
+    )
     is_alone = len(replay.flights) == 1
     return {
         "label": replay.labels[index],
@@ -146,5 +148,7 @@ def _plot(
             peaks = peaks[rows.take(rows.searchsorted(peaks), mode="clip") != peaks]  # not twice
             stored["peakTime"] = arrays.exact((line.time[peaks] - replay.start).astype(np.float32))
             stored["peaks"] = arrays.compact(line.values[peaks])
-        lines.append({key: getattr(line, key) for key in ("role", "component", "colour", "limit")} | stored)
+        lines.append(
+            {key: getattr(line, key) for key in ("role", "component", "colour", "limit")} | stored
+        )
     return vars(plot) | {"lines": lines}

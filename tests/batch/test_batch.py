@@ -5,12 +5,12 @@ import pytest
 
 import quadc
 from quadc import InputError
+from quadc.batch.engines import faster_of
 from quadc.binding._native import ENGINES
 from tests.support import SCALARS, busy_world, random_effects, random_state, random_vehicle
 
 EVERY_ENGINE = [(scalar, unit) for scalar, units in ENGINES.items() for unit in units]
 
-# One for each compiled shape of the planar quad.
 QUADS = {
     "bare": {},
     "drag": {"drag_linear": 0.1},
@@ -73,10 +73,17 @@ def test_any_thread_count(rp1, rng, scalar, count, threads):
     assert_flies_like_models(rng, batch, [quadc.Model(rp1, scalar)] * count, steps=100)
 
 
-def test_the_widest_unit_is_the_default(monkeypatch, rp1):
+def test_the_faster_unit_is_chosen_whichever_is_wider():
+    alone, *_, widest = ENGINES["float32"].values()
+    assert faster_of(alone, widest) is faster_of(widest, alone) is widest
+
+
+@pytest.mark.parametrize("scalar", ["float32", "float16", "posit16", "bfloat16"])
+def test_a_wide_unit_is_the_default(monkeypatch, rp1, scalar):
     monkeypatch.delenv("QUADC_SIMD", raising=False)
-    assert quadc.Batch(rp1, 1).lanes == max(engine.lanes for engine in ENGINES["float32"].values())
-    assert quadc.Batch(rp1, 1, "posit16").lanes == 1
+    widths = [engine.lanes for engine in ENGINES["float32"].values()]
+    assert quadc.Batch(rp1, 1, scalar).lanes in (widths[-2:] if widths[-1] == 16 else widths[-1:])
+    assert quadc.Batch(rp1, 1, "posit32").lanes == 1
     monkeypatch.setenv("QUADC_SIMD", "mmx")
     with pytest.raises(InputError, match="this processor runs"):
         quadc.Batch(rp1, 1)
@@ -214,7 +221,7 @@ def random_commands(rng, kind, vehicles):
 def test_every_effect_and_kind_of_command(monkeypatch, rng, scalar, unit, fleet, contact):
     monkeypatch.setenv("QUADC_SIMD", unit)
     vehicles = [random_effects(rng, 4) for _ in range(11)]
-    if fleet == "fpv":  # compiled shapes, in which some have no delay
+    if fleet == "fpv":  # some have no delay
         keys = [{"pulse_band": (1000, 2000), "command_delay": i % 3 * 0.004} for i in range(11)]
         vehicles = [quadc.load_vehicle("racer_5in", **each) for each in keys]
     else:

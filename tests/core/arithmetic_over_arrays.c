@@ -16,8 +16,7 @@
 #define OPERATIONS(type)                                                        \
   UNARY(type, sqrt) UNARY(type, negate) UNARY(type, abs) UNARY(type, is_finite) \
   BINARY(type, add) BINARY(type, multiply) BINARY(type, divide)                 \
-  BINARY(type, less) BINARY(type, equal)                                        \
-  OVER_ARRAYS(type, subtract, type##_add(a[i], type##_negate(b[i])))
+  BINARY(type, less) BINARY(type, equal) BINARY(type, subtract)
 
 OPERATIONS(posit16)
 OPERATIONS(posit32)

@@ -167,7 +167,7 @@ def test_it_is_strict_c99_and_needs_only_sqrt(tmp_path, scalar, compiler, level)
 
 def test_the_self_test_notices_wrong_arithmetic(tmp_path, rp1):
     sources = export_sources(rp1, "bfloat16")
-    truncating = sources["quadc.c"].replace("bits + 0x7FFFu + ((bits >> 16) & 1u)", "bits")
+    truncating = sources["quadc.c"].replace("(bits) + 0x7FFFu", "(bits)")
     write_files(tmp_path, sources | {"quadc.c": truncating})
     program = build(tmp_path, program="use_any_export.c")
     assert flown(program, 0.001, quadc.Model(rp1).hover().vector)["self_test"] == "0"

@@ -101,7 +101,7 @@ static void hold(const qc_fleet *fleet, const double given[VEHICLES][WIDTH]) {
       scaled[i][k] = given[i][k] / (KIND ? 1 : units[i][ROTOR_SPEEDS]);
   }
   const qc_order order = {.kind = KIND, .commands = scaled, .dt = DT, .steps = STEPS_A_PHASE};
-  qc_step_fleet(&ENGINE, fleet, &order, 1);
+  qc_step_fleet(&ENGINE, ENGINE.step_blocks, fleet, &order, NULL, 1);
 }
 
 static void print_states(const qc_fleet *fleet) {

@@ -8,7 +8,7 @@ import pytest
 
 import quadc
 from buildtools.engines import CPP_FLAGS, engines_for
-from buildtools.extension import ENGINE, GCC_FLAGS, STRICT_FLAGS
+from buildtools.extension import ENGINE, STRICT_FLAGS
 from quadc.binding._native import ENGINES
 from tests.portability.batches import fly_batch
 from tests.portability.flights import (
@@ -71,8 +71,7 @@ def shared_objects(tmp_path_factory):
 def build(folder, target, engine, *last_flags, edit=None):
     """Compile the engine, with any source of its type's own, and return the disassembly."""
     toolchain, source = toolchain_named(target), folder / engine.file_name
-    tuning = GCC_FLAGS if target.endswith("gcc") else ()
-    command = *toolchain.compiler, *COMMON, *tuning, *engine.flags, *last_flags
+    command = *toolchain.compiler, *COMMON, *engine.flags, *last_flags
     source.write_text(engine.stub())
     if edit:
         source.write_text(edit(run(*command, "-E", "-P", source)))

@@ -220,3 +220,23 @@ def test_memory_does_not_grow_with_the_file(path, monkeypatch):
     finally:
         tracemalloc.stop()
     assert peak < 100_000 * ROW_BYTES / 3
+
+
+@pytest.mark.parametrize("planned", [1, 300, 10**9])
+@pytest.mark.parametrize("ending", [".npz", ".h5"])
+def test_a_fleets_many_signals_come_back_whatever_was_planned(
+    tmp_path, monkeypatch, rng, ending, planned
+):
+    monkeypatch.setattr("quadc.trace.formats.writer.Writer.block_values", 1000)
+    monkeypatch.setattr("quadc.trace.formats.spool.PANEL_VALUES", 3000)
+    signals = {"time": Signal("s")} | {
+        f"s{i}": Signal("", tuple("abcd"[: i % 5])) for i in range(40)
+    }
+    rows = rng.normal(size=(300, sum(signal.size for signal in signals.values())))
+    rows[:, 0] = np.arange(300)
+    writer = open_writer(path := tmp_path / f"fleet{ending}", signals, planned)
+    for first in range(0, 300, 37):
+        writer.append(first, rows[first : first + 37])
+    writer.finish(ABOUT | {"signals": {name: vars(signal) for name, signal in signals.items()}})
+    trace = quadc.load_trace(path)
+    np.testing.assert_array_equal(np.column_stack([trace[name] for name in signals]), rows)

@@ -16,7 +16,7 @@ cdef class Fleet:
     cdef core.qc_fleet c
     cdef Py_ssize_t blocks
     cdef tuple kept, rate_arrays
-    cdef list kernels  # by kind of command, once used
+    cdef Kernel kernel  # for the last kind of command
 
     def __cinit__(self, Engine engine not None, Py_ssize_t count, int rotors, unsigned effects,
                   constants, extras, wind, states, Scenery scenery, clocks, queues, delays):
@@ -39,7 +39,6 @@ cdef class Fleet:
             self.c.queue_rows = max(0, delays.max())
             self.c.queues = engine.bits_of(queues, self.blocks * self.c.queue_rows * rotors)
         self.kept = (constants, extras, wind, states, scenery, clocks, queues, delays)
-        self.kernels = [None] * (RATES + 1)
 
     cdef core.qc_strided own_or_shared(self, array, Py_ssize_t width) except *:
         cdef bint shared = len(array) == 1
@@ -57,8 +56,8 @@ cdef class Fleet:
 
     def own_kernel(self, int kind):
         """A kernel that this fleet alone uses, and that nothing reviews."""
-        self.kernels[kind] = Kernel(self.engine, self.c.rotors, self.c.effects, kind)
-        return self.kernels[kind]
+        self.kernel = Kernel(self.engine, self.c.rotors, self.c.effects, kind)
+        return self.kernel
 
     def step(self, commands, double dt, steps, int threads, kind, voltages):
         """Step in place. False, with nothing done, unless `commands` is a finite plain array."""
@@ -140,9 +139,9 @@ cdef class Fleet:
     cdef int run(self, const core.qc_order *order, const core.qc_sequence *sequence,
                  int threads) except -1:
         cdef int kind = order.kind
-        if self.kernels[kind] is None:
-            self.kernels[kind] = kernel_for(self.engine, self.c.rotors, self.c.effects, kind)
-        cdef core.qc_step_blocks *step_blocks = (<Kernel>self.kernels[kind]).for_work(
+        if self.kernel is None or self.kernel.kind != kind:
+            self.kernel = kernel_for(self.engine, self.c.rotors, self.c.effects, kind)
+        cdef core.qc_step_blocks *step_blocks = self.kernel.for_work(
             self.blocks * order.steps * (sequence.length if sequence else 1)
         )
         with nogil:

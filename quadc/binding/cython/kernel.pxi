@@ -33,9 +33,14 @@ cdef class Kernel:
     cdef inline core.qc_step_blocks *for_work(self, int64_t block_steps) except NULL:
         self.work += block_steps
         if self.work >= self.due:
-            self.due = INT64_MAX  # so that no other thread reviews it meanwhile
-            self.review(self)
+            return self.reviewed()
         return self.steps
+
+    cdef core.qc_step_blocks *reviewed(self) except NULL:
+        cdef Kernel held = self  # while Python runs, its owner may move on to another
+        self.due = INT64_MAX  # so that no other thread reviews it meanwhile
+        self.review(held)
+        return held.steps
 
 
 # Every model and batch of a shape shares its kernel, and so adds to its work.

@@ -20,7 +20,7 @@ cdef class Stepper:
     cdef readonly object limits
     cdef core.qc_fleet fleet
     cdef tuple kept
-    cdef list kernels  # by kind of command, once used
+    cdef Kernel kernel  # for the last kind of command
     cdef double max_dt, delay
     cdef double per_unit[4]
     cdef double low[4][MAX_COMMAND]
@@ -50,7 +50,6 @@ cdef class Stepper:
         memcpy(self.low, ready.low, sizeof(self.low))
         memcpy(self.high, ready.high, sizeof(self.high))
         memcpy(self.usable, ready.usable, sizeof(self.usable))
-        self.kernels = [None] * RATES
         self._format = form
 
     cdef take_limits(self, Format form, limits):
@@ -158,11 +157,9 @@ cdef class Stepper:
         return fitted[0]
 
     cdef inline core.qc_step_blocks *steps_for(self, int kind, int64_t steps) except NULL:
-        if self.kernels[kind] is None:
-            self.kernels[kind] = kernel_for(
-                self._format.engine, self.fleet.rotors, self.fleet.effects, kind
-            )
-        return (<Kernel>self.kernels[kind]).for_work(steps)
+        if self.kernel is None or self.kernel.kind != kind:
+            self.kernel = kernel_for(self._format.engine, self.fleet.rotors, self.fleet.effects, kind)
+        return self.kernel.for_work(steps)
 
     def step(self, state, command, dt, steps=1, *, kind="speed", voltage=None):
         """The state after holding `command` for `steps` steps of `dt` s.

@@ -7,7 +7,9 @@ import platform
 import subprocess
 import sys
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from quadc.binding import _native
@@ -32,8 +34,10 @@ def recipes() -> dict[str, Any]:
 
 @cache
 def _build_digest() -> str:
-    own = (PACKAGE / "compiler/exact" / name for name in ("job.py", "worker.py"))
-    return hashlib.sha256(_native.recipes() + b"".join(p.read_bytes() for p in own)).hexdigest()
+    """Of the sources, the flags, and the kind of machine."""
+    machine = f"{sys.platform} {platform.machine()} {platform.libc_ver()}".encode()
+    worker = Path(__file__).with_name("worker.py").read_bytes()
+    return hashlib.sha256(_native.recipes() + worker + machine).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,13 @@ class Job:
     @property
     def name(self) -> str:
         """No compiler is part of it, since each must give the same bits."""
-        key = f"{self} {_build_digest()} {sys.platform} {platform.machine()} {platform.libc_ver()}"
+        key = f"{self} {_build_digest()}"
         return f"step-{hashlib.sha256(key.encode()).hexdigest()[:32]}.so"
 
     @property
     def failure_name(self) -> str:
-        """Another compiler, or a new release of one, gets its own try."""
-        return f"{self.name}.{fingerprint()}.failed"
+        """Another compiler gets its own try, as does another day: memory may have been short."""
+        return f"{self.name}.{fingerprint()}.{date.today()}.failed"
 
     def has_a_compiler(self) -> bool:
         return bool(compilers() and sys.executable and not getattr(sys, "frozen", False))
@@ -85,8 +89,8 @@ class Job:
     def start(self, turn: int, waits: bool = False) -> None:
         """Build it in a process of its own, which outlives a short script and is nobody's child."""
         described = {key: value for key, value in vars(self).items() if key != "cache"}
-        paths = [str(PACKAGE.parent), *(path for path in sys.path if os.path.isabs(path))]  # noqa: PTH117
-        command = [sys.executable, "-I", "-c", _WORKER, json.dumps(paths), json.dumps(described)]
+        paths = [str(path if Path(path).is_absolute() else PACKAGE.parent) for path in sys.path]
+        command = [sys.executable, "-IBc", _WORKER, json.dumps(paths), json.dumps(described)]
         subprocess.run(
             command if waits else ["/bin/sh", "-c", '"$@" &', "sh", *command],
             stdin=subprocess.DEVNULL,

@@ -27,10 +27,17 @@ class Review:
         elif mode != "never":
             kernel.due = 0  # so that the next call meets the same error
             if mode not in MODES:
-                raise InputError(f"QUADC_COMPILE is {mode!r}, but must be one of {', '.join(MODES)}")
+                raise InputError(
+                    f"QUADC_COMPILE is {mode!r}, but must be one of {', '.join(MODES)}"
+                )
             from quadc.compiler.exact.job import Job
 
-            Job.of(kernel).finish(kernel)
+            try:
+                Job.of(kernel).finish(kernel)
+            except OSError as error:
+                raise InputError(
+                    f"QUADC_COMPILE is 'always', but the cache fails: {error}"
+                ) from None
             kernel.due = 2**63 - 1
 
     def _look_again_later(self, kernel: Kernel) -> None:

@@ -42,10 +42,22 @@ class Trial:
             loops := self._blocks(np.zeros((COUNT, _native.LOOP_SIZE))),
         ]
         self._clocks = np.column_stack([np.zeros(places), np.arange(places)]).astype(np.uint64)
+        own, further, wind = (
+            self._blocks(x).array for x in (constants, extras, self._drawn(3, -1))
+        )
         self._fleet = _native.Fleet(
-            *(engine, COUNT, rotors, effects),
-            *(self._blocks(values).array for values in (constants, extras, self._drawn(3, -1))),
-            *(states.array, self._scenery(), self._clocks, queues.array, delays),
+            engine,
+            COUNT,
+            rotors,
+            effects,
+            own,
+            further,
+            wind,
+            states.array,
+            self._scenery(),
+            self._clocks,
+            queues.array,
+            delays,
         )
         gains = self._drawn(sum(field.size for field in fields.TABLES["rate_gains"])) / 4
         self._fleet.set_rate_loops(self._blocks(gains).array, loops.array)

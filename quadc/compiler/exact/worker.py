@@ -6,13 +6,15 @@ import os
 import subprocess
 from pathlib import Path
 
-from quadc.binding import _native
+from quadc.binding import _native, fields
 from quadc.compiler.exact.job import Job, recipes
 from quadc.compiler.exact.trial import Trial
+from quadc.compiler.operations import OPERATIONS
 from quadc.compiler.toolchain import Compiler, compilers
 from quadc.support.resources import PACKAGE
 
 LONGEST_COMPILE = 300  # s
+LONG_STEP = 1400  # operations, before any is found to be repeated or unused
 
 
 class BuildError(Exception):
@@ -42,9 +44,19 @@ def _require_the_builds_sources() -> None:
             raise BuildError(f"{name} has changed since the extension was built")
 
 
+def _is_long(job: Job) -> bool:
+    """Whether the step outgrows the processor's cache of decoded instructions."""
+    unrecorded = fields.WORLD | fields.KEEPS_CRASH | fields.PUSHED
+    rows = _native.record_tape("step", job.rotors, job.effects & ~unrecorded, False, 0)
+    operations = sum(operation in OPERATIONS for operation, _, _ in rows)
+    return operations > LONG_STEP or _native.find_engine(job.scalar).is_software
+
+
 def _compiled(job: Job, compiler: Compiler, folder: Path) -> Path:
     def run(*arguments: str) -> str:
-        scratch = dict.fromkeys(("TMPDIR", "ZIG_LOCAL_CACHE_DIR", "ZIG_GLOBAL_CACHE_DIR"), str(folder))
+        scratch = dict.fromkeys(
+            ("TMPDIR", "ZIG_LOCAL_CACHE_DIR", "ZIG_GLOBAL_CACHE_DIR"), str(folder)
+        )
         result = subprocess.run(
             [*compiler.command, *arguments],
             cwd=folder,
@@ -64,11 +76,12 @@ def _compiled(job: Job, compiler: Compiler, folder: Path) -> Path:
     sources = [recipe["file_name"], *([str(engine / own)] if (own := recipe["own_source"]) else [])]
     flags = [*known["strict_flags"], *recipe["flags"], *known["unit_flags"][job.processor]]
     flags += [f"-DEXACT_ROTORS={job.rotors}", f"-DEXACT_EFFECTS={job.effects}u"]
-    flags += [f"-DEXACT_KIND={job.kind}", f"-I{engine}", "-fvisibility=hidden", "-g0"]
+    flags += [f"-DEXACT_KIND={job.kind}", f"-DEXACT_IS_LONG={int(is_long := _is_long(job))}"]
+    flags += [f"-I{engine}", "-fvisibility=hidden", "-g0"]
     if compiler.is_zig:
         flags += ["-mcpu=baseline", "-nostdlib"]  # it would assume this very processor
     elif "__clang__" not in run("-dM", "-E", "-x", "c", os.devnull):
-        flags += known["gcc_flags"]
+        flags += known["gcc_flags"]["long" if is_long else "short"]
     run(*flags, "-shared", "-fPIC", *sources, "-o", name := f"{os.urandom(8).hex()}.so")
     return folder / name
 

@@ -85,7 +85,9 @@ QC_OUT_OF_LINE posit16 posit16_add(posit16 a, posit16 b) {
   return posit16_normalize(posit16_is_negative(size_a < size_b ? b : a), large.scale + 1, sum);
 }
 
-QC_INLINE posit16 posit16_subtract(posit16 a, posit16 b) { return posit16_add(a, posit16_negate(b)); }
+QC_INLINE posit16 posit16_subtract(posit16 a, posit16 b) {
+  return posit16_add(a, posit16_negate(b));
+}
 
 QC_OUT_OF_LINE posit16 posit16_multiply(posit16 a, posit16 b) {
   if (posit16_is_zero_or_nar(a) || posit16_is_zero_or_nar(b)) {

@@ -54,7 +54,9 @@ QC_OUT_OF_LINE posit32 posit32_add(posit32 a, posit32 b) {
   return sum ? posit32_of(first, large.scale + 1, sum) : 0;
 }
 
-QC_INLINE posit32 posit32_subtract(posit32 a, posit32 b) { return posit32_add(a, posit32_negate(b)); }
+QC_INLINE posit32 posit32_subtract(posit32 a, posit32 b) {
+  return posit32_add(a, posit32_negate(b));
+}
 
 QC_OUT_OF_LINE posit32 posit32_multiply(posit32 a, posit32 b) {
   if (a == POSIT32_NAR || b == POSIT32_NAR) return POSIT32_NAR;

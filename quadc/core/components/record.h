@@ -35,7 +35,7 @@ typedef struct {
 } qc_moment;
 
 // For a sensor whose record has the world's `box_count`, and its `box_tree` or 0.
-#define BOXES_ON_RAY(sensor, memory, origin, direction, reach, near)                            \
+#define BOXES_ON_RAY(sensor, memory, origin, direction, reach, near)                             \
   find_boxes_on_ray((sensor)->box_tree ? (const qc_box_node *)(memory + (sensor)->box_tree) : 0, \
                     (int)(sensor)->box_count, origin, direction, reach, near)
 

@@ -143,9 +143,9 @@ QC_FUNCTION void supply_in_state(qc_shape shape, const qc_model *m, const qc_eff
 
 /* The rate loop on the true state `x`. `command` is the thrust and the body rates. */
 QC_FUNCTION void speeds_for_rates(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
-                                  const qc_world *world, const qc_rate_gains *g, const qc_supply *supply,
-                                  qc_onboard_loop *onboard, const real *x, const real *command,
-                                  real *speeds) {
+                                  const qc_world *world, const qc_rate_gains *g,
+                                  const qc_supply *supply, qc_onboard_loop *onboard, const real *x,
+                                  const real *command, real *speeds) {
   assume_possible(shape);
   const vec3 gyro = v3_load(x + BODY_RATES);
   const mask is_new = onboard->has_run <= REAL(0);

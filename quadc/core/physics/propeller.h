@@ -84,15 +84,17 @@ QC_INLINE qc_wrench hub_air(qc_shape shape, const qc_rotor *rotor, const qc_roto
     const real along = lifts ? extras->lift * v3_dot(edgewise, edgewise) - axial_drag : -axial_drag;
     wrench.force = add_along_axis(shape, rotor, v3_scale(edgewise, edgewise_drag), along);
     wrench.moment = v3_cross(r, wrench.force);
-    if (tilts) wrench.moment = v3_add_scaled(wrench.moment, v3_cross(at_hub, rotor->axis), flapping);
+    if (tilts)
+      wrench.moment = v3_add_scaled(wrench.moment, v3_cross(at_hub, rotor->axis), flapping);
   } else {  // the same, without the terms that are zero
-    const real along =
-        lifts ? extras->lift * (at_hub.x * at_hub.x + at_hub.y * at_hub.y) - axial_drag
-              : -axial_drag;
+    const real along = lifts
+                           ? extras->lift * (at_hub.x * at_hub.x + at_hub.y * at_hub.y) - axial_drag
+                           : -axial_drag;
     const vec3 force = wrench.force = v3(at_hub.x * edgewise_drag, at_hub.y * edgewise_drag, along);
     const real roll = r.y * along, pitch = r.x * along;
-    wrench.moment = v3(tilts ? roll + at_hub.y * flapping : roll,
-                       -(tilts ? pitch + at_hub.x * flapping : pitch), r.x * force.y - r.y * force.x);
+    wrench.moment =
+        v3(tilts ? roll + at_hub.y * flapping : roll,
+           -(tilts ? pitch + at_hub.x * flapping : pitch), r.x * force.y - r.y * force.x);
   }
   return wrench;
 }

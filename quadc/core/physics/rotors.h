@@ -20,9 +20,11 @@ QC_INLINE qc_wrench thrust_wrench(qc_shape shape, const qc_model *m, const qc_ef
   qc_wrench wrench = {along_axis(shape, rotor, thrust), v3_scale(rotor->lever, thrust)};
   if (has(shape, QC_CURVES)) {
     const qc_rotor_extras *extras = &e->rotors[i];
-    const real shortfall = extras->torque_ratio * in_free_air - propeller_torque(shape, extras, speed);
+    const real shortfall =
+        extras->torque_ratio * in_free_air - propeller_torque(shape, extras, speed);
     const real reaction = extras->curve_spin * shortfall;
-    wrench.moment = add_along_axis(shape, rotor, wrench.moment, sags(shape) ? reaction * scale : reaction);
+    wrench.moment =
+        add_along_axis(shape, rotor, wrench.moment, sags(shape) ? reaction * scale : reaction);
   }
   return wrench;
 }

@@ -6,9 +6,7 @@
 //
 #include "../arithmetic/bfloat16.h"
 
-QC_INLINE simd rounded(simd x) {
-  return (simd)(BFLOAT16_NEAREST((words)x) & 0xFFFF0000u);
-}
+QC_INLINE simd rounded(simd x) { return (simd)(BFLOAT16_NEAREST((words)x) & 0xFFFF0000u); }
 
 #define SOFTWARE(name) bfloat16_##name
 #define REAL_EPSILON BFLOAT16_EPSILON

@@ -31,7 +31,9 @@ typedef __typeof__((simd){0} < (simd){0}) mask;  // all ones or all zeros in eac
 
 #if VECTOR_BYTES == 64 && defined(__AVX512F__)
 // The forms without a mask make GCC 12 warn of a value in its own header.
-#define X86(name, ...) FLOAT_OR_DOUBLE(_mm512_maskz_##name##_ps(0xFFFF, __VA_ARGS__), _mm512_maskz_##name##_pd(0xFF, __VA_ARGS__))
+#define X86(name, ...)                                           \
+  FLOAT_OR_DOUBLE(_mm512_maskz_##name##_ps(0xFFFF, __VA_ARGS__), \
+                  _mm512_maskz_##name##_pd(0xFF, __VA_ARGS__))
 QC_INLINE int mask_any(mask m) { return _mm512_test_epi32_mask((__m512i)m, (__m512i)m) != 0; }
 #elif VECTOR_BYTES == 32 && defined(__AVX2__)
 #define X86(name, ...) FLOAT_OR_DOUBLE(_mm256_##name##_ps, _mm256_##name##_pd)(__VA_ARGS__)

@@ -41,7 +41,8 @@ QC_INLINE int meets_node(const qc_region *region, const qc_box_node *node) {
   double enters = 0, leaves = region->reach;
   for (int k = 0; k < 3; k++) {
     const double slowness = region->other[k];
-    const double first = ((slowness < 0 ? node->high : node->low)[k] - region->origin[k]) * slowness;
+    const double first =
+        ((slowness < 0 ? node->high : node->low)[k] - region->origin[k]) * slowness;
     const double last = ((slowness < 0 ? node->low : node->high)[k] - region->origin[k]) * slowness;
     enters = first > enters ? first : enters;
     leaves = last < leaves ? last : leaves;

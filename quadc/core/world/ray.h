@@ -53,10 +53,13 @@ QC_FUNCTION qc_hit cast_at_box(const qc_box *box, vec3 origin, vec3 direction, q
 /* The boxes that a ray may meet within `reach` times its direction. `tree` may be null. */
 QC_FUNCTION void find_boxes_on_ray(const qc_box_node *tree, int count, vec3 origin, vec3 direction,
                                    real reach, qc_nearby *near) {
-  const qc_region ray = {
-      1, {origin.x, origin.y, origin.z}, {1 / direction.x, 1 / direction.y, 1 / direction.z}, reach};
+  const qc_region ray = {1,
+                         {origin.x, origin.y, origin.z},
+                         {1 / direction.x, 1 / direction.y, 1 / direction.z},
+                         reach};
   near->count = 0;
-  near->is_listed = tree && real_is_finite(v3_dot(origin, direction)) && list_boxes_in(tree, &ray, near);
+  near->is_listed =
+      tree && real_is_finite(v3_dot(origin, direction)) && list_boxes_in(tree, &ray, near);
   if (!near->is_listed) near->count = count;
 }
 

@@ -25,10 +25,12 @@ static void read_vectors(const qc_fleet *fleet, const qc_reading *reading, size_
     const real *x = block_state(fleet, row / LANES) + start, *remainder = x + vector_size(shape);
     const double *units = (const double *)block_of(reading->units, row) + start;
     shown *out = (shown *)reading->rows + row * width;
-    for (size_t i = 0; is_as_stored && i < width; i++) out[i] = (shown)LANE_VALUE(x[i], row % LANES);
+    for (size_t i = 0; is_as_stored && i < width; i++)
+      out[i] = (shown)LANE_VALUE(x[i], row % LANES);
     for (size_t i = 0; !is_as_stored && i < width; i++) {
       double value = LANE_VALUE(x[i], row % LANES);
-      if (has(shape, QC_COMPENSATED)) value += LANE_VALUE(remainder[i], row % LANES) / QC_REMAINDER_GAIN;
+      if (has(shape, QC_COMPENSATED))
+        value += LANE_VALUE(remainder[i], row % LANES) / QC_REMAINDER_GAIN;
       out[i] = (shown)(value * units[i]);
     }
   }

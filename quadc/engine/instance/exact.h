@@ -1,5 +1,5 @@
 /* The step for one shape and one kind of command, which `quadc.compiler` builds at run time. The
- * source that includes this has chosen `real`, EXACT_ROTORS, EXACT_EFFECTS and EXACT_KIND. */
+ * source that includes this has chosen `real`, and EXACT_ROTORS, _EFFECTS, _KIND and _IS_LONG. */
 #include "stepping.h"
 
 QC_EXTERN qc_step_blocks qc_exact_steps;

@@ -31,15 +31,11 @@ QC_OUT_OF_LINE void exact_dynamics(qc_shape shape, const qc_model *m, const qc_e
 }
 
 // Four copies of a long derivative would cost more in cache than they save in calls.
-QC_INLINE int calls_its_dynamics(qc_shape shape) {
-  const int is_long = REAL_IS_SOFTWARE || shape.rotors > (has(shape, QC_TILTED_ROTORS) ? 6 : 10) ||
-                      has(shape, QC_HUB_AIR | QC_GROUND_EFFECT | QC_CURVES | QC_PACK);
-  return EXACT_OR(1, 0) && is_long;
-}
+#define DYNAMICS (EXACT_OR(EXACT_IS_LONG, 0) ? exact_dynamics : NULL)
 
 QC_OUT_OF_LINE void take_step(STEP_PARAMETERS) {
   const qc_context own = in_stepping_shape(c);
-  step(&own, calls_its_dynamics(own.shape) ? exact_dynamics : NULL, x, speeds);
+  step(&own, DYNAMICS, x, speeds);
 }
 
 // It works out once what no state changes, and readying that would slow a single step. With lanes,
@@ -50,7 +46,7 @@ QC_OUT_OF_LINE void take_many_steps(STEP_PARAMETERS, int64_t steps) {
 }
 
 QC_INLINE void take_steps(STEP_PARAMETERS, int64_t steps) {
-  const int loops = EXACT_OR(1, 0) && LANES == 1 && !calls_its_dynamics(in_stepping_shape(c).shape);
+  const int loops = EXACT_OR(LANES == 1 && !EXACT_IS_LONG, 0);
   if (loops && steps >= STEPS_WORTH_A_LOOP) {
     take_many_steps(c, x, speeds, steps);
   } else {

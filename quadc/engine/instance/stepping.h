@@ -17,7 +17,7 @@ QC_INLINE void step_bare_block(const qc_context *c, const qc_order *order, const
 
 // What a command sets is worked out again only where the state can change it.
 INLINE_IF_EXACT void fly_block(const qc_context *c, const qc_fleet *fleet, const qc_order *order,
-                         size_t block, qc_command command, real *x) {
+                               size_t block, qc_command command, real *x) {
   const qc_shape shape = c->shape;
   const qc_u64 nanoseconds = nanoseconds_in(order->dt);
   real commanded[QC_MAX_ROTORS], speeds[QC_MAX_ROTORS];

@@ -46,7 +46,9 @@ int reals_before_rotor(int rotor) {
 }
 #endif
 
-QC_INLINE int is_bare(qc_shape shape) { return !has(shape, ~(unsigned)(QC_BASE_EFFECTS | QC_ZERO_TERMS)); }
+QC_INLINE int is_bare(qc_shape shape) {
+  return !has(shape, ~(unsigned)(QC_BASE_EFFECTS | QC_ZERO_TERMS));
+}
 
 QC_INLINE qc_u64 nanoseconds_in(double dt) { return (qc_u64)QC_STEP_NANOSECONDS(dt); }
 

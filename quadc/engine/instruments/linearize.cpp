@@ -43,7 +43,8 @@ Vehicle *new_vehicle(const qc_fleet *fleet, double dt, int has_contact) {
   v->world.boxes = boxes;
   v->world.water = water;
 
-  const unsigned left_out = QC_ZERO_TERMS | QC_DELAY | QC_COMPENSATED | (has_contact ? 0 : QC_IMPULSE);
+  const unsigned left_out =
+      QC_ZERO_TERMS | QC_DELAY | QC_COMPENSATED | (has_contact ? 0 : QC_IMPULSE);
   v->context = {
       {fleet->rotors, fleet->effects & ~left_out}, &v->m, &v->e, &v->world, v->wind, 0, &v->h};
   v->h = timestep_of(v->context.shape, dt);

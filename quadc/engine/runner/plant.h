@@ -70,10 +70,12 @@ QC_INLINE void find_accelerations(qc_plant *plant, double dt) {
 // Returns whether the outcome, in `next`, is finite.
 QC_INLINE int take_step(qc_plant *plant, int kind, const double *command, double dt) {
   const int rotors = plant->fleet.rotors;
-  const int is_exact = plant->exact && plant->exact_effects == plant->fleet.effects && plant->exact_kind == kind;
+  const int is_exact =
+      plant->exact && plant->exact_effects == plant->fleet.effects && plant->exact_kind == kind;
   qc_order order = {kind, command, 0, NULL, dt, 1, NULL};
   double *applied = AT(plant, applied);
-  plant->engine->single->advance(is_exact ? plant->exact : plant->engine->step_blocks, &plant->fleet, &order, applied);
+  plant->engine->single->advance(is_exact ? plant->exact : plant->engine->step_blocks,
+                                 &plant->fleet, &order, applied);
   for (int i = 0; i < rotors; i++) applied[i] *= AT(plant, state_units)[ROTOR_SPEEDS];
   if (RECORD(plant)->is_fixed) {  // on a stand nothing crashes, whichever way up
     __builtin_memset(crash_of(plant), 0, scalar_bytes(plant, 1));

@@ -83,7 +83,8 @@ static void refit(qc_plant *plant) {
 
   const qc_outline outline =
       qc_prepare(tilted, rotors, AT(plant, units), constants, extras, AT(plant, state_units));
-  plant->fleet.effects = outline.effects | outline.zero_terms | (unsigned)RECORD(plant)->surroundings;
+  plant->fleet.effects =
+      outline.effects | outline.zero_terms | (unsigned)RECORD(plant)->surroundings;
   for (qc_i64 k = 0; k < RECORD(plant)->fault_count; k++) {
     const qc_fault *fault = (const qc_fault *)AT(plant, faults) + k;
     if (!fault->is_applied) continue;

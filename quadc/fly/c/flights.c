@@ -21,7 +21,8 @@ void *EXPORT(reserve)(size_t bytes) {
 void EXPORT(set_world)(const qc_world_numbers *numbers, int boxes, int water, const void *gusts,
                        int gust_count, const double *wind) {
   const qc_box *first = (const qc_box *)(numbers + 1);
-  scenery = (qc_scenery){numbers, first, first + boxes, gusts, boxes, water, gust_count, 0, 0, 0, 0};
+  scenery =
+      (qc_scenery){numbers, first, first + boxes, gusts, boxes, water, gust_count, 0, 0, 0, 0};
   steady_wind = wind;
 }
 

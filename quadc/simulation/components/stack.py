@@ -12,7 +12,6 @@ from quadc.binding._native import ENGINES, INSTRUMENTS
 from quadc.control import tables
 from quadc.control.design import Design, SettingError
 from quadc.files.schema import ABSENT, Flag, one_of
-from quadc.model import Model
 from quadc.simulation.builder import ComponentBuilder
 from quadc.simulation.components.mission import TUNING, Mission, read_mission
 from quadc.simulation.plant import XYZ
@@ -21,7 +20,6 @@ from quadc.simulation.scenario.schema import ComponentKeys
 from quadc.support.arguments import Bits
 from quadc.support.errors import InputError
 from quadc.trace.about import Signal
-from quadc.world import World
 
 STICKS, RATES, SETPOINT = "pilot/sticks", "pilot/rates", "pilot/setpoint"
 

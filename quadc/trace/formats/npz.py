@@ -48,7 +48,9 @@ class FileWriter(Writer):
 
 @lru_cache(maxsize=64)
 def _header_for(shape: tuple[int, ...]) -> bytes:
-    npy.write_array_header_1_0(header := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": shape})
+    npy.write_array_header_1_0(
+        header := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": shape}
+    )
     return header.getvalue()
 
 
@@ -75,7 +77,7 @@ def read(path: Path, with_rows: bool) -> dict[str, Any]:
 
 def _contents(archive: ZipFile, path: Path, with_rows: bool) -> dict[str, Any]:
     entries = [entry for entry in archive.infolist() if entry.filename.endswith(".npy")]
-    check_expansion(path, sum(entry.file_size for entry in entries))
+    check_expansion(path, stored := sum(entry.file_size for entry in entries))
     if len({entry.filename for entry in entries}) < len(entries):
         raise ValueError("two arrays have one name")
 
@@ -87,7 +89,8 @@ def _contents(archive: ZipFile, path: Path, with_rows: bool) -> dict[str, Any]:
         with archive.open(entry) as member:
             shape, order, kind = _header(member, entry)
             count = math.prod(shape)
-            check_expansion(path, as_float64 := as_float64 + 8 * count)
+            if (as_float64 := as_float64 + 8 * count) > stored:
+                check_expansion(path, as_float64)
             if name == "about":
                 check_about_size(path, count * kind.itemsize // (4 if kind.kind == "U" else 1))
             if with_rows or name == "about" or not shape:

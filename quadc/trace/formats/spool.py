@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import partial
 from io import BufferedReader
 from itertools import pairwise
 from operator import itemgetter
@@ -12,20 +13,24 @@ import numpy as np
 from quadc.support.arguments import Floats
 
 PANEL_VALUES = 1 << 20  # the most that is read at once
+_ENOUGH_VALUES = 1 << 13  # for one read or write to be worth its call
 
 
 class Spool:
-    """Neighbouring signals form panels, as wide as can be read whole if the rows go as planned.
+    """Neighbouring signals form panels, which can be read whole if the rows go as planned.
 
-    The file is blocks of `block_rows` rows, and within a block each panel is contiguous. So a fleet's
-    thousands of signals cost no more reads and writes than a few wide ones.
+    The file is blocks of `block_rows` rows, and within a block each panel is contiguous. So a
+    fleet's thousands of signals cost no more reads and writes than a few wide ones.
     """
 
-    def __init__(self, path: Path, edges: Sequence[int], block_rows: int, planned_rows: int) -> None:
+    def __init__(
+        self, path: Path, edges: Sequence[int], block_rows: int, planned_rows: int
+    ) -> None:
         self._path, self._edges, self._block_rows = path, edges, block_rows
         self._firsts = [0]  # each panel's first signal, and then the number of signals
+        width = min(PANEL_VALUES // planned_rows, _ENOUGH_VALUES // block_rows)
         while (first := self._firsts[-1]) < len(edges) - 1:
-            end = bisect_right(edges, edges[first] + PANEL_VALUES // planned_rows) - 1
+            end = bisect_right(edges, edges[first] + width) - 1
             self._firsts.append(max(end, first + 1))
         path.touch()
 
@@ -44,22 +49,22 @@ class Spool:
         with self._path.open("rb") as file:
             for first, end in pairwise(self._firsts):
                 left, right = self._edges[first], self._edges[end]
-                fits = rows * (right - left) <= PANEL_VALUES
-                whole = list(self._pieces(file, left, right, rows)) if fits else None
+                is_whole = end - first > 1 and rows * (right - left) <= PANEL_VALUES
+                pieces = partial(self._pieces, file, left, right, rows)
+                whole = list(pieces(max(rows, 1))) if is_whole else None
                 for start, stop in pairwise(self._edges[first : end + 1]):
-                    pieces = self._pieces(file, left, right, rows) if whole is None else whole
-                    columns = slice(start - left, stop - left)
-                    yield map(np.ascontiguousarray, map(itemgetter((..., columns)), pieces))
+                    own = itemgetter((..., slice(start - left, stop - left)))
+                    yield map(np.ascontiguousarray, map(own, whole or pieces(self._block_rows)))
 
-    def _pieces(self, file: BufferedReader, left: int, right: int, rows: int) -> Iterator[Floats]:
-        """A panel, as many blocks at a time as are allowed."""
-        block, width = self._block_rows, right - left
-        together = max(-(-PANEL_VALUES // (width * block)), 1) * block
+    def _pieces(
+        self, file: BufferedReader, left: int, right: int, rows: int, together: int
+    ) -> Iterator[Floats]:
+        """A panel, `together` rows at a time: a block, or all."""
         for start in range(0, rows, together):
-            piece = np.empty((min(together, rows - start), width), "<f8")
-            for at in range(0, len(piece), block):
+            piece = np.empty((min(together, rows - start), right - left), "<f8")
+            for at in range(0, len(piece), self._block_rows):
                 file.seek(self._offset(left, right, start + at))
-                file.readinto(piece[at : at + block])
+                file.readinto(piece[at : at + self._block_rows].data)
             yield piece
 
     def _offset(self, left: int, right: int, row: int) -> int:
