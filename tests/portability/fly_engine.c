@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../core/arithmetic/bfloat16.h"
+#include "../core/arithmetic/float16.h"
+#include "../core/arithmetic/posit16.h"
 #include "../core/physics/shape.h"
 #include "engine.h"
 #include "flight.h"
@@ -21,8 +24,11 @@ static const double commands[PHASES][VEHICLES][WIDTH] = COMMANDS;
 static double constants[VEHICLES][ROOM], extras[VEHICLES][ROOM], units[VEHICLES][SIZE];
 
 static void narrow(double value, void *stored) {
+#ifdef TO_PATTERN  // lanes hold a 16-bit type's values as floats
+  value = FROM_PATTERN(TO_PATTERN(value));
+#endif
   const float single = (float)value;
-  if (ENGINE.is_software) {
+  if (ENGINE.is_software && ENGINE.single) {
     ENGINE.single->narrow(&value, stored, 1);
   } else {
     memcpy(stored, ENGINE.scalar_bytes == 4 ? (const void *)&single : &value, ENGINE.scalar_bytes);
@@ -109,7 +115,12 @@ static void print_states(const qc_fleet *fleet) {
   for (int i = 0; i < VEHICLES; i++) {
     for (int k = 0; k < SIZE; k++) {
       const unsigned char *bytes = (unsigned char *)place(fleet->states, width, i, k);
+#ifdef TO_PATTERN
+      const unsigned pattern = TO_PATTERN(*(const float *)bytes);
+      printf("%02x%02x", pattern & 0xFF, pattern >> 8);
+#else
       for (int b = 0; b < ENGINE.scalar_bytes; b++) printf("%02x", bytes[b]);
+#endif
     }
   }
 }

@@ -7,13 +7,12 @@ from pathlib import Path
 import pytest
 
 import quadc
-from buildtools.engines import CPP_FLAGS, engines_for
+from buildtools.engines import engines_for
 from buildtools.extension import ENGINE, STRICT_FLAGS
 from quadc.binding._native import ENGINES
 from tests.portability.batches import fly_batch
 from tests.portability.flights import (
     FAMILIES,
-    NATIVE,
     assert_same_bits,
     cases_for,
     flight_of,
@@ -46,7 +45,7 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("scalar", "unit"), [(s, unit) for s in NATIVE for unit in ENGINES[s]])
+@pytest.mark.parametrize(("scalar", "unit"), [(s, unit) for s in SCALARS for unit in ENGINES[s]])
 def test_this_builds_lanes_give_one_vehicles_bits(monkeypatch, scalar, unit):
     monkeypatch.setenv("QUADC_SIMD", unit)
     for family in FAMILIES:
@@ -76,8 +75,8 @@ def build(folder, target, engine, *last_flags, edit=None):
     if edit:
         source.write_text(edit(run(*command, "-E", "-P", source)))
     run(*command, "-c", source, cwd=folder)
-    for own in (ROOT / ENGINE).rglob(f"*_{engine.scalar.name}.cpp"):
-        run(*toolchain.compiler, *COMMON, *CPP_FLAGS, "-O2", "-DQC_SMALL", "-c", own, cwd=folder)
+    if engine.own_source:
+        run(*command, "-c", ROOT / ENGINE / engine.own_source, cwd=folder)
     return run(toolchain.objdump, "-d", *folder.glob("*.o"))
 
 
@@ -90,6 +89,11 @@ def compare(folder, target, engine, shared_objects, family, compensated=None):
     (folder / "flight.h").write_text(flight.as_c(layout))
     sources = PROGRAM, *folder.glob("*.o"), *shared_objects(toolchain)
     flags = f"-DENGINE={engine.symbol}", "-I.", "-I", ROOT / ENGINE, "-pthread"
+    if scalar.is_software and lanes:
+        flags += (
+            f"-DTO_PATTERN={scalar.name}_from_double",
+            f"-DFROM_PATTERN={scalar.name}_to_double",
+        )
     flown = toolchain.output(folder, *flags, *sources)
     assert_same_bits(
         bytes.fromhex(flown), pythons_bits(family, lanes + 1, scalar.name, compensated)
@@ -103,7 +107,7 @@ def test_it_gives_pythons_bits(tmp_path, shared_objects, target, scalar, unit):
     code = build(tmp_path, target, engine)
     assert not FUSED.search(code)
     if unit == "neon":
-        whole_vector = {"float32": "4s", "float64": "2d"}[scalar]
+        whole_vector = "2d" if scalar == "float64" else "4s"
         products = re.findall(r"\tfmul\t(\S+),", code)
         assert sum(each.endswith(whole_vector) for each in products) > 0.9 * len(products)
         assert re.search(rf"\tfsqrt\tv\d+\.{whole_vector}", code)

@@ -164,6 +164,13 @@ def test_the_commands_work_with_no_extra(bare):
     bare.quadc("run mission --controller firmware --duration 0.1 --out d.npz")
 
 
+@pytest.mark.slow
+def test_the_wheel_compiles_an_exact_step(bare):
+    options = bare.options | {"env": bare.options["env"] | {"QUADC_COMPILE": "always"}}
+    run(bare.program.with_name("quadc"), "run", "hop", "--out", "exact.npz", **options)
+    assert list(bare.folder.glob("cache/quadc/step-*.so"))
+
+
 IMPORT_EVERY_MODULE = """
 import importlib, pkgutil, quadc
 for module in pkgutil.walk_packages(quadc.__path__, "quadc.", onerror=lambda _: None):

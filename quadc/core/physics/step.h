@@ -54,8 +54,8 @@ QC_INLINE void runge_kutta(const qc_context *c, qc_dynamics *copy, const qc_driv
   real k1[QC_MAX_STATE], k2[QC_MAX_STATE], k3[QC_MAX_STATE], k4[QC_MAX_STATE];
   real probe[QC_MAX_STATE];
   qc_lag_stages lag;
-  slope(c, copy, drive, x, k1);
   find_lag_stages(shape, c->m, drive, x, h, &lag);
+  slope(c, copy, drive, x, k1);
   look_ahead(shape, x, h->half, k1, lag.speeds[0], probe);
   slope(c, copy, drive, probe, k2);
   look_ahead(shape, x, h->half, k2, lag.speeds[1], probe);
