@@ -162,7 +162,7 @@ class Batch:
             storage, threads = self._storage, self._threads
             if not (type(dt) is float and 0 < dt <= storage.limits.max_dt):
                 dt = storage.limits.checked_dt(dt)
-            is_direct = type(kind) is str and (kind, dt) == storage.ready_for and voltage is None
+            is_direct = voltage is None and storage.takes_as_given(kind, dt)
             if not (is_direct and storage.fleet.step(commands, dt, steps, threads, kind, None)):
                 ready, steps, volts = self._ready(
                     commands, (self._count,), dt, steps, kind, voltage
@@ -186,7 +186,7 @@ class Batch:
             storage, threads = self._storage, self._threads
             dt, units = storage.limits.checked_dt(dt), storage.units.blocks.array
             vectors = None
-            if type(kind) is str and (kind, dt) == storage.ready_for and voltage is None:
+            if voltage is None and storage.takes_as_given(kind, dt):
                 vectors = storage.fleet.step_through(
                     commands, dt, steps, threads, kind, None, units
                 )
@@ -273,7 +273,7 @@ class Batch:
         for key, given in keys.items():
             column, values = column_of(key, given, self._format.rotors)
             each = values.repeat(len(rows), axis=0) if len(values) == 1 else values
-            changes[column] = self._select(key, each, rows)
+            changes[column] = self._select(f"{key}, whose first axis is the vehicles,", each, rows)
         if len(rows) and changes:
             with self._lock:
                 self._storage.set_parameters(rows, changes)

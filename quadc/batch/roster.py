@@ -23,7 +23,8 @@ class Roster:
         self._is_set: dict[Column, Booleans] = {}
 
     def name_of(self, row: int) -> str:
-        return str(self._vehicles[row].name)
+        is_changed = any(is_set[row] for is_set in self._is_set.values())
+        return f"vehicle {row}" if is_changed else str(self._vehicles[row].name)
 
     def vehicle(self, row: int) -> Vehicle:
         """One that flies as this row does."""

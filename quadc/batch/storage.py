@@ -60,7 +60,8 @@ class Storage:
         )
         if self._queues and not with_queues:
             self._queues.invalidate()
-        self.ready_for: tuple[str, float] | None = None  # a kind and a dt that need no more care
+        self._ready_for: tuple[str, float] | None = None
+        self._is_plain = not (self.engine.is_software or self._queues or self._rate_loops)
         self.fleet = _native.Fleet(
             self.engine,
             self.count,
@@ -78,6 +79,12 @@ class Storage:
         if self._rate_loops:
             self._rate_loops.attach(self.fleet)
 
+    def takes_as_given(self, kind: object, dt: float) -> bool:
+        """Whether such commands can go straight to the fleet."""
+        if type(kind) is not str:
+            return False
+        return (self._is_plain and kind == "speed") or (kind, dt) == self._ready_for
+
     def get_ready(self, kind: str, dt: float, rate_settings: Mapping[str, Any]) -> None:
         """For steps of `dt` under this kind of command."""
         if kind != "speed":
@@ -87,7 +94,7 @@ class Storage:
         if self._queues and self._queues.fit(self.limits.delays, dt, self.states, speeds):
             self._view(with_queues=True)
         is_in_si = kind in ("wrench", "rates") or (kind == "speed" and not self.engine.is_software)
-        self.ready_for = (kind, dt) if is_in_si else None
+        self._ready_for = (kind, dt) if is_in_si else None
 
     def _fit_rate_loops(self, settings: Mapping[str, Any] | None, dt: float) -> None:
         """Get the rate loops ready for steps of `dt`; or, with no settings, drop them."""
@@ -219,6 +226,7 @@ class Storage:
         """One vehicle's state, with its history."""
         rows = np.array([row])
         clock = self._clocks.array[row].tolist() if self._clocks else (0, 0)
+        clock = clock if self.options.world.turbulence else (clock[0], 0)  # which needs no stream
         queue = self._queues.of_one(row) if self._queues else ()
         return self.format_with(self.units_of(rows)[0]).from_bits(
             self.states.take(rows)[0], clock, *queue
@@ -251,7 +259,7 @@ class Storage:
             self._clocks.restart(rows, sources)
         if self._queues:
             self._queues.restart(rows, sources)
-            self.ready_for = None
+            self._ready_for = None
 
     def draw_turbulence(self, rng: "np.random.Generator") -> None:
         """Give every vehicle a stream at random."""

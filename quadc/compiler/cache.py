@@ -71,19 +71,24 @@ class Cache:
 
         A child that inherits it keeps that right until it ends, however it ends.
         """
-        with (self.folder / "lock").open("ab") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
-            except BlockingIOError:
-                yield None
-            else:
-                yield lock.fileno()
+        while True:
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            with (self.folder / "lock").open("ab") as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
+                except BlockingIOError:
+                    yield None
+                    return
+                if os.fstat(lock.fileno()).st_nlink:  # or the cache was deleted meanwhile
+                    yield lock.fileno()
+                    return
 
     @contextmanager
     def workshop(self) -> Iterator[Path]:
         """An empty folder, for whoever has the turn. That clears what a killed compile left."""
-        folder = self.folder / "workshop"
-        shutil.rmtree(folder, ignore_errors=True)
+        for left in self.folder.glob("workshop-*"):
+            shutil.rmtree(left, ignore_errors=True)
+        folder = self.folder / f"workshop-{os.urandom(8).hex()}"
         folder.mkdir()
         try:
             yield folder

@@ -72,7 +72,7 @@ def tensor(inertia: Any) -> Floats:
 def unit(vector: Triple) -> Triple:
     """A direction with length 1."""
     x, y, z = vector
-    length = math.sqrt(x * x + y * y + z * z)
+    length = plain(np.sqrt(x * x + y * y + z * z))
     return x / length, y / length, z / length
 
 

@@ -27,6 +27,16 @@ _NEEDS = (
 _REQUIRED = ("thrust_coefficient", "torque_coefficient", "max_thrust", "motor_time_constant")
 _KEYS = tuple(RotorDefaults.model_fields)
 
+PLACING = ("position", "axis")
+WEAKENED = (
+    "thrust_coefficient",
+    "max_thrust",
+    "thrust_curve",
+    "torque_curve",
+    "pulse_thrust",
+    "pulse_torque",
+)
+
 PerRotor = Mapping[str, Sequence[Any]]  # keys with a value for each rotor, which overrule the file
 
 
@@ -54,41 +64,44 @@ def _laid_out(file: VehicleFile, document: Document, each: PerRotor) -> tuple[Ro
     for index, ((x, y, z), spin) in enumerate(
         place_rotors(file.layout or "quad_x", file.arm_length)
     ):
-        own = {name: values[index] for name, values in each.items()}
+        own = _of_rotor(each, index)
         keys = _keys_of(file, file, document, (), own) if own else shared
         if file.layout == "octo_coax":
             is_lower = index >= 4
             z += file.coaxial_spacing * (-0.5 if is_lower else 0.5)
-            keys = _weakened(keys, file.coaxial_efficiency) | own if is_lower else keys
-        rotors.append(Rotor(position=(x, y, z), spin=spin, axis=_UP, **keys))
+            keys = _weakened(keys, file.coaxial_efficiency) if is_lower else keys
+        placed = {"position": (x, y, z), "axis": _UP} | _placed(file.frame, own)
+        rotors.append(Rotor(position=placed["position"], spin=spin, axis=placed["axis"], **keys))
     return tuple(rotors)
 
 
 def _weakened(keys: dict[str, Any], share: float) -> dict[str, Any]:
     """A rotor that gives this share of the thrust and torque at each speed."""
-    numbers = {k: share * keys[k] for k in ("thrust_coefficient", "max_thrust") if is_set(keys[k])}
-    curves = ("thrust_curve", "torque_curve", "pulse_thrust", "pulse_torque")
+    numbers = {k: share * keys[k] for k in WEAKENED[:2] if is_set(keys[k])}
+    curves = WEAKENED[2:]
     return keys | numbers | {k: tuple(share * term for term in keys[k]) for k in curves if keys[k]}
 
 
 def _listed(file: VehicleFile, document: Document, each: PerRotor) -> tuple[Rotor, ...]:
-    return tuple(
-        Rotor(
-            position=geometry.in_body_frame(file.frame, entry.position),
-            spin=entry.spin,
-            axis=geometry.unit(geometry.in_body_frame(file.frame, entry.axis))
-            if entry.axis
-            else _UP,
-            **_keys_of(
-                entry,
-                file,
-                document,
-                ("rotors", index),
-                {name: values[index] for name, values in each.items()},
-            ),
+    rotors = []
+    for index, entry in enumerate(file.rotors):
+        own = _of_rotor(each, index)
+        placed = {"axis": _UP} | _placed(file.frame, vars(entry) | own)
+        keys = _keys_of(entry, file, document, ("rotors", index), own)
+        rotors.append(
+            Rotor(position=placed["position"], spin=entry.spin, axis=placed["axis"], **keys)
         )
-        for index, entry in enumerate(file.rotors)
-    )
+    return tuple(rotors)
+
+
+def _of_rotor(each: PerRotor, index: int) -> dict[str, Any]:
+    return {name: values[index] for name, values in each.items()}
+
+
+def _placed(frame: str, keys: dict[str, Any]) -> dict[str, Triple]:
+    """The position and the axis, as far as they are given, in quadc's body frame."""
+    placed = {k: geometry.in_body_frame(frame, keys[k]) for k in PLACING if keys.get(k)}
+    return placed | ({"axis": geometry.unit(placed["axis"])} if "axis" in placed else {})
 
 
 def _keys_of(
@@ -102,8 +115,8 @@ def _keys_of(
     own = entry.model_fields_set
     displaced = set().union(*map(displaced_by, own))
     keys = {name: getattr(entry if name in own | displaced else file, name) for name in _KEYS}
-    for name, value in overruling.items():
-        keys |= dict.fromkeys(displaced_by(name)) | {name: value}
+    for name in overruling.keys() - PLACING:
+        keys |= dict.fromkeys(displaced_by(name)) | {name: overruling[name]}
     for name, needed in _NEEDS:
         if is_set(keys[name]) and keys[needed] is None:
             raise document.error(

@@ -14,11 +14,13 @@ from quadc.support.arguments import Floats
 from quadc.support.errors import InputError, shown, suggestion
 from quadc.vehicle.alternatives import displaced_by
 from quadc.vehicle.assembly import derived
-from quadc.vehicle.schema import RotorDefaults, VehicleFile
+from quadc.vehicle.rotor_list import PLACING, WEAKENED, PerRotor
+from quadc.vehicle.schema import RotorDefaults, RotorEntry, VehicleFile
 from quadc.vehicle.vehicle import Vehicle, given_keys
 
 # What the schema bounds besides a key's own numbers.
 _JOINT_RULES: dict[str, Callable[..., tuple[Floats, ...]]] = {
+    "axis": lambda *axis: (np.abs(axis).max(axis=0),),
     "battery_cells": lambda cells: (cells % 1,),
     "pulse_band": lambda low, high: (high - low,),
     "throttle_curve": lambda a, b, c: (a + b, a + b + c),
@@ -45,16 +47,24 @@ def _shapes() -> dict[str, list[tuple[int, ...]]]:
     return shapes | {key: [(3,), ()] for key in ("drag_linear", "drag_quadratic")}
 
 
-def column_of(key: str, given: Any, rotors: int) -> tuple[Column, Floats]:
-    """The values, whose first axis is the vehicles. A single number becomes one row."""
+def columns_for(key: str, rotors: int) -> list[Column]:
+    """The forms in which a key can be given."""
+    if key in PLACING:
+        return [Column(key, (rotors, 3), True)]
     if key not in _shapes():
-        if key in VehicleFile.model_fields:
-            raise InputError(f"'{key}' is no number, so only set_vehicles can change it")
-        raise InputError(f"unknown key {shown(key)}. {suggestion(key, _shapes())}")
-    values = np.atleast_1d(arguments.numbers_of_any_shape(key, given))
+        if key in VehicleFile.model_fields or key in RotorEntry.model_fields:
+            raise InputError(f"'{key}' is not a quantity, so only another vehicle can change it")
+        raise InputError(f"unknown key {shown(key)}. {suggestion(key, [*_shapes(), *PLACING])}")
     columns = [Column(key, shape, False) for shape in _shapes()[key]]
     if key in RotorDefaults.model_fields:
         columns.append(Column(key, (rotors, *columns[0].shape), True))
+    return columns
+
+
+def column_of(key: str, given: Any, rotors: int) -> tuple[Column, Floats]:
+    """The values, whose first axis is the vehicles. A single number becomes one row."""
+    columns = columns_for(key, rotors)
+    values = np.atleast_1d(arguments.numbers_of_any_shape(key, given))
     for column in columns:
         if column.shape == values.shape[1:]:
             return column, values
@@ -67,24 +77,56 @@ def varied_parameters(vehicle: Vehicle, columns: Mapping[Column, Floats]) -> Flo
 
     An error is about some row. It quotes the right values if there is only one.
     """
+    return derived(
+        *varied_file(vehicle, columns, {c: _as_in_a_file(x) for c, x in columns.items()})
+    )[1]
+
+
+def varied_file(
+    vehicle: Vehicle, columns: Mapping[Column, Floats], values: Mapping[Column, Any]
+) -> tuple[VehicleFile, Document, PerRotor]:
+    """What `derived` takes. `columns` are checked, and `values` then stand in their place."""
     given = given_keys(vehicle)
     first: dict[str, Any] = {other: None for each in columns for other in displaced_by(each.key)}
     shared, per_rotor = {}, {}
-    for (key, shape, is_per_rotor), values in columns.items():
-        first[key] = _first_refused(key, values.reshape(-1, *shape[is_per_rotor:]))
+    for column, rows in columns.items():
+        key, shape, is_per_rotor = column
+        _require_one_meaning(vehicle, column, columns)
+        tried = _first_refused(key, rows.reshape(-1, *shape[is_per_rotor:]))
+        if key in PLACING:
+            entry = {"position": [0, 0, 0], "spin": "cw", key: tried.tolist()}
+            validate(RotorEntry, Document(entry, f"override for {vehicle.name}"))
+        else:
+            first[key] = tried
         if is_per_rotor:
-            per_rotor[key] = _as_in_a_file(values)
-        elif any({key, *displaced_by(key)} & own.keys() for own in given.get("rotors", ())):
-            raise InputError(
-                f"{vehicle.name} has rotors with a {key} of their own, so give one for each rotor"
-            )
+            per_rotor[key] = values[column]
         else:
             is_one_drag = key.startswith("drag_") and not shape
-            shared[key] = (values,) * 3 if is_one_drag else _as_in_a_file(values)
+            shared[key] = (values[column],) * 3 if is_one_drag else values[column]
     document = Document(given, vehicle.name).with_overrides(first)
-    return derived(validate(VehicleFile, document).model_copy(update=shared), document, per_rotor)[
-        1
-    ]
+    return validate(VehicleFile, document).model_copy(update=shared), document, per_rotor
+
+
+def has_per_rotor(vehicle: Vehicle, key: str) -> bool:
+    """Whether the file gives some rotor its own value."""
+    entries = given_keys(vehicle).get("rotors", ())
+    return any({key, *displaced_by(key)} & own.keys() for own in entries)
+
+
+def _require_one_meaning(
+    vehicle: Vehicle, column: Column, columns: Mapping[Column, Floats]
+) -> None:
+    key, name = column.key, vehicle.name
+    if key == "arm_length" and vehicle.layout is None:
+        raise InputError(f"{name} lists its rotors, so it has no arm_length. Set their position.")
+    if not column.is_per_rotor and has_per_rotor(vehicle, key):
+        raise InputError(f"{name} has rotors with a {key} of their own, so give one for each rotor")
+    efficiency = columns.get(Column("coaxial_efficiency", (), False), vehicle.coaxial_efficiency)
+    if column.is_per_rotor and key in WEAKENED and np.any(efficiency != 1):
+        raise InputError(
+            f"a {key} for each rotor of {name} could be meant before or after its "
+            "coaxial_efficiency. Set that to 1, and give what each rotor really has."
+        )
 
 
 def _as_in_a_file(values: Floats) -> Any:
@@ -94,7 +136,7 @@ def _as_in_a_file(values: Floats) -> Any:
 
 @cache
 def _adapter(key: str) -> TypeAdapter[Any]:
-    field = VehicleFile.model_fields[key]
+    field = (RotorEntry if key in PLACING else VehicleFile).model_fields[key]
     return TypeAdapter(Annotated[field.annotation, field])  # type: ignore[arg-type]
 
 

@@ -316,3 +316,11 @@ def test_a_lean_quad_in_a_wind_flies_as_in_the_general_shape(rng, scalar):
     world = quadc.World(wind=(3, -1, 0.5))
     models = [quadc.Model(vehicle, scalar, world=world) for vehicle in vehicles]
     assert_flies_like_models(rng, quadc.Batch(vehicles, scalar=scalar, world=world), models)
+
+
+def test_with_gusts_alone_every_state_is_its_models(rp1):
+    world = quadc.World(gusts=[quadc.Gust((0, 3, 0), 0, 0.2)])
+    model, batch = quadc.Model(rp1, "float32", world=world), quadc.Batch(rp1, 2, world=world)
+    batch.reset(model.hover())
+    batch.step(np.zeros((2, 4)), 0.001, 5)
+    assert batch.state(1) == model.step(model.hover(), [0] * 4, 0.001, 5)

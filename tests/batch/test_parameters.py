@@ -125,6 +125,43 @@ def test_a_value_for_each_rotor(rng, rp1):
         quadc.Batch(listed, COUNT).set_parameters(motor_time_constant=0.03)
 
 
+@pytest.mark.parametrize("name", ["unity", "coaxial", "listed"])
+def test_each_rotors_position_and_axis(rng, name):
+    base = BASES.get(name, lambda: random_effects(rng, 4, inertia="estimate"))()
+    base = quadc.load_vehicle(base, coaxial_spacing=None, coaxial_efficiency=None)
+    places, axes = rng.normal(0, 0.3, (2, COUNT, len(base.rotors), 3))
+    batch = quadc.Batch(base, COUNT)
+    batch.set_parameters(position=places, axis=axes)
+    entries = given_keys(base).get("rotors") or [{"spin": rotor.spin} for rotor in base.rotors]
+    rotors = [
+        [
+            entry | {"position": at, "axis": axis}
+            for entry, at, axis in zip(entries, *own, strict=True)
+        ]
+        for own in zip(places, axes, strict=True)
+    ]
+    assert_holds(batch, [quadc.load_vehicle(base, rotors=each) for each in rotors])
+
+
+def test_what_could_mean_two_things_is_refused(rng):
+    with pytest.raises(InputError, match="lists its rotors, so it has no arm_length"):
+        quadc.Batch(random_effects(rng, 4), 2).set_parameters(arm_length=0.2)
+    octo = quadc.load_vehicle("octo_x8")
+    batch, own = quadc.Batch(octo, 2), [[rotor.max_thrust for rotor in octo.rotors]]
+    with pytest.raises(InputError, match="before or after its coaxial_efficiency"):
+        batch.set_parameters(max_thrust=own)
+    coefficients = [[rotor.thrust_coefficient for rotor in octo.rotors]]
+    batch.set_parameters(max_thrust=own, thrust_coefficient=coefficients, coaxial_efficiency=1)
+    assert_holds(batch, [octo] * 2)
+
+
+def test_a_vehicle_that_limits_dt_is_named(rp1):
+    batch = quadc.Batch(rp1, COUNT)
+    batch.set_parameters(drag_linear=among(0, 1e4))
+    with pytest.raises(InputError, match="s for vehicle 3"):
+        batch.step(np.zeros((COUNT, 4)), 0.001)
+
+
 def test_a_heavier_vehicle_sinks_as_newton_says(rp1, model):
     batch, masses = quadc.Batch(rp1, 3, "float64"), np.array([1, 1.25, 2])
     batch.reset(model.hover((0, 0, 100)))
@@ -171,10 +208,11 @@ def among(good, bad):
         ({"thrust_coefficient": 1e-6, "thrust_curve": [(1e-6, 0, 0)]}, "would do nothing"),
         ({"mass": among(1, 1e-60)}, "vehicle 3 is out of float32's range"),
         ({"ground_z": among(0, 5)}, "vehicle 3 would be below the ground_z"),
+        ({"axis": among([(0, 0, 1)] * 4, [(0, 0, 0)] * 4)}, "vehicle 3: axis must be a direction"),
         ({"mas": 1}, "unknown key 'mas'. Did you mean 'mass'"),
-        ({"layout": 1}, "'layout' is no number"),
+        ({"layout": 1}, "'layout' is not a quantity"),
         ({"mass": "heavy"}, "mass must hold only real numbers"),
-        ({"mass": [1, 2]}, "mass must have 5 entries, got 2"),
+        ({"mass": [1, 2]}, "mass, whose first axis is the vehicles, must have 5 entries, got 2"),
         ({"inertia": (1, 1, 1)}, r"inertia must have the shape \(vehicles, 3\) or"),
     ],
 )

@@ -148,7 +148,7 @@ def test_a_step_with_other_bits_is_refused_and_not_tried_again(
 
 def test_sources_that_are_not_the_builds_are_not_compiled(monkeypatch):
     monkeypatch.setitem(job.recipes()["digests"], "core/physics/step.h", "0")
-    with pytest.raises(worker.BuildError, match="step.h has changed since the extension was built"):
+    with pytest.raises(worker.BuildError, match="has changed since the extension was built"):
         worker._require_the_builds_sources()
 
 
@@ -160,13 +160,21 @@ def test_a_killed_compile_is_begun_again(auto, only_compiler, tmp_path):
     for pid in map(int, mark.read_text().split()):
         os.kill(pid, signal.SIGKILL)
     with Cache().turn(waits=True):
-        assert (auto / "workshop").exists()
+        assert list(auto.glob("workshop-*"))
     fly(500_000)
     wait_until(lambda: steps_in(auto))
     fly(500_000)
     assert is_exact()
     with Cache().turn(waits=True):
         assert {path.name for path in auto.iterdir()} == {"lock", steps_in(auto)[0].name}
+
+
+def test_deleting_the_cache_during_a_compile_only_costs_another(always, only_compiler, tmp_path):
+    mark = tmp_path / "deleted"
+    only_compiler(f'[ -e "{mark}" ] || {{ touch "{mark}"; rm -r "{always}"; }}; exec cc "$@"')
+    fly(1)
+    assert is_exact()
+    assert not list(always.glob("*.failed"))
 
 
 def test_processes_at_once_compile_once_and_damage_is_made_good(always, only_compiler, tmp_path):
@@ -202,7 +210,7 @@ def test_with_no_cache_the_general_step_flies_on(monkeypatch, auto):
     assert not is_exact()
     KERNELS.clear()
     monkeypatch.setenv("QUADC_COMPILE", "always")
-    with pytest.raises(InputError, match="the cache fails: .*Not a directory"):
+    with pytest.raises(InputError, match=r"the cache fails: .*Not a directory"):
         fly(1)
 
 

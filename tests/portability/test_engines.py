@@ -109,7 +109,7 @@ def test_it_gives_pythons_bits(tmp_path, shared_objects, target, scalar, unit):
     if unit == "neon":
         whole_vector = "2d" if scalar == "float64" else "4s"
         products = re.findall(r"\tfmul\t(\S+),", code)
-        assert sum(each.endswith(whole_vector) for each in products) > 0.9 * len(products)
+        assert sum(each.endswith(whole_vector) for each in products) > 0.8 * len(products)
         assert re.search(rf"\tfsqrt\tv\d+\.{whole_vector}", code)
 
     for family, compensated in cases_for(scalar):

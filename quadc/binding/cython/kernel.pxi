@@ -2,7 +2,7 @@
 
 @cython.final
 cdef class Kernel:
-    """`work` counts steps of a block. When it reaches `due`, `review` is called, to set the next."""
+    """`work` counts steps of a block. When it reaches `due`, `review` is called, and sets it."""
 
     cdef core.qc_step_blocks *steps
     cdef readonly Engine engine

@@ -20,7 +20,8 @@ cdef class Scenery:
     cdef object __weakref__
 
     def __cinit__(self, Engine engine not None, numbers, unsigned short boxes,
-                  unsigned short water, gusts, bint is_turbulent, uint64_t seed, tuple trees=(None, None)):
+                  unsigned short water, gusts, bint is_turbulent, uint64_t seed,
+                  tuple trees=(None, None)):
         if engine.c == NULL:
             raise ValueError("scenery needs an engine")
         cdef Py_ssize_t size = engine.c.scalar_bytes * engine.lanes

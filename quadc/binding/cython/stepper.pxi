@@ -158,7 +158,9 @@ cdef class Stepper:
 
     cdef inline core.qc_step_blocks *steps_for(self, int kind, int64_t steps) except NULL:
         if self.kernel is None or self.kernel.kind != kind:
-            self.kernel = kernel_for(self._format.engine, self.fleet.rotors, self.fleet.effects, kind)
+            self.kernel = kernel_for(
+                self._format.engine, self.fleet.rotors, self.fleet.effects, kind
+            )
         return self.kernel.for_work(steps)
 
     def step(self, state, command, dt, steps=1, *, kind="speed", voltage=None):

@@ -63,7 +63,8 @@ def speed_for_thrust(parameters, int rotors, thrusts):
     speeds = np.empty((count, rotors))
     cdef double *out = doubles_of(speeds, count * rotors)
     for i in range(count * rotors):
-        out[i] = core.qc_speed_for_thrust(given + i // rotors * width, rotors, i % rotors, wanted[i])
+        own = given + i // rotors * width
+        out[i] = core.qc_speed_for_thrust(own, rotors, i % rotors, wanted[i])
     return speeds
 
 
@@ -136,7 +137,8 @@ def prepare(parameters, int rotors, bint scaled, Engine trimmer=None, Engine rou
     cdef Engine engine = rounder or find_engine("float64")
     cdef const core.qc_single *single = engine.single()
     kind = engine.bits_type if rounder else np.float64
-    constants, extras = np.empty((count, base), kind), np.empty((count * keeps_extras, further), kind)
+    constants = np.empty((count, base), kind)
+    extras = np.empty((count * keeps_extras, further), kind)
     cdef char *constants_at = <char *>cnp.PyArray_DATA(constants)
     cdef char *extras_at = <char *>cnp.PyArray_DATA(extras)
     cdef double[:, ::1] units = np.empty((count, core.qc_vector_size(rotors, 0)))

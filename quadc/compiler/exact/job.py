@@ -18,6 +18,8 @@ from quadc.compiler.toolchain import compilers, fingerprint
 from quadc.support.errors import InputError
 from quadc.support.resources import PACKAGE
 
+MOST_STARTS = 2  # a compile that is killed every time is given up
+
 # Isolated, so that no file in the working folder can stand in for a module.
 _WORKER = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
@@ -86,13 +88,13 @@ class Job:
         kernel.load(os.fsencode(self.cache.folder / name))
         return True
 
-    def start(self, turn: int, waits: bool = False) -> None:
+    def start(self, turn: int) -> None:
         """Build it in a process of its own, which outlives a short script and is nobody's child."""
         described = {key: value for key, value in vars(self).items() if key != "cache"}
         paths = [str(path if Path(path).is_absolute() else PACKAGE.parent) for path in sys.path]
         command = [sys.executable, "-IBc", _WORKER, json.dumps(paths), json.dumps(described)]
         subprocess.run(
-            command if waits else ["/bin/sh", "-c", '"$@" &', "sh", *command],
+            ["/bin/sh", "-c", '"$@" &', "sh", *command],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -109,9 +111,13 @@ class Job:
                 "QUADC_COMPILE is 'always', but there is no C compiler: install cc, gcc or clang, "
                 "or the Python package ziglang"
             )
-        with self.cache.turn(waits=True) as turn:
-            if turn is not None and not self.load(kernel):
-                self.start(turn, waits=True)
-        if not self.load(kernel):
-            reason = self.failure() or "its process ended early"
-            raise InputError(f"the step could not be compiled: {reason}")
+        for attempt in range(MOST_STARTS + 1):  # each waits for the last one's process to end
+            with self.cache.turn(waits=True) as turn:
+                if self.load(kernel):
+                    return
+                if attempt and self.failure():
+                    break
+                if turn is not None and attempt < MOST_STARTS:
+                    self.start(turn)
+        reason = self.failure() or "its process ended early"
+        raise InputError(f"the step could not be compiled: {reason}")

@@ -9,7 +9,6 @@ from quadc.support.errors import InputError
 WORK_FOR_THE_CACHE = 50_000
 WORK_FOR_A_COMPILE = 1_000_000
 SOFTWARE_COST = 8
-MOST_STARTS = 2  # a compile that is killed every time is given up
 
 MODES = ("auto", "always", "never")
 
@@ -53,7 +52,7 @@ class Review:
         kernel.due = (work + wait) // cost
 
     def _is_settled(self, kernel: Kernel, may_compile: bool) -> bool:
-        from quadc.compiler.exact.job import Job
+        from quadc.compiler.exact.job import MOST_STARTS, Job
 
         job = Job.of(kernel)
         if job.load(kernel) or job.failure():

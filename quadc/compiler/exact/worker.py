@@ -31,6 +31,8 @@ def main(described: str) -> None:
                 library = _compiled(job, compiler, folder)
                 _require_the_same_bits(job, library)
             except (BuildError, OSError, subprocess.TimeoutExpired) as error:
+                if not folder.exists():
+                    return  # the cache was deleted, which is no fault of the compiler
                 reasons.append(f"{compiler.command[0]}: {error}")
             else:
                 job.cache.write(job.name, library.read_bytes())
