@@ -25,11 +25,13 @@ ENGINE = Path("quadc/engine")
 
 # These follow the user's CFLAGS, and so overrule them.
 STRICT_FLAGS = ("-O3", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno")
-# For an exact step. Ordering a short one by register pressure saves a tenth of its time. With that
+# For what is compiled at run time.
+# Ordering a short step by register pressure saves a tenth of its time. With that
 # ordering, GCC 12 can take a struct argument to outlive a call of a pure function, and pass junk.
-GCC_EXACT_FLAGS = {
+GCC_FLAGS_BY_STYLE = {
     "short": ("-fschedule-insns", "-fsched-pressure", "-fno-tree-ter", "-fno-ipa-pure-const"),
     "long": ("-fno-tree-ter",),
+    "taped": ("-O1", "-fno-tree-ter"),  # a tape is simplified already
 }
 # Ordering the instructions of a general step takes a tenth of the build, and gains nothing.
 GCC_QUICK_FLAGS = ("-fno-schedule-insns2",)
@@ -60,7 +62,7 @@ def recipes_source(engines: list[Engine]) -> str:
             for path in paths
         },
         "strict_flags": STRICT_FLAGS,
-        "gcc_flags": GCC_EXACT_FLAGS,
+        "gcc_flags": GCC_FLAGS_BY_STYLE,
         "unit_flags": {e.instruction_set.name: e.instruction_set.flags for e in engines},
         "engines": {
             f"{e.scalar.name} {e.instruction_set.name}": {
@@ -84,7 +86,8 @@ def native_sources(directory: Path, engines: list[Engine]) -> dict[Path, tuple[s
     sources |= {_written(directory / e.file_name, e.stub()): e.flags for e in engines}
     sources[_written(directory / "recipes.c", recipes_source(engines))] = ("-std=c11",)
     sources |= dict.fromkeys(sorted(ENGINE.rglob("*.c")), ("-std=c11",))
-    sources[ENGINE / "instruments/tape.cpp"] = (*CPP_FLAGS, "-O1", "-DQC_SMALL")
+    for name in ("tape", "preparation"):  # each runs once for a vehicle
+        sources[ENGINE / f"instruments/{name}.cpp"] = (*CPP_FLAGS, "-Og", "-DQC_SMALL")
     sources |= {ENGINE / e.own_source: e.flags for e in engines if e.own_source}
     return sources
 

@@ -6,7 +6,8 @@ import quadc
 
 nominal = quadc.load_vehicle("rp1", drag_linear=0.1)
 masses = np.random.default_rng(0).uniform(0.9, 1.1, 1000)
-batch = quadc.Batch([quadc.load_vehicle(nominal, mass=mass) for mass in masses], threads=2)
+batch = quadc.Batch(nominal, len(masses), threads=2)
+batch.set_parameters(mass=masses)
 
 batch.reset(quadc.Model(nominal).hover(position=(0, 0, 10)))
 batch.step(np.tile(nominal.hover_speed, (len(batch), 1)), dt=0.001, steps=2000)

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from quadc.batch.engines import batch_engine
 from quadc.batch.history import Clocks, Queues
 from quadc.batch.rate_loops import RateLoops
 from quadc.batch.roster import Changes, Roster
 from quadc.binding import _native, fields
 from quadc.binding._native import State
 from quadc.binding.blocks import Blocks, Shared
+from quadc.compiler.engines import batch_engine
 from quadc.model import Model
 from quadc.model.options import Prepared
 from quadc.support.arguments import Bits, Booleans, Floats, Rows

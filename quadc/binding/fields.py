@@ -48,11 +48,8 @@ PUSHED = _native.EFFECTS["PUSHED"]
 ZERO_TERMS = _native.EFFECTS["ZERO_TERMS"]
 
 
-def pack_parameters(body: Mapping[str, Any], rotors: Sequence[Mapping[str, Any]]) -> Floats:
-    """Lay values out as `qc_parameters`, then the extras. Each is a number or a flat sequence.
-
-    There is one row, unless some numbers are arrays with a value for each row.
-    """
+def flat_parameters(body: Mapping[str, Any], rotors: Sequence[Mapping[str, Any]]) -> list[Any]:
+    """Lay values out as `qc_parameters`, then the extras. Each is a number or a flat sequence."""
     values = [body[field.name] for field in BODY_PARAMETERS]
     values += [rotor[field.name] for rotor in rotors for field in ROTOR_PARAMETERS]
     values += [body[field.name] for field in BODY_EXTRA_PARAMETERS]
@@ -60,6 +57,12 @@ def pack_parameters(body: Mapping[str, Any], rotors: Sequence[Mapping[str, Any]]
     flat: list[Any] = []
     for value in values:
         flat.extend(value if isinstance(value, tuple | list) else (value,))
+    return flat
+
+
+def pack_parameters(body: Mapping[str, Any], rotors: Sequence[Mapping[str, Any]]) -> Floats:
+    """As one row, unless some numbers are arrays with a value for each row."""
+    flat = flat_parameters(body, rotors)
     columns = {at: value for at, value in enumerate(flat) if type(value) is np.ndarray}
     rows = np.empty((max(map(len, columns.values()), default=1), len(flat)))
     rows[:] = [0.0 if at in columns else value for at, value in enumerate(flat)]

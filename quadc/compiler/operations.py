@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from operator import add, le, lt, mul, neg, sub, truediv
+from typing import Any, NamedTuple
 
 from quadc.compiler.graph import Tape
 from quadc.compiler.slopes import MINUS_ONE, ONE, ZERO, Builder, Slope
@@ -12,12 +13,14 @@ class Operation(NamedTuple):
     """`partials(builder, result, *operands)` gives the derivative by each operand.
 
     `c` spells it with C's operators, and `c_calls` with the functions of the software type {T}.
+    `python` is an operator, or else the name of a method of `evaluating.Primitives`.
     """
 
     arity: int
     kind: str  # as which it is counted
     c: str
     c_calls: str
+    python: Callable[..., Any] | str
     partials: Callable[..., Sequence[Slope]] = lambda *_: ()
 
     @property
@@ -49,23 +52,27 @@ def _select_rule(build: Builder, result: int, condition: int, *_: int) -> Sequen
 
 
 OPERATIONS = {
-    "add": Operation(2, "add", "{0} + {1}", "{T}_add({0}, {1})", lambda *_: (ONE, ONE)),
+    "add": Operation(2, "add", "{0} + {1}", "{T}_add({0}, {1})", add, lambda *_: (ONE, ONE)),
     "subtract": Operation(
-        2, "add", "{0} - {1}", "{T}_subtract({0}, {1})", lambda *_: (ONE, MINUS_ONE)
+        2, "add", "{0} - {1}", "{T}_subtract({0}, {1})", sub, lambda *_: (ONE, MINUS_ONE)
     ),
-    "multiply": Operation(2, "multiply", "{0} * {1}", "{T}_multiply({0}, {1})", _product_rule),
-    "divide": Operation(2, "divide", "{0} / {1}", "{T}_divide({0}, {1})", _quotient_rule),
-    "sqrt": Operation(1, "sqrt", "real_sqrt({0})", "{T}_sqrt({0})", _root_rule),
-    "negate": Operation(1, "sign", "-({0})", "{T}_negate({0})", lambda *_: (MINUS_ONE,)),
-    "abs": Operation(1, "sign", "real_abs({0})", "{T}_abs({0})", _abs_rule),
-    "less": Operation(2, "compare", "{0} < {1}", "{T}_less({0}, {1})"),
-    "less_equal": Operation(2, "compare", "{0} <= {1}", "{T}_less({0}, {1}) | {T}_equal({0}, {1})"),
-    "equal": Operation(2, "compare", "{0} == {1}", "{T}_equal({0}, {1})"),
-    "is_finite": Operation(1, "compare", "real_is_finite({0})", "{T}_is_finite({0})"),
-    "both": Operation(2, "logic", "{0} & {1}", "{0} & {1}"),
-    "either": Operation(2, "logic", "{0} | {1}", "{0} | {1}"),
-    "opposite": Operation(1, "logic", "!{0}", "!{0}"),
-    "select": Operation(3, "select", "{0} ? {1} : {2}", "{0} ? {1} : {2}", _select_rule),
+    "multiply": Operation(2, "multiply", "{0} * {1}", "{T}_multiply({0}, {1})", mul, _product_rule),
+    "divide": Operation(2, "divide", "{0} / {1}", "{T}_divide({0}, {1})", truediv, _quotient_rule),
+    "sqrt": Operation(1, "sqrt", "real_sqrt({0})", "{T}_sqrt({0})", "sqrt", _root_rule),
+    "negate": Operation(1, "sign", "-({0})", "{T}_negate({0})", neg, lambda *_: (MINUS_ONE,)),
+    "abs": Operation(1, "sign", "real_abs({0})", "{T}_abs({0})", "abs", _abs_rule),
+    "less": Operation(2, "compare", "{0} < {1}", "{T}_less({0}, {1})", lt),
+    "less_equal": Operation(
+        2, "compare", "{0} <= {1}", "{T}_less({0}, {1}) | {T}_equal({0}, {1})", le
+    ),
+    "equal": Operation(2, "compare", "{0} == {1}", "{T}_equal({0}, {1})", "equal"),
+    "is_finite": Operation(1, "compare", "real_is_finite({0})", "{T}_is_finite({0})", "is_finite"),
+    "both": Operation(2, "logic", "{0} & {1}", "{0} & {1}", "both"),
+    "either": Operation(2, "logic", "{0} | {1}", "{0} | {1}", "either"),
+    "opposite": Operation(1, "logic", "mask_not({0})", "!{0}", "opposite"),
+    "select": Operation(
+        3, "select", "choose({0}, {1}, {2})", "{0} ? {1} : {2}", "select", _select_rule
+    ),
 }
 
 

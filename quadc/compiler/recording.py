@@ -6,15 +6,22 @@ out and scaled as the model stores them. A state ends with its remainders: a tap
     step              also reads "timestep", and gives "state". With a command delay it reads the
                       speeds that have waited as "queue", and gives there those that must now wait.
     commanded_speeds  gives "speeds": those that a step puts into the queue
+    speeds_for_KIND   the same for "throttle" or "pulse" as the command, for a "wrench", or for
+                      "rates", which also reads "gains", and reads and gives "loop"
     derivative        gives "rate"
+    step_at, derivative_at    give "state", for speeds that are commanded and have waited already
     hover_command     gives "speeds"
     invariants        gives a truth value for each of "I4", "I2", "I3" and "I5"
 """
+
+from collections.abc import Iterable
+from typing import Any
 
 from quadc.binding import _native, fields
 from quadc.compiler.graph import Node, Tape
 from quadc.compiler.operations import OPERATIONS
 from quadc.compiler.program import Program
+from quadc.support.arguments import Booleans, Floats
 from quadc.support.errors import InputError
 
 
@@ -41,9 +48,20 @@ def record(
         _native.find_engine(scalar or program.format.engine.scalar),
         program.format.rotors,
     )
-    is_tapered = _native.SCALARS[engine.scalar][0][0]
-    rows = _native.record_tape(function, rotors, effects, is_tapered, engine.epsilon)
+    return _tape_of(_native.record_tape(function, rotors, effects, engine))
 
+
+def record_preparation(
+    values: Floats, varies: Booleans, rotors: int, is_compensated: bool, has_rate_loop: bool
+) -> Tape:
+    """From the "parameters" that vary to "constants", "extras", "timestep", "top_speeds" and any
+    "gains", in SI. `values` are a vehicle's parameters and then dt, and decide its branches."""
+    return _tape_of(
+        _native.record_preparation(values, varies, rotors, is_compensated, has_rate_loop)
+    )
+
+
+def _tape_of(rows: Iterable[tuple[str, tuple[int, ...], Any]]) -> Tape:
     nodes: list[Node] = []
     inputs: dict[str, int] = {}
     outputs: dict[str, tuple[int, ...]] = {}

@@ -6,6 +6,8 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
+NO_COMPILER = "there is no C compiler: install cc, gcc or clang, or the Python package ziglang"
+
 
 class Compiler(NamedTuple):
     """`command` runs it. `program` is the file that changes with its release."""

@@ -1,6 +1,7 @@
 #include "../core/control/tuning.h"
 
 #include "../core/control/rate_loop.h"
+#include "instruments/tape.h"
 #include "vehicle.h"
 
 const qc_stack_counts qc_stack_sizes = {sizeof(qc_settings) / sizeof(double),
@@ -18,3 +19,11 @@ void qc_tune(const double *parameters, int rotors, double *settings, double *gai
 }
 
 double qc_cell_voltage(double spent) { return cell_voltage(spent); }
+
+double qc_exponential(double x) { return exponential(x); }
+
+void qc_phasor_of(double angle, double *cosine, double *sine) {
+  const qc_phasor phasor = phasor_of_any(angle);
+  *cosine = phasor.cosine;
+  *sine = phasor.sine;
+}

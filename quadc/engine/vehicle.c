@@ -47,6 +47,13 @@ double qc_speed_for_thrust(const double *parameters, int rotors, int rotor, doub
                           &extra_parameters(parameters, rotors)->rotors[rotor], thrust);
 }
 
+// The lag is as stable as the drag, up to a rate of 2 / dt. In a tenth of a second, a turn at 20
+// rad/s reaches that limit too.
+double qc_longest_prediction(const double *parameters, int rotors) {
+  return longest_timestep((const qc_parameters *)parameters, extra_parameters(parameters, rotors),
+                          rotors, 0.1, 2);
+}
+
 // Each of these structs ends in its rotors.
 #define WORDS_IN(type) \
   ((offsetof(type, rotors) + (size_t)(rotors) * sizeof(((type *)0)->rotors[0])) / sizeof(double))
@@ -78,5 +85,6 @@ qc_outline qc_prepare(const double *parameters, int rotors, const double *chosen
 
   const unsigned zeros =
       zero_terms((qc_constants *)constants, (qc_extra_constants *)extras, rotors);
-  return (qc_outline){shape.effects, zeros, controllable, longest_timestep(p, extra, rotors)};
+  return (qc_outline){shape.effects, zeros, controllable,
+                      longest_timestep(p, extra, rotors, QC_MAX_DT, 1)};
 }

@@ -25,6 +25,7 @@ double qc_cell_voltage(double spent);
 
 // `parameters` are a qc_parameters that ends after its last rotor, then a qc_extra_parameters.
 const char *qc_bad_parameter(const double *parameters, int rotors);
+double qc_longest_prediction(const double *parameters, int rotors);  // a step, in s
 double qc_speed_for_thrust(const double *parameters, int rotors, int rotor, double thrust);
 
 typedef struct {

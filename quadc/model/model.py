@@ -14,6 +14,7 @@ from quadc.binding._native import State
 from quadc.compiler.program import Program
 from quadc.model.constants import Constants
 from quadc.model.electrics import Electrics
+from quadc.model.functions.layout import Layout
 from quadc.model.jacobians import jacobians, require_no_waiting
 from quadc.model.options import Options, checked_vehicle, with_unit_attitude
 from quadc.model.trim import steady_flight
@@ -192,6 +193,37 @@ class Model(_native.Stepper):
         if with_value and dt is not None:
             require_no_waiting(self, self._vehicle.name, state, command, dt, steps, kind, voltage)
         return found if with_value else found[:2]
+
+    def function(
+        self,
+        library: str,
+        dt: float | None = None,
+        steps: int = 1,
+        *,
+        kind: str = "speed",
+        parameters: Sequence[str] = (),
+    ) -> Any:
+        """`step`, or with no `dt` `derivative`, as f(x, u) for "torch", "jax" or "casadi".
+
+        x is what `pack` gives. With `parameters`, which are keys of the vehicle's file, "wind" or
+        "dt", it is f(x, u, p), where p holds their values in order.
+        """
+        from quadc.model.functions.recording import function_for
+
+        layout = self._layout(dt, kind)
+        return function_for(library, self._vehicle, self._options, layout, steps, parameters)
+
+    def pack(
+        self, state: State | Sequence[State], dt: float | None = None, *, kind: str = "speed"
+    ) -> Floats:
+        """The x of a `function` with this `dt` and `kind`, in the model's number type.
+
+        It is the state's vector, then any remainders, waiting commands and rate loop's memory.
+        """
+        return self._layout(dt, kind).pack(state)
+
+    def _layout(self, dt: float | None, kind: str) -> Layout:
+        return Layout.of(self._vehicle, self._options, self._format, self.limits, dt, kind)
 
     def trim(
         self, velocity: ArrayLike = (0, 0, 0), *, position: ArrayLike | None = None, yaw: float = 0

@@ -1,8 +1,9 @@
 """From a document to a vehicle's attributes and the core's parameter array.
 
-Any number here may be an array, with a value for each of many vehicles.
+Any number here may be an array, with a value for each of many vehicles, or a symbol of a tape.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,21 @@ def assemble(document: Document) -> tuple[dict[str, Any], dict[str, Any], Floats
 @np.errstate(all="ignore")  # the core refuses whatever overflows
 def derived(file: VehicleFile, document: Document, each: PerRotor) -> tuple[dict[str, Any], Floats]:
     """The attributes, and a row of parameters for each vehicle."""
+    attributes, body, rotors = described(file, document, each)
+    parameters = _packed(body, rotors)
+    row, name = _native.bad_parameter(parameters, len(rotors))
+    if name == "inertia":
+        entries = [np.broadcast_to(entry, len(parameters))[row] for entry in body["inertia"]]
+        raise _inertia_error(np.reshape(entries, (3, 3)), document)
+    if name:
+        raise document.error((name,), f"these keys put {name} out of range")
+    return attributes, parameters
+
+
+def described(
+    file: VehicleFile, document: Document, each: PerRotor
+) -> tuple[dict[str, Any], dict[str, Any], list[dict[str, Any]]]:
+    """The attributes, and the core's parameters of the body and of each rotor, by name."""
     _check_alternatives(file, document, ())
     for index, entry in enumerate(file.rotors or ()):
         _check_alternatives(entry, document, ("rotors", index))
@@ -54,14 +70,7 @@ def derived(file: VehicleFile, document: Document, each: PerRotor) -> tuple[dict
 
     body = {name: or_else(value, 0.0) for name, value in attributes.items()}
     body["inertia"] = geometry.tensor_entries(attributes["inertia"])
-    parameters = _packed(body, list(map(core_parameters, rotors, radii)))
-    row, name = _native.bad_parameter(parameters, len(rotors))
-    if name == "inertia":
-        entries = [np.broadcast_to(entry, len(parameters))[row] for entry in body["inertia"]]
-        raise _inertia_error(np.reshape(entries, (3, 3)), document)
-    if name:
-        raise document.error((name,), f"these keys put {name} out of range")
-    return attributes, parameters
+    return attributes, body, list(map(core_parameters, rotors, radii))
 
 
 def _check_alternatives(entry: Schema, document: Document, place: Key) -> None:
@@ -115,17 +124,21 @@ def _battery(file: VehicleFile, rotors: tuple[Rotor, ...], document: Document) -
 
 
 def _packed(body: dict[str, Any], rotors: list[dict[str, Any]]) -> Floats:
-    """The mixer takes torque as proportional to thrust; a curve's ratio is that at max_thrust."""
     parameters = pack_parameters(body, rotors)
     if all(is_set(rotor["torque_coefficient"]) for rotor in rotors):
         return parameters
     thrusts = of_each_rotor(parameters, parameter_names(len(rotors)), "max_thrust")
     speeds = _native.speed_for_thrust(parameters, len(rotors), np.ascontiguousarray(thrusts))
-    for rotor, speed in zip(rotors, speeds.T, strict=True):
+    fill_in_torque_ratios(rotors, speeds.T)
+    return pack_parameters(body, rotors)
+
+
+def fill_in_torque_ratios(rotors: list[dict[str, Any]], top_speeds: Iterable[Any]) -> None:
+    """The mixer takes torque as proportional to thrust; a curve's ratio is that at max_thrust."""
+    for rotor, speed in zip(rotors, top_speeds, strict=True):
         if not is_set(rotor["torque_coefficient"]):
             ratio = polynomial(rotor["torque_curve"], speed) / rotor["max_thrust"]
             rotor["torque_coefficient"] = ratio
-    return pack_parameters(body, rotors)
 
 
 def _inertia_error(inertia: Floats, document: Document) -> InputError:

@@ -36,6 +36,12 @@ def in_body_frame(frame: str, vector: Triple) -> Triple:
     return x, y, z
 
 
+def in_file_frame(frame: str, vector: Triple) -> Triple:
+    """The inverse of `in_body_frame`."""
+    placed = {i: sign * value for (i, sign), value in zip(FRAMES[frame], vector, strict=True)}
+    return placed[0], placed[1], placed[2]
+
+
 def by_body_axis(frame: str, values: Triple) -> Triple:
     """Numbers that belong to the file's axes, which have no sign to change."""
     x, y, z = in_body_frame(frame, values)
@@ -82,7 +88,7 @@ def guessed_rotor_radius(rotors: Sequence[Rotor]) -> Any:
     if any(isinstance(x, np.ndarray) for hub in hubs for x in hub):
         fleet = np.array([np.broadcast_arrays(*hub) for hub in hubs]).transpose(2, 0, 1)
         return np.array([_radius_among(each) for each in fleet.tolist()])
-    return _radius_among(hubs)
+    return _radius_among([[getattr(x, "value", x) for x in hub] for hub in hubs])  # of a symbol
 
 
 def _radius_among(hubs: Sequence[Sequence[float]]) -> float:
@@ -91,8 +97,8 @@ def _radius_among(hubs: Sequence[Sequence[float]]) -> float:
 
 
 def plain(value: Any) -> Any:
-    """A single number as a float, and an array as it is."""
-    return value if np.ndim(value) else float(value)
+    """NumPy's single number as a float, and all else as it is."""
+    return float(value) if isinstance(value, np.generic | np.ndarray) and not value.ndim else value
 
 
 def least(values: Sequence[Any]) -> Any:

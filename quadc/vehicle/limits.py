@@ -19,7 +19,7 @@ _UNSTABLE = (
     " Longer steps would be unstable: its drag (drag_linear, drag_quadratic, rotor_drag, flapping) "
     "or its rotor_inertia is large for its mass and inertia."
 )
-_HINTS = {
+HINTS = {
     "speed": "one speed a rotor",
     "throttle": "one throttle a rotor",
     "pulse": "one pulse width a rotor",
@@ -90,7 +90,7 @@ class Limits:
     ) -> Floats:
         """Commands as an array. Unless `strict`, a throttle out of range is left to be clamped."""
         width = 4 if kind in ("wrench", "rates") else self._pulse_band[0].shape[1]
-        hint = _HINTS[kind] + (" in each row" if rows else "")
+        hint = HINTS[kind] + (" in each row" if rows else "")
         values = arguments.array(name, given, (*rows, width), hint=hint)
         if kind == "pulse" or (kind == "throttle" and strict):
             low, high = self.range_of(kind)

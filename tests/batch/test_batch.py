@@ -5,8 +5,8 @@ import pytest
 
 import quadc
 from quadc import InputError
-from quadc.batch.engines import faster_of
 from quadc.binding._native import ENGINES
+from quadc.compiler.engines import faster_of
 from tests.support import SCALARS, busy_world, random_effects, random_state, random_vehicle
 
 EVERY_ENGINE = [(scalar, unit) for scalar, units in ENGINES.items() for unit in units]

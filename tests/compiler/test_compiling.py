@@ -14,9 +14,9 @@ import pytest
 import quadc
 from quadc import InputError
 from quadc.binding._native import KERNELS
-from quadc.compiler import Cache, toolchain
+from quadc.compiler import Cache, building, toolchain
 from quadc.compiler import cache as cache_module
-from quadc.compiler.exact import job, review, worker
+from quadc.compiler.exact import review
 from tests.support import require_system_packages, wait_until
 
 CC = shutil.which("cc")
@@ -147,9 +147,9 @@ def test_a_step_with_other_bits_is_refused_and_not_tried_again(
 
 
 def test_sources_that_are_not_the_builds_are_not_compiled(monkeypatch):
-    monkeypatch.setitem(job.recipes()["digests"], "core/physics/step.h", "0")
-    with pytest.raises(worker.BuildError, match="has changed since the extension was built"):
-        worker._require_the_builds_sources()
+    monkeypatch.setitem(building.recipes()["digests"], "core/physics/step.h", "0")
+    with pytest.raises(building.BuildError, match="has changed since the extension was built"):
+        building.require_the_builds_sources()
 
 
 def test_a_killed_compile_is_begun_again(auto, only_compiler, tmp_path):

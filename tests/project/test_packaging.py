@@ -127,6 +127,8 @@ class Environment:
         # Python compiles the few modules that are imported, where pip would compile them all.
         variables = {"PIP_COMPILE": "0", "PYTHONDONTWRITEBYTECODE": "", "PYTHONPATH": ""}
         variables |= {"XDG_CACHE_HOME": str(folder / "cache")}
+        (folder / "constraints.txt").write_text("torch==2.13.0")  # as the other tests have
+        variables |= {"PIP_CONSTRAINT": str(folder / "constraints.txt")}
         self.options = {"cwd": folder, "env": os.environ | variables}
         (self.packages,) = folder.glob("venv/lib/*/site-packages")
 
@@ -184,7 +186,13 @@ for module in pkgutil.walk_packages(quadc.__path__, "quadc.", onerror=lambda _: 
 
 @pytest.mark.slow
 def test_no_module_imports_an_undeclared_library(bare):
-    assert set(bare.python("-c", IMPORT_EVERY_MODULE).split()) == {"gymnasium", "h5py"}
+    assert set(bare.python("-c", IMPORT_EVERY_MODULE).split()) == {
+        "casadi",
+        "gymnasium",
+        "h5py",
+        "jax",
+        "torch",
+    }
 
 
 SWEEP_ON_A_CLUSTER = """
@@ -207,8 +215,15 @@ USE_HDF5 = """import quadc
 quadc.Simulation("hop").run().save("a.h5")
 print(*quadc.load_trace("a.h5"))
 """
+USE_FUNCTION = """import quadc
+model = quadc.Model(quadc.load_vehicle("rp1"), "{1}")
+print(type(model.function("{0}")(model.pack(model.hover()), [0] * 4)))
+"""
 # For each extra: Python's arguments that need it, and a part of what they then print.
 FEATURES = {
+    "casadi": (["-c", USE_FUNCTION.format("casadi", "float64")], "DM"),
+    "jax": (["-c", USE_FUNCTION.format("jax", "float32")], "Array"),
+    "torch": (["-c", USE_FUNCTION.format("torch", "float32")], "Tensor"),
     "cluster": (["-c", SWEEP_ON_A_CLUSTER], "2 rows"),
     "fly": (["-m", "quadc", "fly", "--out", "site"], "index.html"),
     "gym": (["-c", USE_GYM], "array("),

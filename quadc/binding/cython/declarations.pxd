@@ -121,6 +121,7 @@ cdef extern from "vehicle.h" nogil:
     void qc_step_weights(double, bint, double *)
     double qc_cell_voltage(double)
     const char *qc_bad_parameter(const double *, int)
+    double qc_longest_prediction(const double *, int)
     double qc_speed_for_thrust(const double *, int, int, double)
     ctypedef struct qc_stack_counts:
         int settings, rate_gains, gains, times, onboard_loop, inputs, outputs

@@ -68,6 +68,11 @@ def speed_for_thrust(parameters, int rotors, thrusts):
     return speeds
 
 
+def longest_prediction(parameters, int rotors):
+    """The longest stable step, in s."""
+    return core.qc_longest_prediction(doubles_of(parameters, parameter_count(rotors)), rotors)
+
+
 def delays_in_steps(const double[:] delays, double dt):
     cdef int[::1] steps = np.empty(delays.shape[0], np.intc)
     cdef Py_ssize_t i

@@ -43,7 +43,7 @@ class CPrinter:
             return f"REAL({literals.number(node.literal, 'float64')})"
         operation, operands = OPERATIONS.get(node.operation), (self.names[i] for i in node.operands)
         value = operation.c.format(*operands) if operation else self._read(node)
-        kind = "int" if operation and operation.gives_truth else "real"
+        kind = "mask" if operation and operation.gives_truth else "real"
         self.statements[at] = f"const {kind} t{at} = {value};"
         return f"t{at}"
 

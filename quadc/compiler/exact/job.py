@@ -3,18 +3,16 @@
 import hashlib
 import json
 import os
-import platform
 import subprocess
 import sys
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 from quadc.binding import _native
+from quadc.compiler.building import build_digest
 from quadc.compiler.cache import Cache
-from quadc.compiler.toolchain import compilers, fingerprint
+from quadc.compiler.toolchain import NO_COMPILER, compilers, fingerprint
 from quadc.support.errors import InputError
 from quadc.support.resources import PACKAGE
 
@@ -25,21 +23,6 @@ _WORKER = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from quadc.compiler.exact.worker import main; main(*sys.argv[2:])"
 )
-
-
-@cache
-def recipes() -> dict[str, Any]:
-    """What `buildtools/extension.py` noted of this build."""
-    known: dict[str, Any] = json.loads(_native.recipes())
-    return known
-
-
-@cache
-def _build_digest() -> str:
-    """Of the sources, the flags, and the kind of machine."""
-    machine = f"{sys.platform} {platform.machine()} {platform.libc_ver()}".encode()
-    worker = Path(__file__).with_name("worker.py").read_bytes()
-    return hashlib.sha256(_native.recipes() + worker + machine).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -65,7 +48,7 @@ class Job:
     @property
     def name(self) -> str:
         """No compiler is part of it, since each must give the same bits."""
-        key = f"{self} {_build_digest()}"
+        key = f"{self} {build_digest()}"
         return f"step-{hashlib.sha256(key.encode()).hexdigest()[:32]}.so"
 
     @property
@@ -107,10 +90,7 @@ class Job:
         if self.load(kernel):
             return
         if not self.has_a_compiler():
-            raise InputError(
-                "QUADC_COMPILE is 'always', but there is no C compiler: install cc, gcc or clang, "
-                "or the Python package ziglang"
-            )
+            raise InputError(f"QUADC_COMPILE is 'always', but {NO_COMPILER}")
         for attempt in range(MOST_STARTS + 1):  # each waits for the last one's process to end
             with self.cache.turn(waits=True) as turn:
                 if self.load(kernel):

@@ -14,9 +14,16 @@ typedef struct {
   mask gave_up[WRENCH_SIZE];
 } qc_mix;
 
+// A divisor that may be 0 where its quotient is not chosen. A tape replaces it there, or the
+// quotient's slope would make every gradient NaN.
+#ifndef WHERE_NEEDED
+#define WHERE_NEEDED(condition, divisor) (divisor)
+#endif
+
 // The largest part of `kept`, in [0, 1], for which part * need <= room.
 QC_INLINE real part_that_fits(real kept, real need, real room) {
-  return choose(kept * need > room, at_least(room / need, REAL(0)), kept);
+  const mask overflows = kept * need > room;
+  return choose(overflows, at_least(room / WHERE_NEEDED(overflows, need), REAL(0)), kept);
 }
 
 // A rotor that hardly lifts cannot be given room by the collective, and is only clamped.
@@ -104,10 +111,14 @@ QC_INLINE qc_mix mix_within(qc_shape shape, const qc_model *m, const qc_effect_c
   return result;
 }
 
+#ifndef REAL_HOLDS
+#define REAL_HOLDS(literal) mask_any(real_is_finite(REAL(literal)))
+#endif
+
 // No vehicle can tell a larger request from this one. A type that cannot hold 1e8 gets a multiple
 // of all that the rotors can give, or the mixer's products would overflow.
 QC_INLINE real largest_request(qc_shape shape, const qc_effect_constants *e, int part) {
-  if (mask_any(real_is_finite(REAL(1e8)))) return REAL(1e8);
+  if (REAL_HOLDS(1e8)) return REAL(1e8);
   real total = REAL(0);
   for (int i = 0; i < shape.rotors; i++) {
     const vec3 torque = e->rotors[i].full_torque;

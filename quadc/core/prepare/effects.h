@@ -242,14 +242,14 @@ QC_SETUP wide rotor_stiffness(const qc_parameters *p, const qc_extra_parameters 
   return drag / p->mass + (damping + wide_max(momentum[0], momentum[1])) * per_inertia;
 }
 
-/* The longest stable step, or the shortest lag of a motor if that is less. In s. */
-QC_SETUP wide longest_timestep(const qc_parameters *p, const qc_extra_parameters *extra,
-                               int rotors) {
-  wide longest = longest_stable_step(p, rotors, rotor_stiffness(p, extra, rotors));
+/* The longest stable step, in s: at most `most`, and at most `lags` times any motor's lag. */
+QC_SETUP wide longest_timestep(const qc_parameters *p, const qc_extra_parameters *extra, int rotors,
+                               wide most, wide lags) {
+  wide longest = longest_stable_step(p, rotors, rotor_stiffness(p, extra, rotors), most);
   for (int i = 0; i < rotors; i++) {
     const wide down = extra->rotors[i].motor_time_constant_down;
-    longest = wide_min(longest, p->rotors[i].motor_time_constant);
-    if (down > 0) longest = wide_min(longest, down);
+    longest = wide_min(longest, lags * p->rotors[i].motor_time_constant);
+    if (down > 0) longest = wide_min(longest, lags * down);
   }
   return longest;
 }

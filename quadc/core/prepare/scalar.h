@@ -5,7 +5,8 @@
 #include "../math/compiler.h"
 
 // Float is for processors whose firmware must do without double-precision routines.
-#ifdef QC_WIDE_IS_FLOAT
+#if defined(QC_WIDE_IS_TRACED)  // the includer has defined it
+#elif defined(QC_WIDE_IS_FLOAT)
 typedef float wide;
 #define WIDE_LARGEST FLT_MAX
 #define WIDE_SQRT REAL_SQRT
@@ -22,15 +23,20 @@ double sqrt(double);
 
 #define WIDE(literal) ((wide)(literal))
 
+// A choice that a recording keeps open. It takes every other branch as the vehicle at hand does.
+#ifndef WIDE_CHOOSE
+#define WIDE_CHOOSE(condition, yes, no) ((condition) ? (yes) : (no))
+#endif
+
 #define QC_WIDE_NUMBER(name) wide name;
 #define QC_WIDE_VECTOR(name) wide name[3];
 #define QC_WIDE_MATRIX(name) wide name[3][3];
 enum { QC_COUNT_NUMBER = 1, QC_COUNT_VECTOR = 3, QC_COUNT_MATRIX = 9 };
 
 QC_FUNCTION int next_axis(int axis) { return axis == 2 ? 0 : axis + 1; }
-QC_FUNCTION wide wide_abs(wide x) { return x < 0 ? -x : x; }
-QC_FUNCTION wide wide_min(wide a, wide b) { return b < a ? b : a; }
-QC_FUNCTION wide wide_max(wide a, wide b) { return a < b ? b : a; }
+QC_FUNCTION wide wide_abs(wide x) { return WIDE_CHOOSE(x < 0, -x, x); }
+QC_FUNCTION wide wide_min(wide a, wide b) { return WIDE_CHOOSE(b < a, b, a); }
+QC_FUNCTION wide wide_max(wide a, wide b) { return WIDE_CHOOSE(a < b, b, a); }
 QC_FUNCTION int wide_is_zero(wide x) { return x >= 0 && x <= 0; }
 QC_SETUP wide wide_sqrt(wide x) { return WIDE_SQRT(x); }
 

@@ -3,23 +3,7 @@
 #ifndef QC_INSTRUMENTS_RECORDING_H
 #define QC_INSTRUMENTS_RECORDING_H
 
-#include "../../core/math/compiler.h"
-#include "tape.h"
-
-static __thread struct {
-  const qc_tape_subject *subject;
-  qc_node *nodes;
-  int count, room;
-} recorder;
-
-static int append(qc_node node) {
-  if (recorder.count < recorder.room) recorder.nodes[recorder.count] = node;
-  return recorder.count++;
-}
-
-static int record(int operation, int a, int b = 0, int c = 0) {
-  return append({operation, {a, b, c}, nullptr, 0});
-}
+#include "recorder.h"
 
 struct real {
   int node;
@@ -32,7 +16,9 @@ struct mask {
 #define REAL(literal) (real{append({QC_TAPE_LITERAL, {}, nullptr, (double)(literal)})})
 #define REAL_EPSILON (recorder.subject->epsilon)
 #define REAL_IS_TAPERED (recorder.subject->is_tapered)
+#define REAL_HOLDS(literal) ((literal) <= recorder.subject->largest)
 #define LANE(number) REAL(number)
+#define WHERE_NEEDED(condition, divisor) choose(condition, divisor, REAL(1))
 
 QC_INLINE real operator+(real a, real b) { return {record(QC_TAPE_add, a.node, b.node)}; }
 QC_INLINE real operator-(real a) { return {record(QC_TAPE_negate, a.node)}; }

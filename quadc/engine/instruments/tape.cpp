@@ -1,6 +1,8 @@
 /* Runs the kernels on the recording type, with named arrays going in and coming out. */
 #include "recording.h"
 #include "../instance/views.h"
+//
+#include "../../core/control/rate_loop.h"
 
 namespace {
 
@@ -56,10 +58,41 @@ void record_step(Flight &f) {
   give("queue", waiting, rows * f.shape.rotors);
 }
 
+template <qc_command_kind kind>
 void record_commanded_speeds(Flight &f) {
-  real speeds[QC_MAX_ROTORS];
-  commanded_speeds(f.shape, &f.m, &f.e, f.x, QC_SPEED, f.speeds, nullptr, speeds);
+  real wrench[WRENCH_SIZE], speeds[QC_MAX_ROTORS];
+  if (kind == QC_WRENCH) take("wrench", wrench, WRENCH_SIZE);
+  commanded_speeds(f.shape, &f.m, &f.e, f.x, kind, kind == QC_WRENCH ? wrench : f.speeds, nullptr,
+                   speeds);
   give("speeds", speeds, f.shape.rotors);
+}
+
+void record_rate_loop(Flight &f) {
+  qc_rate_gains gains;
+  qc_onboard_loop loop;
+  qc_supply supply;
+  real rates[WRENCH_SIZE], wanted[QC_MAX_ROTORS], speeds[QC_MAX_ROTORS];
+  take("rates", rates, WRENCH_SIZE);
+  take("gains", &gains, sizeof gains / sizeof(real));
+  take("loop", &loop, sizeof loop / sizeof(real));
+  supply_in_state(f.shape, &f.m, &f.e, &gains, f.x, &supply);
+  speeds_for_rates(f.shape, &f.m, &f.e, nullptr, &gains, &supply, &loop, f.x, rates, wanted);
+  commanded_speeds(f.shape, &f.m, &f.e, f.x, QC_SPEED, wanted, nullptr, speeds);
+  give("speeds", speeds, f.shape.rotors);
+  give("loop", &loop, sizeof loop / sizeof(real));
+}
+
+void record_step_at(Flight &f) {
+  take("timestep", &f.h, WEIGHT_COUNT);
+  fly_at(&f.context, take_step, f.x, nullptr, f.speeds, 0);
+  give("state", f.x, stored_size(f.shape));
+}
+
+void record_derivative_at(Flight &f) {
+  real rate[QC_MAX_STATE], air[QC_MAX_AIR], filters[QC_MEMORY_SIZE];
+  meet_air(&f.context, f.x, nullptr, 0, air, filters);
+  derivative(f.shape, &f.m, &f.e, air, f.x, f.speeds, rate);
+  give("state", rate, vector_size(f.shape));
 }
 
 void record_derivative(Flight &f) {
@@ -88,7 +121,13 @@ const struct {
   const char *name;
   void (*record)(Flight &);
 } FUNCTIONS[] = {{"step", record_step},
-                 {"commanded_speeds", record_commanded_speeds},
+                 {"commanded_speeds", record_commanded_speeds<QC_SPEED>},
+                 {"speeds_for_throttle", record_commanded_speeds<QC_THROTTLE>},
+                 {"speeds_for_pulse", record_commanded_speeds<QC_PULSE>},
+                 {"speeds_for_wrench", record_commanded_speeds<QC_WRENCH>},
+                 {"speeds_for_rates", record_rate_loop},
+                 {"step_at", record_step_at},
+                 {"derivative_at", record_derivative_at},
                  {"derivative", record_derivative},
                  {"hover_command", record_hover_command},
                  {"invariants", record_invariants}};

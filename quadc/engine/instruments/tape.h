@@ -33,8 +33,8 @@ typedef struct {
 typedef struct {
   int rotors;
   unsigned effects;
-  int is_tapered;  // REAL_IS_TAPERED and REAL_EPSILON of the type that will run it
-  double epsilon;
+  int is_tapered;  // REAL_IS_TAPERED, REAL_EPSILON and the range of the type that will run it
+  double epsilon, largest;
 } qc_tape_subject;
 
 QC_EXTERN const char *const qc_tape_operations[];  // null after the last
@@ -43,5 +43,19 @@ QC_EXTERN const char *const qc_tape_operations[];  // null after the last
  * Requires a shape with no world and no push. */
 QC_EXTERN int qc_record(const char *function, const qc_tape_subject *subject, qc_node *nodes,
                         int room);
+
+// A vehicle's parameters and then dt, each with a flag that makes it an input.
+typedef struct {
+  int rotors, is_compensated, has_rate_loop;
+  const double *values;
+  const unsigned char *varies;
+} qc_preparation;
+
+/* As `qc_record`, for how the constants follow from the parameters. */
+QC_EXTERN int qc_record_preparation(const qc_preparation *, qc_node *nodes, int room);
+
+// The core's own, which that needs for numbers that do not vary.
+QC_EXTERN double qc_exponential(double x);
+QC_EXTERN void qc_phasor_of(double angle, double *cosine, double *sine);
 
 #endif

@@ -197,7 +197,8 @@ const char *quadc_set_parameters(quadc_model *model, const quadc_parameters *par
   stiffness = rotor_stiffness(given, extra, QUADC_ROTORS);
 #endif
   // The margin is for the rounding of the exported vehicle's own parameters.
-  if (longest_stable_step(given, QUADC_ROTORS, stiffness) < WIDE(0.999 * QUADC_MAX_DT))
+  if (longest_stable_step(given, QUADC_ROTORS, stiffness, WIDE(QC_MAX_DT)) <
+      WIDE(0.999 * QUADC_MAX_DT))
     return "drag, at QUADC_MAX_DT";
 
   const qc_units si = {1, 1, 1, 1};
