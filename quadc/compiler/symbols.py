@@ -71,8 +71,8 @@ class Symbol:
 
     def __array_function__(self, function: Any, _: Any, operands: Any, __: Any) -> Any:
         """As far as a vehicle's assembly needs them."""
-        if function is np.where:
-            return operate("select", *operands)
+        if function is np.where:  # as a branch: a term that is small at one point still has a slope
+            return operands[1] if operands[0] else operands[2]
         return function(self.value) if function in (np.any, np.all, np.ndim) else NotImplemented
 
 

@@ -44,8 +44,8 @@ def in_file_frame(frame: str, vector: Triple) -> Triple:
 
 def by_body_axis(frame: str, values: Triple) -> Triple:
     """Numbers that belong to the file's axes, which have no sign to change."""
-    x, y, z = in_body_frame(frame, values)
-    return abs(x), abs(y), abs(z)
+    x, y, z = (values[i] + 0.0 for i, _ in FRAMES[frame])
+    return x, y, z
 
 
 def inertia_in_body_frame(frame: str, inertia: Any) -> Any:
@@ -53,7 +53,7 @@ def inertia_in_body_frame(frame: str, inertia: Any) -> Any:
     if frame == "flu":
         return inertia
     if not _is_tensor(inertia):
-        return tuple(inertia[i] for i, _ in FRAMES[frame])
+        return by_body_axis(frame, inertia)
     columns = zip(*(in_body_frame(frame, row) for row in inertia), strict=True)
     return tuple(zip(*(in_body_frame(frame, column) for column in columns), strict=True))
 

@@ -198,3 +198,45 @@ def test_the_ground_stops_it(rp1, library):
     assert_near(found, model.step(state, u, DT).vector, 1e-12)
     assert found[2] == 0
     assert_near(by_x, model.linearize(state, u, DT)[0].sum(axis=0), 1e-10)
+
+
+def slopes_by(library, vehicle, state, key, value, **options):
+    model = quadc.Model(vehicle)
+    f, u = model.function(library, parameters=[key], **options), vehicle.hover_speed
+    return LIBRARIES[library](f, np.ones(len(state.vector)), state.vector, u, np.array(value))[1][2]
+
+
+@pytest.mark.parametrize("frame", ["flu", "unity"])
+@pytest.mark.parametrize("key", ["center_of_mass", "drag_linear", "drag_quadratic"])
+def test_a_gradient_at_zero_is_that_of_small_values(rng, key, frame):
+    """Zero is where a fit starts, and where the model leaves terms out."""
+    vehicle = quadc.load_vehicle("octo_x8", inertia="estimate", frame=frame)
+    vehicle = quadc.load_vehicle(vehicle, center_of_mass=(0, 0, 0.05))
+    state = random_state(rng, quadc.Model(vehicle))
+    start = [0, 0, 0.05 * (key == "center_of_mass")]
+
+    def total(values):
+        changed = quadc.load_vehicle(vehicle, **{key: values})
+        return quadc.Model(changed).derivative(state, vehicle.hover_speed).sum()
+
+    expected = [(total(start + step) - total(start)) / 1e-6 for step in 1e-6 * np.eye(3)]
+    assert_near(slopes_by("casadi", vehicle, state, key, start), expected, 1e-3)
+
+
+def test_the_mixer_follows_values_far_from_the_vehicles(rng, rp1):
+    """Rotors stop lifting, and a pusher turns up until it takes part."""
+    entries = [{"position": rotor.position, "spin": rotor.spin} for rotor in rp1.rotors]
+    entries.append({"position": (-0.2, 0, 0), "spin": "cw", "axis": (1, 0, 0)})
+    vehicle, u = quadc.load_vehicle(rp1, rotors=entries), [9.8, 0.05, 0.05, 0.005]
+    f = quadc.Model(vehicle).function(
+        "casadi", kind="wrench", parameters=["center_of_mass", "axis"]
+    )
+    state = quadc.Model(vehicle).hover()
+    for _ in range(60):
+        center = rng.uniform(-0.1, 0.1, 3)
+        leans = rng.normal(0, 0.01, (4, 2))  # too little to cost the four their hold on yaw
+        axes = [*([*lean, 1] for lean in leans), [1, 0, rng.uniform(0, 0.5)]]
+        rotors = [entry | {"axis": axis} for entry, axis in zip(entries, axes, strict=True)]
+        model = quadc.Model(quadc.load_vehicle(vehicle, center_of_mass=center, rotors=rotors))
+        found = f(state.vector, u, [*center, *np.ravel(axes)]).full().ravel()
+        assert_near(found, model.derivative(state, u, kind="wrench"), 1e-10)

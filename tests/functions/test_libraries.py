@@ -101,6 +101,15 @@ def test_torch_keeps_only_its_inputs_and_refuses_what_it_cannot_do(dragged):
         f(x.to("meta"), u, [1, 0, 0, 0])
 
 
+def test_torch_names_what_is_no_array(dragged):
+    model = quadc.Model(dragged)
+    f, u = model.function("torch", DT, parameters=["mass", "wind"]), dragged.hover_speed
+    with pytest.raises(InputError, match=r"model.pack makes from a State"):
+        f(model.hover(), u, [1, 0, 0, 0])
+    with pytest.raises(InputError, match="p is a list of tensors"):
+        f(model.hover().vector, u, [torch.ones((), requires_grad=True), 0, 0, 0])
+
+
 def test_torch_says_that_it_needs_a_compiler(monkeypatch, tmp_path, model):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr("quadc.compiler.backends.lanes.compilers", list)

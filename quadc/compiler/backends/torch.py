@@ -8,6 +8,7 @@ import torch
 from quadc.compiler.backends.lanes import Passes
 from quadc.compiler.function import Function
 from quadc.compiler.graph import Node, Tape
+from quadc.support import arguments
 from quadc.support.errors import InputError
 
 
@@ -78,7 +79,12 @@ def _applied(passes: Passes, batch: tuple[int, ...], *tensors: Any) -> Any:
 
 def _tensor(name: str, given: Any, dtype: Any) -> Any:
     if not isinstance(given, torch.Tensor):
-        return torch.tensor(np.array(given), dtype=dtype)
+        if isinstance(given, list | tuple) and any(map(torch.is_tensor, given)):
+            raise InputError(
+                f"{name} is a list of tensors. Join them with torch.stack or torch.cat."
+            )
+        label = "x, which model.pack makes from a State," if name == "x" else name
+        return torch.tensor(arguments.numbers_of_any_shape(label, given), dtype=dtype)
     if given.device.type != "cpu":
         raise InputError(
             f"{name} is on {given.device}, and this function runs on the CPU. JAX's can use a GPU."

@@ -62,8 +62,8 @@ QC_SETUP int allocate_among(const qc_parameters *p, int rotors, wide least_lift,
 
     // Push along the axis, then take out whatever that does to the earlier ones.
     for (int i = 0; i < rotors; i++) {
-      thrust[i] =
-          a->effect[QC_COLLECTIVE][i] > least_lift ? p->rotors[i].max_thrust * effect[i] : 0;
+      thrust[i] = WIDE_CHOOSE(a->effect[QC_COLLECTIVE][i] > least_lift,
+                              p->rotors[i].max_thrust * effect[i], 0);
     }
     for (int earlier = 0; earlier < axis; earlier++) {
       const wide spill = sum_of_products(a->effect[earlier], thrust, rotors);

@@ -125,7 +125,8 @@ QC_SETUP void prepare_mixing(const qc_rotor_source *r, const qc_allocation *a, i
                              wide all_thrust, qc_rotor_extra_constants *c) {
   const wide full = r->base->max_thrust, speed = r->units.speed;
   c->share = a->thrust[QC_COLLECTIVE][i] / full;
-  c->inverse_share = c->share * all_thrust > WIDE(0.05) ? 1 / c->share : 0;
+  const wide lifting = c->share * all_thrust - WIDE(0.05);
+  c->inverse_share = WIDE_CHOOSE(lifting > 0, 1 / WIDE_CHOOSE(lifting > 0, c->share, 1), 0);
   c->full_thrust = a->effect[QC_COLLECTIVE][i] * full;
   for (int k = 0; k < 3; k++) {
     c->torque_share[k] = a->thrust[QC_ROLL + k][i] / full;

@@ -69,10 +69,8 @@ class Layout:
                 "model.state(vector) makes one from a vector."
             )
         if (state := form.adopt(given)) is None:
-            raise InputError(
-                f"the state is {given._format} but the model is {form}. "
-                "model.state(state) converts it."
-            )
+            advice = " model.state(state) converts it." * (given._format.size == form.size)
+            raise InputError(f"the state is {given._format} but the model is {form}.{advice}")
         if self.dt is None:
             return state.vector.astype(engine.scalar)
         _, waiting, old_dt = state._history

@@ -66,7 +66,11 @@ class Preparation:
         if key == "wind":
             return world.wind
         if key == "dt":
-            if layout.dt is None or layout.kind == "rates" or vehicle.command_delay:
+            if layout.dt is None:
+                raise InputError(
+                    "dt as a parameter needs the argument dt too: give a typical value"
+                )
+            if layout.kind == "rates" or vehicle.command_delay:
                 raise InputError(
                     "dt can be a parameter only of a step with no command_delay and no rate loop"
                 )
