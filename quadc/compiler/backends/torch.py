@@ -1,5 +1,6 @@
 """A function for PyTorch's autograd, whose two passes run in C."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ class _Autograd(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(context: Any, gradient: Any) -> tuple[Any, ...]:
-        return None, *_Gradients.apply(context.passes, *context.saved_tensors, gradient)
+        given = context.passes, *context.saved_tensors, gradient
+        recorded = torch.is_grad_enabled()  # by create_graph=True
+        return None, *(_Gradients.apply(*given) if recorded else _Gradients.forward(None, *given))
 
 
 class _Gradients(torch.autograd.Function):  # type: ignore[misc]
@@ -71,10 +74,16 @@ class TorchFunction:
 
 
 def _applied(passes: Passes, batch: tuple[int, ...], *tensors: Any) -> Any:
-    count = int(np.prod(batch))
-    rows = (each.expand(*batch, each.shape[-1]).reshape(count, each.shape[-1]) for each in tensors)
-    result = _Autograd.apply(passes, *rows)
-    return result.reshape(*batch, result.shape[-1])
+    result = _Autograd.apply(passes, *(_rows(each, batch) for each in tensors))
+    return result if len(batch) == 1 else result.reshape(*batch, result.shape[-1])
+
+
+def _rows(tensor: Any, batch: tuple[int, ...]) -> Any:
+    """Rows are left alone, since autograd pays for each view."""
+    shape = math.prod(batch), tensor.shape[-1]
+    if len(batch) == 1 and tensor.shape == shape:
+        return tensor
+    return tensor.expand(*batch, shape[1]).reshape(shape)
 
 
 def _tensor(name: str, given: Any, dtype: Any) -> Any:

@@ -25,16 +25,21 @@ typedef struct {
 enum { WIDEST = X > RESULT ? X : RESULT };
 
 // Lanes past the last row repeat it.
-QC_INLINE void gather(qc_rows rows, ptrdiff_t first, ptrdiff_t count, int width, real *values) {
-  for (ptrdiff_t index = 0; index < LANES; index++) {
-    const lane *row =
-        rows.first + (first + index < count ? first + index : count - 1) * rows.stride;
-    for (int i = 0; i < width; i++) LANE_OF(values[i], index) = row[i];
+QC_OUT_OF_LINE void gather(qc_rows rows, ptrdiff_t first, ptrdiff_t count, int width,
+                           real *values) {
+  const lane *row[LANES];
+  for (ptrdiff_t index = 0; index < LANES; index++)
+    row[index] = rows.first + (first + index < count ? first + index : count - 1) * rows.stride;
+  for (int i = 0; i < width; i++) {
+    real column = REAL(0);  // built in a register: a vector read just after scalar writes stalls
+#pragma GCC unroll 16
+    for (int index = 0; index < LANES; index++) LANE_OF(column, index) = row[index][i];
+    values[i] = column;
   }
 }
 
-QC_INLINE void scatter(qc_rows rows, ptrdiff_t first, ptrdiff_t count, int width,
-                       const real *values) {
+QC_OUT_OF_LINE void scatter(qc_rows rows, ptrdiff_t first, ptrdiff_t count, int width,
+                            const real *values) {
   for (ptrdiff_t index = 0; index < LANES && first + index < count; index++) {
     lane *row = rows.first + (first + index) * rows.stride;
     for (int i = 0; i < width; i++) row[i] = LANE_OF(values[i], index);
