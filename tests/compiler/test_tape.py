@@ -8,6 +8,7 @@ import pytest
 import quadc
 from quadc.binding import _native
 from quadc.compiler import OPERATIONS, Node, Tape, count_operations, play, record, step_weights
+from quadc.compiler.engines import batch_engine
 from tests.support import SCALARS, busy_world, random_effects, random_state, random_vehicle
 
 
@@ -87,7 +88,7 @@ def test_what_cannot_be_recorded_is_refused(rp1, model):
     with pytest.raises(ValueError, match="no function"):
         record(model.program, "jump")
     with pytest.raises(ValueError, match="17 rotors"):
-        _native.record_tape("step", 17, 0, False, 0)
+        _native.record_tape("step", 17, 0, batch_engine("float64"))
 
 
 def test_the_table_has_the_recorders_operations():
