@@ -6,7 +6,7 @@ import pytest
 import quadc
 from quadc import InputError
 from quadc.binding._native import ENGINES
-from quadc.compiler.engines import faster_of
+from quadc.compiler import engines
 from tests.support import SCALARS, busy_world, random_effects, random_state, random_vehicle
 
 EVERY_ENGINE = [(scalar, unit) for scalar, units in ENGINES.items() for unit in units]
@@ -73,9 +73,15 @@ def test_any_thread_count(rp1, rng, scalar, count, threads):
     assert_flies_like_models(rng, batch, [quadc.Model(rp1, scalar)] * count, steps=100)
 
 
-def test_the_faster_unit_is_chosen_whichever_is_wider():
-    alone, *_, widest = ENGINES["float32"].values()
-    assert faster_of(alone, widest) is faster_of(widest, alone) is widest
+@pytest.mark.parametrize(("narrow_time", "chosen"), [(0.5, "narrow"), (0.95, "wide"), (2, "wide")])
+def test_a_narrower_unit_must_be_clearly_faster(monkeypatch, narrow_time, chosen):
+    monkeypatch.setattr(engines, "_time_for_a_vehicle", {"narrow": narrow_time, "wide": 1}.get)
+    assert engines.faster_of.__wrapped__("narrow", "wide") == chosen
+
+
+def test_the_trial_runs_on_the_widest_unit():
+    *_, widest = ENGINES["float32"].values()
+    assert 0 < engines._time_for_a_vehicle(widest) < np.inf
 
 
 @pytest.mark.parametrize("scalar", ["float32", "float16", "posit16", "bfloat16"])
