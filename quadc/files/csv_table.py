@@ -14,7 +14,7 @@ import numpy as np
 from quadc.files import limits
 from quadc.files.cut_off import is_whole
 from quadc.files.sizes import check_columns
-from quadc.files.text import encoding_of
+from quadc.files.text import MINUS_SIGNS, encoding_of
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError, shown
 
@@ -24,7 +24,6 @@ _TITLE_CHARACTERS = 16 << 20
 _BLOCK = 1 << 20  # characters
 _RECENT_ROWS = 20
 _PADDING = " \t\n\xa0\u200b\ufeff\x1a"
-_MINUS_SIGNS = dict.fromkeys((0x2212, 0x2013), "-")
 
 # A blank row or a comment, but not a spreadsheet's error such as #REF!
 _NOT_A_ROW = re.compile(rf"""[{_PADDING}{_DELIMITERS}"']*(#(?![A-Z/0]+[!?]|N/A|#)|$)""")
@@ -157,7 +156,7 @@ class Sheet:
         return [self._number(cells[index], number, index) for index in self._kept]
 
     def _number(self, cell: str, line: int, index: int) -> float:
-        text = cell.translate(_MINUS_SIGNS) or "nan"
+        text = cell.translate(MINUS_SIGNS) or "nan"
         if grouped := _GROUPED.fullmatch(text):
             text = grouped["whole"].replace(grouped["mark"], "") + grouped["fraction"]
         doubtful = _MAYBE_THOUSANDS.fullmatch(text)

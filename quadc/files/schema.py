@@ -12,12 +12,12 @@ from pydantic_core import ErrorDetails
 from quadc.files import limits
 from quadc.files.commas import AmbiguousListError
 from quadc.files.document import Document, Key, key_name
+from quadc.files.text import MINUS_SIGNS
 from quadc.support.errors import InputError, shown, suggestion
 
 _DECIMAL = re.compile(r"[+-]?([0-9]+(_[0-9]+)*(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _COMMA_IN_NUMBER = re.compile(r"[0-9],[0-9]")
 _SPLIT_NUMBER = re.compile(r"(?<![0-9.,])[0-9]+,[0-9]+(?![0-9]*\.)(?![0-9]*,[0-9])")
-_MINUS_SIGNS = dict.fromkeys((0x2212, 0x2013), "-")
 
 
 ABSENT: Any = None  # a default only: a file that gives a key must give it a value
@@ -39,7 +39,7 @@ def as_written(value: Any) -> str:
 def to_number(value: Any) -> float:
     """A finite number, from text or from a caller."""
     if isinstance(value, str):
-        text = value.translate(_MINUS_SIGNS).strip()
+        text = value.translate(MINUS_SIGNS).strip()
         if text.lower().lstrip("+-.") in ("nan", "inf", "infinity"):
             raise ValueError("must be a finite number")
         if not _DECIMAL.fullmatch(text):

@@ -6,6 +6,7 @@ from pathlib import Path
 from quadc.files import limits
 from quadc.support.errors import InputError
 
+MINUS_SIGNS = dict.fromkeys((0x2212, 0x2013), "-")  # as editors typeset them
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 

@@ -34,9 +34,9 @@ def build(function: Function) -> Callable[..., Any]:
         # A gradient then keeps each step's state, and not its thousands of intermediate values.
         @partial(jax.checkpoint, prevent_cse=False)
         def turn(before: list[Any], is_due: Any) -> tuple[list[Any], None]:
-            return step(before) if function.steps > 1 else jax.lax.cond(
-                is_due, step, list, before
-            ), None
+            if function.steps > 1:
+                return step(before), None
+            return jax.lax.cond(is_due, step, list, before), None
 
         # XLA would unroll a loop of one step, fuse it with what surrounds it, and work it out again
         # for each entry of x. So that loop gets a second turn, which does nothing.
