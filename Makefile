@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-c
 SYSTEM := PYTHON='$(PYTHON)' sh scripts/system-packages
 IN_PARALLEL := --numprocesses=auto --maxprocesses=8
 FIRMWARE = $(BIN)/python -m quadc.cli.firmware --vehicle='$(VEHICLE)' --mcu='$(MCU)' \
-	--scalar='$(SCALAR)' --compensated='$(COMPENSATED)' --cpu-flags='$(CPU_FLAGS)'
+	--scalar='$(SCALAR)' --compensated='$(COMPENSATED)' --law='$(LAW)' --cpu-flags='$(CPU_FLAGS)'
 
 # Or each program that a test starts would compile quadc again.
 unexport PYTHONDONTWRITEBYTECODE

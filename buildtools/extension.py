@@ -55,7 +55,8 @@ def module_source(engines: list[Engine], types: Iterable[Scalar] = SCALARS) -> s
 def recipes_source(engines: list[Engine]) -> str:
     """What `quadc.compiler` needs to build an engine's step again, as JSON in a C string."""
     package = ENGINE.parent
-    paths = sorted((*package.glob("core/**/*.h"), *ENGINE.glob("*.h"), *ENGINE.glob("instance/*")))
+    patterns = "core/**/*.h", "engine/*.h", "engine/instance/*", "engine/instruments/*.h"
+    paths = sorted(path for pattern in patterns for path in package.glob(pattern))
     recipes = {
         "digests": {
             str(path.relative_to(package)): hashlib.sha256(path.read_bytes()).hexdigest()
@@ -72,7 +73,6 @@ def recipes_source(engines: list[Engine]) -> str:
                 "own_source": e.own_source,
             }
             for e in engines
-            if not e.scalar.is_instrument
         },
     }
     return f"const char qc_recipes[] = {json.dumps(json.dumps(recipes))};\n"

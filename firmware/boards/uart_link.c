@@ -3,7 +3,6 @@
  * Each message is numbered, and gets one reply. Only a START, or the next in order, is acted on: a
  * repeated one gets its reply again, and anything else is answered with AGAIN. So a damaged or
  * missing byte costs time, and changes nothing. `quadc/firmware/link.py` is the other end. */
-#include <math.h>
 #include <string.h>
 
 #include "../runtime/frames.h"
@@ -40,7 +39,7 @@ static struct {
   union {
     quadc_stack_output output;
     struct {
-      uint32_t worst_instructions, stack_bytes;
+      uint32_t worst_instructions, stack_bytes, worst_in_the_law;
     } report;
   } body;
   uint8_t check[FRAME_CHECK_BYTES];
@@ -51,7 +50,19 @@ static quadc_real numbers[INPUT_NUMBERS];
 static quadc_route route;
 static quadc_segment segments[MAX_SEGMENTS];
 static const quadc_path path = {&route, segments};
-static uint32_t tick_began, worst_ticks;
+static uint32_t tick_began, worst_ticks, worst_law_ticks;
+
+#if QUADC_STACK_HAS_LAW
+// The linker puts this between the stack and its law.
+int __real_quadc_stack_law(const void *call);
+int __wrap_quadc_stack_law(const void *call) {
+  const uint32_t began = meter_now();
+  const int kind = __real_quadc_stack_law(call);
+  const uint32_t ticks = ticks_since(began);
+  if (ticks > worst_law_ticks) worst_law_ticks = ticks;
+  return kind;
+}
+#endif
 
 static void answer(size_t body_size) {
   reply.head = message.head;
@@ -68,7 +79,7 @@ static void ask_again(void) {
 static int is_finite_between(size_t start, size_t end) {
   for (quadc_real number; start < end; start += sizeof number) {
     memcpy(&number, (const uint8_t *)&message.body + start, sizeof number);
-    if (!isfinite(number)) return 0;
+    if (!quadc_stack_is_finite(number)) return 0;
   }
   return 1;
 }
@@ -125,7 +136,7 @@ board_event board_wait(void) {
     switch (next_message()) {
       case START:
         start_meter();
-        worst_ticks = 0;
+        worst_ticks = worst_law_ticks = 0;
         memset(&route, 0, sizeof route);
         memset(numbers, 0, sizeof numbers);
         answer(0);
@@ -140,6 +151,7 @@ board_event board_wait(void) {
         break;
       case REPORT:
         reply.body.report.worst_instructions = instructions_in(worst_ticks);
+        reply.body.report.worst_in_the_law = instructions_in(worst_law_ticks);
         reply.body.report.stack_bytes = stack_used();
         answer(sizeof reply.body.report);
         break;

@@ -215,7 +215,13 @@ def rollout_bits(limits: Floats, dt: float, vectors: Floats, winds: Floats) -> B
 
 @final
 class Runner:
-    def __new__(cls, memory: Any, block: Floats, plants: list[tuple[Stepper, int]]) -> Runner: ...
+    def __new__(
+        cls,
+        memory: Any,
+        block: Floats,
+        plants: list[tuple[Stepper, int]],
+        laws: list[CompiledLaw] = ...,
+    ) -> Runner: ...
     def start(self) -> None: ...
     def run(self, last: int) -> int: ...
     def observe(self) -> None: ...
@@ -242,9 +248,22 @@ class Replay:
     def predict(self, start: int, marks: int, stride: int) -> Floats: ...
 
 @final
+class CompiledLaw:
+    memory_bytes: int
+    rate: float
+    settings: list[tuple[str, str, str, list[float]]]
+    signals: list[tuple[str, str, str, list[float]]]
+    def __new__(cls, path: bytes) -> CompiledLaw: ...
+
+@final
 class Controller:
     def __new__(
-        cls, model: Stepper, gains: Bits, times: Bits, starts_in_flight: bool
+        cls,
+        model: Stepper,
+        gains: Bits,
+        times: Bits,
+        starts_in_flight: bool,
+        law: tuple[CompiledLaw, Bits, Bits] | None = None,
     ) -> Controller: ...
     def take_state_of(self, other: Controller) -> None: ...
     def set_path(self, route: Bits, segments: Bits) -> None: ...

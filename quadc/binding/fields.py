@@ -2,12 +2,21 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from quadc.binding import _native
 from quadc.support.arguments import Floats
+
+
+class Sized(Protocol):
+    """Any field of so many numbers."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def size(self) -> int: ...
 
 
 class Field(NamedTuple):

@@ -1,7 +1,8 @@
-"""Write a vehicle's model, Jacobians and flight stack as stand-alone C99.
+"""Write a vehicle's model, Jacobians and flight stack as stand-alone C.
 
 For example:
   quadc export rp1 --out model
+  quadc export rp1 --law mpc --out controller
   quadc export my_quad.yaml --scalar posit16 --compensated --prefix narrow --out model
 """
 
@@ -11,8 +12,9 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from quadc.cli.flights import add_run_code, users_errors
+from quadc.cli.flights import add_law, add_run_code, users_errors
 from quadc.cli.terminal import COMPENSATED_HELP
+from quadc.compiler import find_engine
 from quadc.control import Design, design_regulator
 from quadc.export import (
     EXPORT_SCALARS,
@@ -43,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--compensated", action=argparse.BooleanOptionalAction, help=COMPENSATED_HELP)
     add("--full", action="store_true", help="include the mixer, every effect and the world")
     add("--scenario", metavar="S", help="take the controller's settings and routes from this one")
+    add_law(parser)
     add_run_code(parser)
     add("--lqr", action="store_true", help="also write an LQR for hover")
     vectors = "also write every operation of this many steps, for an RTL test bench"
@@ -58,16 +61,10 @@ def run(options: argparse.Namespace) -> int:
     vehicle = load_vehicle(options.vehicle)
     scalar, compensated, dt = options.scalar, options.compensated, options.dt
     model, taped = Model(vehicle, scalar, compensated=compensated), is_taped(scalar, compensated)
-    if taped and (options.scenario or options.lqr):
-        raise InputError(
-            f"--{'lqr' if options.lqr else 'scenario'} sets up a controller, which is exported "
-            f"only in float32 and float64 without compensation, and not in {described(model)}"
-        )
-
-    inputs = inputs_among(options.vehicle, options.scenario)
+    inputs = inputs_among(options.vehicle, options.scenario, options.law)
     folder = ExportFolder(options.out, vehicle, inputs, options.prefix)
     files = export_sources(vehicle, scalar, options.full, compensated=compensated, dt=dt)
-    has_stack = not taped and (options.scenario or options.lqr or not vehicle.uncontrollable_axes)
+    has_stack = options.scenario or options.lqr or options.law or not vehicle.uncontrollable_axes
     files |= {} if taped else jacobian_sources(model, options.full)
     files |= _controllers(model, options) if has_stack else {}
     files |= {} if options.vectors is None else vector_sources(model, options.vectors, dt)
@@ -83,8 +80,8 @@ def run(options: argparse.Namespace) -> int:
     names = ", ".join(path.name for path in written)
     print(f"Wrote {names} to {options.out} ({described(model)}).")
     if taped:
-        print("It takes rotor speeds over flat ground. It has no flight stack, mixer or Jacobians.")
-    elif not has_stack:
+        print("Its model takes rotor speeds over flat ground, and has no mixer or Jacobians.")
+    if not has_stack:
         axes = " or ".join(vehicle.uncontrollable_axes)
         print(f"It cannot control {axes}, so it has no flight stack.")
     return 0
@@ -93,18 +90,25 @@ def run(options: argparse.Namespace) -> int:
 def _controllers(model: Model, options: argparse.Namespace) -> dict[str, str]:
     vehicle, scalar = model.vehicle, model.scalar
     with users_errors():
-        source = options.scenario
-        plant = _plant_of(source, vehicle, scalar, options.run_code) if source else None
-    design = plant.design if plant and plant.design else Design(model, {})
+        plant = _plant_of(options, vehicle) if options.scenario else None
+    regulator = plant.regulator if plant else None
+    if (regulator or options.lqr) and find_engine(scalar).is_software:
+        raise InputError(f"an LQR is exported only in float32 and float64, and not in {scalar}")
+    design = plant.design if plant else None
+    design = design or Design(Model(vehicle, scalar), {"law": options.law})
+    if not plant and design.law and design.law.engine is not design.engine:
+        _log.info("%s", design.law.why_in_float32)
     files = stack_sources(design, plant.routes if plant else ())
-    if plant and plant.regulator:
-        return files | lqr_sources(plant.regulator, scalar)
-    return files | (lqr_sources(design_regulator(Model(vehicle)), scalar) if options.lqr else {})
+    if options.lqr and not regulator:
+        regulator = design_regulator(Model(vehicle))
+    return files | (lqr_sources(regulator, scalar) if regulator else {})
 
 
-def _plant_of(source: str, vehicle: Vehicle, scalar: str, run_code: bool) -> Plant:
-    """The scenario's one vehicle, with its controller designed. A flight stack is in `scalar`."""
-    scenario = load_scenario(source, {"vehicle": vehicle}, run_code=run_code)
+def _plant_of(options: argparse.Namespace, vehicle: Vehicle) -> Plant:
+    """The scenario's one vehicle, with its controller designed. A flight stack is in the export's type."""
+    source, scalar = options.scenario, options.scalar
+    keys = {"vehicle": vehicle} | ({"law": options.law} if options.law else {})
+    scenario = load_scenario(source, keys, run_code=options.run_code)
     member, *others = scenario.members
     used = {component.plugin.name for component in member.components}
     if others or not used & {"controller/flight_stack", "controller/lqr"}:

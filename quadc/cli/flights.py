@@ -16,8 +16,13 @@ _CALLERS = ("python_component", "installed", "watching")  # the modules that cal
 
 
 def add_run_code(parser: argparse.ArgumentParser) -> None:
-    words = "let a trace run the callbacks and plugins that it names"
+    words = "let a trace run the callbacks, plugins and laws that it names"
     parser.add_argument("--run-code", action="store_true", help=words)
+
+
+def add_law(parser: argparse.ArgumentParser) -> None:
+    words = "the flight stack's control law: cascade (the default), mpc, or your own .c file"
+    parser.add_argument("--law", metavar="L", help=words)
 
 
 @contextmanager

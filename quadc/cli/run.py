@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-from quadc.cli.flights import DIVERGED, add_run_code, first_events, users_errors
+from quadc.cli.flights import DIVERGED, add_law, add_run_code, first_events, users_errors
 from quadc.cli.terminal import COMPENSATED_HELP, progress_bar
 from quadc.compiler import ENGINES
 from quadc.simulation import Simulation, flight_of
@@ -24,7 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--vehicle", metavar="V", help="a name from 'quadc vehicles', or a file")
     add("--scalar", metavar="S", help=f"the number type: {', '.join(ENGINES)}")
     add("--compensated", action=argparse.BooleanOptionalAction, help=COMPENSATED_HELP)
-    add("--controller", metavar="C", help="the flight stack's number type, or firmware (in QEMU)")
+    add(
+        "--controller",
+        metavar="C",
+        help="the flight stack's number type, or firmware[:TYPE] (in QEMU)",
+    )
+    add_law(parser)
     add("--seed", metavar="N", help="the seed of the noise and the turbulence")
     add("--dt", metavar="S", help="the time step, in s")
     add("--duration", metavar="S", help="how long to fly, in s")
@@ -33,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    keys = ("vehicle", "scalar", "compensated", "controller", "seed", "dt", "duration")
+    keys = ("vehicle", "scalar", "compensated", "controller", "law", "seed", "dt", "duration")
     overrides = {key: value for key in keys if (value := getattr(options, key)) is not None}
     with users_errors():
         warnings.simplefilter("default")  # a divergence is a result, even under -W error

@@ -15,7 +15,7 @@ from quadc.binding._native import (
 )
 from quadc.compiler.backends import literals
 from quadc.compiler.backends.c import CPrinter, c_function
-from quadc.compiler.cache import Cache
+from quadc.compiler.cache import Cache, cached
 from quadc.compiler.differentiating import jvp
 from quadc.compiler.exact.review import Review
 from quadc.compiler.graph import Node, Tape

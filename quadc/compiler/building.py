@@ -7,7 +7,7 @@ import platform
 import subprocess
 import sys
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,36 @@ def require_the_builds_sources() -> None:
             raise BuildError(f"{name} has changed since the extension was built")
 
 
+def run_compiler(compiler: Compiler, folder: Path, *arguments: str) -> str:
+    """What it prints. All that it writes stays in `folder`."""
+    scratch = dict.fromkeys(("TMPDIR", "ZIG_LOCAL_CACHE_DIR", "ZIG_GLOBAL_CACHE_DIR"), str(folder))
+    try:
+        result = subprocess.run(
+            [*compiler.command, *arguments],
+            cwd=folder,
+            env=os.environ | scratch | {"LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=LONGEST_COMPILE,
+        )
+    except subprocess.TimeoutExpired:
+        raise BuildError(f"it took more than {LONGEST_COMPILE} s") from None
+    if result.returncode:
+        raise BuildError(result.stderr.strip()[:20_000] or f"status {result.returncode}")
+    return result.stdout
+
+
+def library_flags(compiler: Compiler, scalar: str, unit: str = "none") -> list[str]:
+    """For a shared library with the bits of this engine."""
+    require_the_builds_sources()
+    known = recipes()
+    words = [*known["strict_flags"], *known["engines"][f"{scalar} {unit}"]["flags"]]
+    words += ["-fvisibility=hidden", "-g0", "-shared", "-fPIC"]
+    return words + ["-mcpu=baseline", "-nostdlib"] * compiler.is_zig  # or it assumes this processor
+
+
 def built(
     compiler: Compiler,
     folder: Path,
@@ -54,37 +84,12 @@ def built(
     flags: Sequence[str] = (),
 ) -> Path:
     """A shared library in `folder`. `style` is a key of the build's GCC_FLAGS_BY_STYLE."""
-
-    def run(*arguments: str) -> str:
-        scratch = dict.fromkeys(
-            ("TMPDIR", "ZIG_LOCAL_CACHE_DIR", "ZIG_GLOBAL_CACHE_DIR"), str(folder)
-        )
-        try:
-            result = subprocess.run(
-                [*compiler.command, *arguments],
-                cwd=folder,
-                env=os.environ | scratch,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=LONGEST_COMPILE,
-            )
-        except subprocess.TimeoutExpired:
-            raise BuildError(f"it took more than {LONGEST_COMPILE} s") from None
-        if result.returncode:
-            raise BuildError(result.stderr.strip()[-2000:] or f"status {result.returncode}")
-        return result.stdout
-
-    require_the_builds_sources()
-    known, engine = recipes(), PACKAGE / "engine"
-    recipe = known["engines"][f"{scalar} {unit}"]
+    run, engine = partial(run_compiler, compiler, folder), PACKAGE / "engine"
+    words = [*library_flags(compiler, scalar, unit), *flags, f"-I{engine}"]
+    recipe = recipes()["engines"][f"{scalar} {unit}"]
     (folder / recipe["file_name"]).write_text(recipe["preamble"] + source)
     sources = [recipe["file_name"], *([str(engine / own)] if (own := recipe["own_source"]) else [])]
-    words = [*known["strict_flags"], *recipe["flags"], *flags, f"-I{engine}"]
-    words += ["-fvisibility=hidden", "-g0", "-shared", "-fPIC"]
-    if compiler.is_zig:
-        words += ["-mcpu=baseline", "-nostdlib"]  # it would assume this very processor
-    elif "__clang__" not in run("-dM", "-E", "-x", "c", os.devnull):
-        words += known["gcc_flags"][style]
+    if not compiler.is_zig and "__clang__" not in run("-dM", "-E", "-x", "c", os.devnull):
+        words += recipes()["gcc_flags"][style]
     run(*words, *sources, "-o", name := f"{os.urandom(8).hex()}.so")
     return folder / name

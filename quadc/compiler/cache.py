@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -54,7 +54,7 @@ class Cache:
 
     def _prune(self) -> None:
         files = []
-        for pattern in ("core-*", "step-*"):
+        for pattern in ("core-*", "law-*", "step-*"):
             for path in self.folder.glob(pattern):
                 with suppress(OSError):
                     files.append((path.stat(), path))
@@ -94,3 +94,14 @@ class Cache:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def cached(name: str, make: Callable[[], bytes]) -> bytes:
+    """From the cache if it is there. A cache that cannot be used only costs time."""
+    with suppress(OSError):
+        if (contents := Cache().read(name)) is not None:
+            return contents
+    contents = make()
+    with suppress(OSError):
+        Cache().write(name, contents)
+    return contents

@@ -1,18 +1,22 @@
 """A stack's settings and gains for one vehicle, in one number type."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from quadc.binding import _native
 from quadc.control.authority import check_controllable
+from quadc.control.laws import FittedLaw, load_law
 from quadc.control.tables import SETTINGS, TABLES, slices_of
 from quadc.model import Model
 from quadc.support import arguments
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError, shown
+
+LAW_KEYS = ("law", "law_settings")
 
 _PLACES = slices_of(list(SETTINGS.values()))
 
@@ -41,12 +45,10 @@ def settings_array(given: Mapping[str, Any], known: Collection[str] = SETTINGS) 
     """The core's form, with NaN for what is to be derived."""
     values = np.full(sum(field.size for field in SETTINGS.values()), np.nan)
     for name, value in given.items():
-        try:
+        with _blaming(name):
             field = SETTINGS[arguments.choice("setting", name, known)]
             if value is not None:
                 values[_PLACES[name]] = _checked(name, value, field.size, field.components)
-        except InputError as error:
-            raise SettingError(name, str(error)) from None
     return values
 
 
@@ -65,9 +67,13 @@ def _checked(name: str, value: Any, size: int, range_name: str) -> Floats:
 def tuned(parameters: Floats, rotors: int, settings: Floats) -> tuple[Floats, Floats, Floats]:
     """Each vehicle's complete settings, gains and times."""
     complete, gains, times = _native.tune(parameters, rotors, settings)
-    rate, notch, width = (
-        complete[0, _PLACES[key]].item() for key in ("rate", "notch", "notch_width")
+    rate, notch, width, law_rate = (
+        complete[0, _PLACES[key]].item() for key in ("rate", "notch", "notch_width", "law_rate")
     )
+    if law_rate > rate * (1 + 1e-9):
+        raise SettingError(
+            "law_rate", f"law_rate must be at most the stack's, {rate:g} Hz, got {law_rate:g}"
+        )
     if rate < 50:
         raise SettingError("rate", f"a flight stack must run at 50 Hz or more, got {rate:g}")
     for key, value in (("notch", notch), ("notch_width", width if notch else 0)):
@@ -78,30 +84,77 @@ def tuned(parameters: Floats, rotors: int, settings: Floats) -> tuple[Floats, Fl
 
 
 class Design:
-    """`model` is the vehicle as the stack believes it to be, in the stack's number type."""
+    """`model` is the vehicle as the stack believes it to be, in the stack's number type.
 
-    def __init__(self, model: Model, given: Mapping[str, Any]) -> None:
+    `given` may have `law` and `law_settings`, beside the stack's own settings.
+    """
+
+    def __init__(
+        self, model: Model, given: Mapping[str, Any], earlier: "Design | None" = None
+    ) -> None:
         vehicle, engine = model.vehicle, model.options.engine
         check_controllable(model, "flight stack")
-        parameters = model.options.parameters([vehicle])
-        self._named, self.given = dict(given), settings_array(given)
-        complete, gains, times = tuned(parameters, len(vehicle.rotors), self.given)
-        self.model, self.engine = model, engine
-        self.gains, self.times = engine.narrow(gains[0]), times[0]
+        self.model, self.engine, self._named = model, engine, dict(given)
+        own = {name: value for name, value in given.items() if name not in LAW_KEYS}
+        self._tune(own)
+        self.law = self._fitted_law(earlier)
+        if self.law and own.get("law_rate") is None and self.law.compiled.rate:
+            self._tune(own | {"law_rate": min(self.law.compiled.rate, self.settings["rate"])})
         if not np.isfinite(engine.widen(self.gains)).all():
             raise InputError(f"{vehicle.name}'s gains are out of {engine.scalar}'s range")
+
+    def _tune(self, given: Mapping[str, Any]) -> None:
+        vehicle = self.model.vehicle
+        self.given = settings_array(given, [*SETTINGS, *LAW_KEYS])
+        parameters = self.model.options.parameters([vehicle])
+        complete, gains, times = tuned(parameters, len(vehicle.rotors), self.given)
+        self.gains, self.times = self.engine.narrow(gains[0]), times[0]
         self.settings: dict[str, Any] = {
             name: _as_given(complete[0, place], SETTINGS[name].components)
             for name, place in _PLACES.items()
         }
 
+    def _fitted_law(self, earlier: "Design | None") -> FittedLaw | None:
+        """What a law derives from the stack's settings, it takes from those at the start."""
+        given = self._named.get("law_settings")
+        with _blaming("law"):
+            law = self._named["law"] = load_law(self._named.get("law"))
+        with _blaming("law_settings" if given else "law"):
+            if not isinstance(given, Mapping | None):
+                raise InputError(f"law_settings must map names to numbers, got {shown(given)}")
+            if not law and given:
+                raise InputError(
+                    "law_settings needs a law. The cascade's settings are the stack's own"
+                )
+            stack = earlier.law.stack if earlier and earlier.law else self.settings
+            return law and FittedLaw(law, self.model, stack, given or {})
+
+    def controller(self, starts_in_flight: bool) -> _native.Controller:
+        law = self.law.in_core if self.law else None
+        return _native.Controller(self.model, self.gains, self.times, starts_in_flight, law)
+
     def changed(self, given: Mapping[str, Any]) -> "Design":
         """With these settings too. Those that were derived are derived again."""
         if not given:
             raise InputError("change needs a setting, such as mass or max_speed")
-        if "rate" in given:
-            raise SettingError("rate", "a running stack's rate cannot change")
-        return Design(self.model, self._named | dict(given))
+        for key in given.keys() & {"rate", "law"}:
+            raise SettingError(key, f"a running stack's {key} cannot change")
+        named = self._named | dict(given)
+        if isinstance(of_the_law := given.get("law_settings"), Mapping):
+            named["law_settings"] = {**(self._named.get("law_settings") or {}), **of_the_law}
+        design = Design(self.model, named, self)
+        if design.law and self.law and design.law.macros != self.law.macros:
+            message = f"that would compile {self.law.name} anew, which a running stack cannot do"
+            raise SettingError("law_settings", message)
+        return design
+
+
+@contextmanager
+def _blaming(key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise SettingError(key, str(error)) from None
 
 
 def _as_given(values: Floats, range_name: str) -> Any:

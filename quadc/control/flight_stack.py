@@ -56,7 +56,8 @@ class FlightStack:
     """Estimator, mission states, cascade and rate loop, with every operation rounded to `scalar`.
 
     Call `update` once a tick. Any of `settings` can be given as a keyword; the others are derived
-    from the vehicle. With `in_flight` it starts by holding its place, and not disarmed.
+    from the vehicle. With `in_flight` it starts by holding its place, and not disarmed. `law` puts
+    another control law in the cascade's place, and `law_settings` maps that law's own settings.
     """
 
     def __init__(
@@ -64,9 +65,12 @@ class FlightStack:
     ) -> None:
         design = self._design = Design(Model(vehicle, scalar), settings)
         flies = arguments.flag("in_flight", in_flight)
-        self._core = Controller(design.model, design.gains, design.times, flies)
+        self._core = design.controller(flies)
         self._inputs = np.zeros(tables.INPUT_COUNT)
-        self._outputs = np.zeros(tables.OUTPUT_COUNT)
+        self._first_signal = tables.OUTPUT_COUNT + len(vehicle.rotors)
+        self._outputs = np.zeros(
+            self._first_signal + (design.law.signal_count if design.law else 0)
+        )
         self._status = dict.fromkeys(tables.STATUS, 0)
         self._status |= {
             "state": tables.REQUESTS["hover" if flies else "disarm"],
@@ -78,7 +82,9 @@ class FlightStack:
     @property
     def settings(self) -> dict[str, Any]:
         """Every setting, given or derived."""
-        return dict(self._design.settings)
+        law = self._design.law
+        of_the_law = {"law_settings": dict(law.settings)} if law else {}
+        return self._design.settings | of_the_law
 
     @property
     def state(self) -> str:
@@ -119,6 +125,13 @@ class FlightStack:
         """`position`, `velocity`, `attitude`, `body_rates` and `thrust`."""
         return self._outputs_of("setpoint_")
 
+    @property
+    def law_signals(self) -> Mapping[str, Any]:
+        """`active`, and the values that the law publishes. The cascade has none."""
+        law, values = self._design.law, self._outputs[self._first_signal :]
+        places = tables.slices_of(law.signals if law else [])
+        return {name: values[where].squeeze()[()].copy() for name, where in places.items()}
+
     def _outputs_of(self, prefix: str) -> dict[str, Any]:
         return {
             name.removeprefix(prefix): self._outputs[where].squeeze()[()].copy()
@@ -141,7 +154,7 @@ class FlightStack:
         self._core = self._continued_core()
 
     def _continued_core(self) -> Controller:
-        core = Controller(self._design.model, self._design.gains, self._design.times, False)
+        core = self._design.controller(False)
         core.take_state_of(self._core)
         return core
 
@@ -188,7 +201,7 @@ class FlightStack:
         if request >= 0:
             refusal = self._status["refusal"]
             self._refusal = tables.refusal_text(request, before, refusal) if refusal else None
-        return self._outputs[tables.OUTPUT_COUNT :].copy()
+        return self._outputs[tables.OUTPUT_COUNT : self._first_signal].copy()
 
     def __copy__(self) -> FlightStack:
         """It goes on by itself. What the two still share is replaced, and never changed."""

@@ -71,16 +71,16 @@ def design_regulator(
         try:
             cost = solve_discrete_are(a, b, q, r)
             gain = np.linalg.solve(r + b.T @ cost @ b, b.T @ cost @ a)
-            is_stable = _is_stable(a, b, gain, delay)
+            holds = is_stable(a, b, gain, delay)
         except ValueError:
             break
-        if is_stable:
+        if holds:
             reach = _STEEPEST * np.linalg.norm(gain[:, 6:8]) / np.linalg.norm(gain[:, :2])
             return Regulator(unit * gain @ scale, hover.attitude, speeds, rate, float(reach))
     raise InputError(refusal)
 
 
-def _is_stable(a: Floats, b: Floats, gain: Floats, delay: int) -> bool:
+def is_stable(a: Floats, b: Floats, gain: Floats, delay: int) -> bool:
     """With commands that wait so many turns. A long wait is taken in fewer, longer turns."""
     size, rotors = b.shape
     stride = max(1, delay // 16)

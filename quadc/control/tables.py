@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from quadc.binding.fields import TABLES, Field
+from quadc.binding.fields import TABLES, Sized
 
 SETTINGS = {field.name: field for field in TABLES["rate_settings"] + TABLES["cascade_settings"]}
 STATES = tuple(field.meaning for field in TABLES["states"])
@@ -19,7 +19,7 @@ REQUESTS = {
 }
 
 
-def slices_of(table: Sequence[Field]) -> dict[str, slice]:
+def slices_of(table: Sequence[Sized]) -> dict[str, slice]:
     """Where each field lies in a flat array."""
     ends = accumulate(field.size for field in table)
     return {

@@ -77,12 +77,30 @@ typedef struct {
 typedef void qc_packed_steps(int rotors, unsigned effects, const qc_packed_inputs *, void *state,
                              int64_t steps);
 
-// A flight stack. `memory` starts as zeros. `route` may be null.
+// A setting or a signal of a control law. A NaN ends its default values, and a null name the list.
+typedef struct {
+  const char *name, *type, *unit;
+  double values[5];
+} qc_law_field;
+
+// A control law, which is compiled at run time.
+typedef struct {
+  int (*run)(const void *call);
+  void (*adopt_probe)(void *);
+  int memory_bytes, signal_count;
+  double rate;  // or 0
+  const qc_law_field *settings, *signals;
+} qc_compiled_law;
+
+// A flight stack. `memory` starts as zeros. `route` may be null, and so may `law`.
 typedef struct {
   int rotors;
   const void *constants, *extras, *gains, *times;
   void *memory;
   const void *route, *segments;
+  const qc_compiled_law *law;
+  const void *law_settings, *law_tables;
+  void *law_memory;
 } qc_controller;
 
 // For a fleet of one.
@@ -100,7 +118,7 @@ typedef struct {
   unsigned (*mix)(const qc_fleet *, const double *wrench, double *speeds, double *achieved);
   int (*broken_invariant)(const qc_fleet *);
   void (*start_in_flight)(const qc_controller *);
-  // `status` takes the state, the refusal, the faults, and whether it has settled.
+  // `status` takes QC_STACK_STATUS. The outputs end with the throttles, and then a law's signals.
   void (*tick)(const qc_controller *, unsigned fresh, int request, const double *inputs,
                int64_t *status, double *outputs);
   size_t stack_bytes, route_bytes, segment_bytes;

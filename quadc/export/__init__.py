@@ -13,5 +13,5 @@ from quadc.export.sources import (
     model_initialiser,
     timestep_initialiser,
 )
-from quadc.export.stack import stack_sources
+from quadc.export.stack import STACK_FILES, stack_sources
 from quadc.export.vectors import vector_sources

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,13 @@ from quadc.binding import fields
 from quadc.binding._native import State
 from quadc.binding.fields import Field
 from quadc.compiler import literals
+from quadc.compiler.inlining import inlined
 from quadc.files.marks import text_checksum
 from quadc.model import Model
 from quadc.support.arguments import Bits
 from quadc.support.version import __version__
 
 C_FOLDER = Path(__file__).parent / "c"
-_INLINED = re.compile(r'#include "(?!quadc)(.+)"')  # the export's own headers stay includes
 _DECLARED = re.compile(r"^\w[\w *]*?\b(quadc_\w+)\(", re.MULTILINE)
 
 
@@ -37,16 +37,7 @@ def _environment() -> jinja2.Environment:
 def rendered(file: str, **values: Any) -> str:
     """A template of `c/`, filled in, with the text of each file that it includes."""
     text = _environment().get_template(f"{file}.j2").render(version=__version__, **values)
-    return "".join(_inlined(text, C_FOLDER, set()))
-
-
-def _inlined(text: str, folder: Path, seen: set[Path]) -> Iterator[str]:
-    for line in text.splitlines(keepends=True):
-        if not (include := _INLINED.match(line)):
-            yield line
-        elif (path := (folder / include[1]).resolve()) not in seen:
-            seen.add(path)
-            yield from _inlined(path.read_text("utf-8"), path.parent, seen)
+    return inlined(text, C_FOLDER, set())
 
 
 def header_and_source(name: str, stack_use: Mapping[str, int], **values: Any) -> dict[str, str]:

@@ -5,7 +5,14 @@ from collections.abc import Mapping
 
 from quadc.support.errors import InputError
 
-PARTS = ("", "_jacobians", "_stack", "_stack_tuning", "_lqr")  # of the names of C files
+PARTS = (
+    "",
+    "_jacobians",
+    "_stack",
+    "_stack_law",
+    "_stack_tuning",
+    "_lqr",
+)  # of the names of C files
 
 # An export's folder is on the include path, where NAME.h would hide one of these.
 _SYSTEM_HEADERS = (

@@ -10,6 +10,7 @@ from quadc.export.assembling import rendered
 from quadc.export.known_flight import usual_dt
 from quadc.export.prefix import PARTS, check_prefix, file_name, with_prefix
 from quadc.export.sections import sections_of
+from quadc.export.stack import STACK_FILES
 from quadc.files.kinds import EXPORT, PREFIXED_EXPORT, Kind, text_of
 from quadc.files.marks import text_checksum
 from quadc.files.output import Outputs
@@ -19,8 +20,8 @@ from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
 
 _OPTIONAL = (
-    *(f"quadc_{part}.{end}" for part in ("jacobians", "stack", "lqr") for end in "hc"),
-    "quadc_stack_tuning.c",
+    *(f"quadc_{part}.{end}" for part in ("jacobians", "lqr") for end in "hc"),
+    *STACK_FILES,
     "quadc_vectors.hex",
 )
 _EDITABLE = ("CMakeLists.txt", "example.cpp")
@@ -93,7 +94,8 @@ class ExportFolder:
         exports = _exports_in(self._folder) | {self._prefix: own}
         libraries, examples = {}, {}
         for prefix, names in sorted(exports.items()):
-            libraries[prefix] = [name for part in PARTS if (name := f"{prefix}{part}.c") in names]
+            possible = (f"{prefix}{part}.{end}" for part in PARTS for end in ("c", "cpp"))
+            libraries[prefix] = [name for name in possible if name in names]
             if (example := file_name("example.cpp", prefix)) in names:
                 examples[prefix] = example
         return rendered("CMakeLists.txt", libraries=libraries, examples=examples)
@@ -102,7 +104,7 @@ class ExportFolder:
 def _exports_in(folder: Path) -> dict[str, Collection[str]]:
     """By prefix, the exported files that may belong to it."""
     texts = {}
-    for path in (*folder.glob("*.[ch]"), *folder.glob("*example.cpp")):
+    for path in (*folder.glob("*.[ch]"), *folder.glob("*.cpp")):
         with suppress(OSError):
             texts[path.name] = text_of(path)
     names = {name for name, text in texts.items() if re.match(r".*ritten by quadc \d", text)}

@@ -1,14 +1,15 @@
 """Assembles the flight stack's export from the core's own files and a stack's design."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from quadc.binding._native import Controller
 from quadc.compiler import literals
 from quadc.control import tables
 from quadc.control.design import Design
+from quadc.control.laws import FittedLaw, suffix_for
 from quadc.control.route import Route
 from quadc.export.assembling import (
     block,
@@ -18,6 +19,14 @@ from quadc.export.assembling import (
     rendered,
 )
 from quadc.export.stack_use import of_the_controllers
+from quadc.files import limits
+from quadc.support.arguments import Bits
+
+STACK_FILES = (
+    "quadc_stack.h",
+    "quadc_stack_tuning.c",
+    *(f"quadc_stack{part}.{end}" for part in ("", "_law") for end in ("c", "cpp")),
+)
 
 _SELF_TEST_TICKS = 100
 _CHANGEABLE = [field for name, field in tables.SETTINGS.items() if name != "rate"]
@@ -32,16 +41,23 @@ def stack_sources(design: Design, routes: Sequence[tuple[Route, Design]] = ()) -
     scalar, rotors = engine.scalar, len(model.vehicle.rotors)
     constants, extras = constant_initialisers(model)
     gains = tables.TABLES["rate_gains"] + tables.TABLES["cascade_gains"]
+    law, suffix = design.law, suffix_for(scalar)
+    of_the_law = _law_source(law, scalar) if law else {}
+    unused = limits.LAW_SIGNALS - (law.signal_count if law else 0)
     files = header_and_source(
         "quadc_stack",
-        of_the_controllers(scalar, rotors),
+        of_the_controllers(scalar, rotors, law),
+        is_software=engine.is_software,
+        sources=[f"quadc_stack{suffix}", *of_the_law],
+        law=law,
+        **(_numbers_of(law) if law else {}),
         scalar=scalar,
         tables=tables.TABLES,
         settings=[(name, _brief(value)) for name, value in design.settings.items()],
         rate=f"{design.settings['rate']:.10g}",
         changeable=_CHANGEABLE,
         gain_count=len(design.gains),
-        words=-(-engine.stack_bytes // engine.bits_type.itemsize),
+        words=-(-engine.stack_bytes // engine.bits_type.itemsize) - unused,
         constants=constants,
         extras=extras,
         gains=named_numbers(design.gains, scalar, gains),
@@ -50,7 +66,27 @@ def stack_sources(design: Design, routes: Sequence[tuple[Route, Design]] = ()) -
         known=_known_answer(design),
         known_ticks=_SELF_TEST_TICKS,
     )
-    return files | {"quadc_stack_tuning.c": _tuning_source(design)}
+    files[f"quadc_stack{suffix}"] = files.pop("quadc_stack.c")
+    return files | of_the_law | {"quadc_stack_tuning.c": _tuning_source(design)}
+
+
+def _law_source(law: FittedLaw, stack_scalar: str) -> dict[str, str]:
+    """The user's text goes through no template."""
+    suffix, text = law.source("quadc_stack_law", stack_scalar)
+    return {f"quadc_stack_law{suffix}": rendered("quadc_stack_law.c", law=law) + text}
+
+
+def _numbers_of(law: FittedLaw) -> dict[str, Any]:
+    def listed(bits: Bits) -> str:
+        words = ", ".join(literals.stored(bits, law.engine.scalar)) or "0"
+        return block(textwrap.wrap(words, 96))
+
+    return {
+        "law_type": "float" if law.plain else "quadc_real",
+        "law_numbers": listed(law.numbers),
+        "law_tables": listed(law.tables),
+        "law_settings": [(name, _brief(value)) for name, value in law.settings.items()],
+    }
 
 
 def _tuning_source(design: Design) -> str:
@@ -64,8 +100,18 @@ def _tuning_source(design: Design) -> str:
         lines += literals.commented(
             literals.braced(values) if field.size > 1 else values[0], field.name
         )
+    if (law := design.law) and law.fields:
+        own = (
+            literals.number(x, "float64")
+            for f in law.fields
+            for x in np.ravel(law.settings[f.name])
+        )
+        lines.append(block(literals.members(law.fields, own)) + ",")
     return rendered(
         "quadc_stack_tuning.c",
+        scalar=design.engine.scalar,
+        is_software=design.engine.is_software,
+        law=law,
         rate=literals.number(rate, "float64"),
         parameters=literals.numbers(design.model.options.parameters([vehicle])[0], "float64"),
         given=block(lines),
@@ -80,12 +126,10 @@ def _brief(value: Any) -> str:
 
 def _path(design: Design, route: Route) -> dict[str, str]:
     def listed(bits: Any, *sizes: int) -> list[str]:
-        parts = np.split(design.engine.widen(bits), np.cumsum(sizes)[:-1])
-        scalar = design.engine.scalar
-        return [
-            literals.numbers(p, scalar) if len(p) > 1 else literals.number(p[0], scalar)
-            for p in parts
-        ]
+        parts = (
+            literals.stored(p, design.engine.scalar) for p in np.split(bits, np.cumsum(sizes)[:-1])
+        )
+        return [literals.braced(part) if len(part) > 1 else part[0] for part in parts]
 
     (head,), segments = route._packed(design)
     rows = []
@@ -114,14 +158,19 @@ def _known_answer(design: Design) -> dict[str, str]:
     sources = ("imu", "barometer", "magnetometer", "gps", "battery")
     fresh = sum(1 << tables.SOURCES.index(name) for name in sources)
 
-    stack = Controller(design.model, design.gains, design.times, True)
+    stack = design.controller(True)
     digest = 0
     for _ in range(_SELF_TEST_TICKS):
         status, outputs = stack.tick(fresh, -1, inputs)
-        words = [*status, *engine.narrow(outputs).view(np.uint32).tolist()]
+        words = [
+            *np.array(status, np.int32).view(np.uint16).tolist(),
+            *engine.narrow(outputs).view(np.uint16).tolist(),
+        ]
         digest = (31 * digest + sum(words)) % 2**32
-    members = [f"{literals.numbers(inputs[at], engine.scalar)}," for at in tables.INPUTS.values()]
+    stored = literals.stored(engine.narrow(inputs), engine.scalar)
+    members = [f"{literals.braced(stored[at])}," for at in tables.INPUTS.values()]
     return {
+        "words": str(len(words)),
         "input": block([f"{fresh}u, QUADC_NO_REQUEST,", *members]),
         "digest": f"{digest:#x}u",
     }

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from quadc.compiler import Tape
+from quadc.control.laws import FittedLaw
 from quadc.export.sections import Sections
 from quadc.model import Model
 
@@ -49,12 +50,15 @@ def of_the_jacobians(scalar: str, derivative: Tape, step: Tape) -> Mapping[str, 
     return _in_bytes(scalar, **{name: size // 2 + 60 for name, size in sizes.items()})
 
 
-def of_the_controllers(scalar: str, rotors: int) -> Mapping[str, int]:
+def of_the_controllers(scalar: str, rotors: int, law: FittedLaw | None = None) -> Mapping[str, int]:
+    """A law's own use is not known. What the stack takes to call it, and to look ahead, is."""
+    wires = 2 if law and law.engine.scalar != scalar else 1
+    for_a_law = wires * (8 * rotors + 80 + law.signal_count) + 260 if law else 0
     tune = _in_bytes("float64", stack_tune=8 * rotors + 270)  # it always works in double
     return tune | _in_bytes(
         scalar,
-        stack_tick=58 * rotors + 200,
-        stack_self_test=62 * rotors + 240,
+        stack_tick=58 * rotors + 200 + for_a_law,
+        stack_self_test=62 * rotors + 240 + for_a_law,
         stack_rate_loop=8 * rotors + 40,
         lqr_command=4 * rotors + 40,
     )

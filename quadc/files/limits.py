@@ -27,6 +27,12 @@ WORKING_BYTES = 1 << 30  # of states, tables and sensors' histories
 RECORDED_BYTES = 4 << 30  # of rows that are kept in memory
 EVENTS = 10_000  # of each kind; the rest are counted
 
+# A control law in C.
+LAW_FILES = 100  # with those that it includes, which together have at most FILE_BYTES
+LAW_SETTINGS = 1000  # numbers
+LAW_SIGNALS = 64  # numbers; QC_MAX_LAW_SIGNALS
+LAW_MEMORY = 1 << 20  # bytes
+
 # A trace.
 COLUMNS = 1_000_000  # numbers in a row, and in all a simulation's signals
 NAME_LENGTH = 1000  # of a signal, or a glob

@@ -24,6 +24,7 @@ _TOOLS = ("arm-none-eabi-gcc", "qemu-system-arm")
 WARNINGS = ("-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wdouble-promotion", "-Werror")
 # Without -fno-math-errno the library would need sqrt from libm, for a case that cannot arise.
 LIBRARY_FLAGS = ("-std=c99", "-O2", "-fno-math-errno", "-ffunction-sections", "-fdata-sections")
+_CPP_FLAGS = ("-std=c++17", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
 
 
 class ToolError(Exception):
@@ -65,10 +66,19 @@ def tool(name: str, *arguments: str | Path) -> str:
 
 def _library(name: str, sources: Mapping[str, str], flags: Sequence[str], folder: Path) -> Path:
     write_files(folder, sources)
-    tool("gcc", *WARNINGS, *flags, "-c", folder / f"{name}.c", "-o", folder / f"{name}.o")
+    objects = []
+    for path in (folder / file for file in sources if not file.endswith((".h", "_tuning.c"))):
+        warnings = () if path.stem.endswith("_law") else WARNINGS  # the user's style is their own
+        own = (
+            [*(f for f in flags if f != "-std=c99"), *_CPP_FLAGS]
+            if path.suffix == ".cpp"
+            else flags
+        )
+        objects.append(path.with_suffix(".o"))
+        tool("gcc", *warnings, *own, "-c", path, "-o", objects[-1])
     library = folder / f"lib{name}.a"
     library.unlink(missing_ok=True)
-    tool("ar", "rcs", library, folder / f"{name}.o")
+    tool("ar", "rcs", library, *objects)
     return library
 
 
@@ -107,6 +117,7 @@ def link_image(name: str, target: Target, library: Path, *sources: Path) -> Path
         *(*sorted(FIRMWARE.glob("runtime/*.c")), FIRMWARE / f"programs/{name}.c", *sources),
         *(board.with_suffix(".c"), library),
         *("-nostartfiles", "--specs=nano.specs", "-Wl,--gc-sections", "-lm"),
+        "-Wl,--wrap=quadc_stack_law",  # so that the board can count its instructions
         *("-L", FIRMWARE, "-T", board.with_suffix(".ld"), "-o", image),
     )
     tool("objcopy", "-O", "binary", image, image.with_suffix(".bin"))

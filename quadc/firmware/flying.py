@@ -2,12 +2,13 @@
 
 import struct
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from quadc.compiler import find_engine
 from quadc.control.design import Design
 from quadc.control.tables import INPUT_COUNT, OUTPUT_COUNT, SOURCES, STATES, STATUS, TABLES
 from quadc.firmware import link
@@ -19,35 +20,40 @@ from quadc.firmware.building import (
     missing_tool,
 )
 from quadc.firmware.targets import TARGETS, Target
-from quadc.support.arguments import Floats
+from quadc.support.arguments import Bits, Floats
 from quadc.support.errors import InputError
 
 _PACKAGES = "gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm"
 _STATUS = struct.Struct(f"<{len(STATUS)}i")
-_COST = struct.Struct("<II")
+_COST = struct.Struct("<III")
 
 
 @dataclass(frozen=True)
 class Cost:
-    """The most instructions that a tick has taken, and the most stack that the image has used."""
+    """The most instructions of any tick, the most stack, and the most in one call of the law."""
 
     instructions: int
     stack_bytes: int
+    law_instructions: int
 
 
 def target_for(scalar: str) -> Target:
-    """The processor whose floating-point unit has this type."""
-    for target in TARGETS.values():
-        if target.scalar == scalar:
-            return target
-    raise InputError(
-        f"the firmware flies in float32 or float64, and the stack's scalar is {scalar}"
-    )
+    """The processor whose floating-point unit has this type; or else the Cortex-M4."""
+    native = (target for target in TARGETS.values() if target.scalar == scalar)
+    return next(native, replace(TARGETS["cortex-m4"], scalar=scalar))
 
 
 def max_segments(scalar: str) -> int:
     """As in `boards/uart_link.c`."""
-    return 160 // np.dtype(scalar).itemsize
+    return 160 // int(find_engine(scalar).bits_type.itemsize)
+
+
+def _as_a_struct(*arrays: Bits) -> bytes:
+    """With the padding that C gives members of these types."""
+    layout = np.dtype([(f"m{i}", a.dtype, a.shape) for i, a in enumerate(arrays)], align=True)
+    whole = np.zeros(1, layout)
+    whole[0] = arrays
+    return whole.tobytes()
 
 
 def image_for(design: Design) -> Path:
@@ -72,11 +78,14 @@ class FlightImage:
     """Starts QEMU, and the stack in it."""
 
     def __init__(self, design: Design, in_flight: bool) -> None:
-        scalar = design.engine.scalar
-        self._type = np.dtype(scalar).newbyteorder("<")
-        self._output_bytes = (OUTPUT_COUNT + len(design.model.vehicle.rotors)) * self._type.itemsize
-        self._sent = np.zeros(INPUT_COUNT, f"<u{self._type.itemsize}")
-        self.emulator = link.Emulator(target_for(scalar), image_for(design))
+        engine = self._engine = design.engine
+        self._throttles = slice(OUTPUT_COUNT, OUTPUT_COUNT + len(design.model.vehicle.rotors))
+        self._count = self._throttles.stop + (design.law.signal_count if design.law else 0)
+        self._sent = np.zeros(INPUT_COUNT, engine.bits_type)
+        self._reply_bytes = len(
+            _as_a_struct(np.zeros(len(STATUS), np.int32), np.zeros(self._count, engine.bits_type))
+        )
+        self.emulator = link.Emulator(target_for(engine.scalar), image_for(design))
         self.link = link.Link(self.emulator.write, self.emulator.read)
         self.link.ask(link.START, index=in_flight)
 
@@ -86,21 +95,20 @@ class FlightImage:
         self.link.ask(link.ROUTE, route)
 
     def change(self, design: Design) -> None:
-        numbers = design.gains.tobytes() + design.times.tobytes()
-        self.link.ask(link.GAINS, numbers + bytes(-len(numbers) % self._type.itemsize))
+        of_the_law = [design.law.numbers] if design.law else []
+        self.link.ask(link.GAINS, _as_a_struct(design.gains, design.times, *of_the_law))
 
     def tick(self, fresh: int, request: int, inputs: Floats) -> tuple[tuple[int, ...], Floats]:
         """As `Controller.tick`."""
-        with np.errstate(over="ignore"):
-            bits = inputs.astype(self._type).view(self._sent.dtype)
+        bits = self._engine.narrow(inputs)
         changed = np.flatnonzero(bits != self._sent)
         body = struct.pack("<Q", sum(1 << int(i) for i in changed)) + bits[changed].tobytes()
         reply = self.link.ask(link.TICK, body, int(fresh) | (int(request) + 1) << 12)
         self._sent = bits
-        _check_size(reply, _STATUS.size + self._output_bytes)
+        _check_size(reply, self._reply_bytes)
         status = _STATUS.unpack_from(reply)
-        outputs = np.frombuffer(reply, self._type, offset=_STATUS.size)
-        _check_tick(status, outputs[OUTPUT_COUNT:].tolist(), request)
+        outputs = self._engine.widen(np.frombuffer(reply, bits.dtype, self._count, _STATUS.size))
+        _check_tick(status, outputs[self._throttles].tolist(), request)
         return status, outputs
 
     def cost(self) -> Cost:

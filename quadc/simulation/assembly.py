@@ -61,7 +61,7 @@ class Assembly(Workspace):
         self.python_components = [make() for make in self.host_makers]
         models = [member.model for member in members]
         self.runner = Runner(
-            self.memory, self.recording.block, list(zip(models, records, strict=True))
+            self.memory, self.recording.block, list(zip(models, records, strict=True)), self.laws
         )
         self.runner.start()
         self.signals = Signals(self.memory, self.wires, self.runner.observe)

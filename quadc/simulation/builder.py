@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from quadc.binding._native import TASK_TYPES
+from quadc.binding._native import TASK_TYPES, CompiledLaw
 from quadc.binding.records import Memory
 from quadc.binding.scenery import box_tree, world_boxes
 from quadc.files import limits
@@ -81,6 +81,7 @@ class Workspace:
         max_rate = scenario.file.guards.max_rate
         self.journal = Journal(self.plants, scenario.dt, max_rate, lambda: self.step)
         self.host_makers: list[Callable[[], Callable[[], None]]] = []
+        self.laws: list[CompiledLaw] = []
         self.external: dict[str, Wire] = {}
         self._believed: dict[tuple[Model, str], Model] = {}
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
 
-from quadc.control.tables import STATES, cause_text, fault_names, refusal_text, source_names
+from quadc.control.tables import CAUSES, STATES, cause_text, fault_names, refusal_text, source_names
 from quadc.files import limits
 from quadc.simulation.plant import Plant
 from quadc.trace.events import INSTABILITY_PASSED, RATES_CLAMPED, STATE_KEPT, Event, onsets
@@ -28,7 +28,11 @@ def _stack_news(time: float, news: int, plant: Plant) -> Iterator[Event]:
     if refusal:
         yield event("refusal", STATES[request], refusal_text(request, before, refusal))
     is_new_cause, plant.noted_cause = cause != plant.noted_cause, cause
-    if state != before and cause and (is_new_cause or STATES[state] in ("failsafe", "return_home")):
+    is_response = state != before and (is_new_cause or STATES[state] in ("failsafe", "return_home"))
+    if is_new_cause and CAUSES[cause].name.startswith("LAW_"):
+        detail = f"the cascade took over, in {STATES[state]}: {cause_text(cause, faults)}"
+        yield event("failsafe", fault_names(cause, faults)[0], detail)
+    elif cause and is_response:
         names = ",".join(fault_names(cause, faults))
         yield event("failsafe", names, f"{STATES[state]}: {cause_text(cause, faults)}")
     elif state != before:

@@ -3,15 +3,17 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from quadc.control.laws import load_law, names_code
 from quadc.files import limits
 from quadc.files.document import Document, Key
 from quadc.files.nesting import values_in
 from quadc.files.schema import Schema, blamed_on, validate
 from quadc.model import Model
 from quadc.simulation.plugins.registry import code_named_by, find_plugin
-from quadc.simulation.scenario.component import Component
+from quadc.simulation.scenario.component import STACK, Component
 from quadc.simulation.scenario.scenario import Member, Scenario
 from quadc.simulation.scenario.schema import ScenarioFile, VehicleEntry, VehicleKeys, WorldEntry
 from quadc.simulation.scenario.sources import Source, scenario_document
@@ -70,10 +72,11 @@ def load_scenario(
         for model in models:
             model.limits.checked_dt(dt)
 
-    shared, members = _components(document, origin, "components" in document.overridden), []
+    law = _law_for_all(file, document, origin)
+    shared, members = _components(document, origin, "components" in document.overridden, law), []
     for (id, keys, homes), model in zip(entries, models, strict=True):
         is_override = "vehicles" in document.overridden
-        own_components = _components(homes["components"], origin, is_override) if id else []
+        own_components = _components(homes["components"], origin, is_override, law) if id else []
         if misplaced := [c for c in own_components if c.is_the_recorder]:
             message = "recorder/signals serves every vehicle: list it in the top-level components"
             raise misplaced[0].document.error((), message)
@@ -83,6 +86,8 @@ def load_scenario(
             raise homes["start"].error(("start",), "a fixed vehicle cannot start in motion")
         changes = changes_in(homes["changes"], model, dt)
         members.append(Member(id, keys, model, start, changes, components, homes["faults"]))
+    if law and not any(one.is_a_stack for member in members for one in member.components):
+        raise document.error(("law",), f"law is {law}, but no vehicle has a {STACK} to run it")
     scenario = Scenario(file, document, origin, dt, world, members, _recorder(shared, document))
     with blamed_on(document, ("duration",)):
         scenario.checked_steps(file.duration or 0.0)
@@ -138,9 +143,25 @@ def _inherited(entry: VehicleEntry, document: Document) -> set[str]:
     return VehicleKeys.model_fields.keys() - own - {"components"}
 
 
-def _components(document: Document, origin: Source, is_override: bool) -> list[Component]:
-    count = len(document.data.get("components") or ())
-    return [read_component(document, index).located(origin, is_override) for index in range(count)]
+def _law_for_all(file: ScenarioFile, document: Document, origin: Source) -> str | None:
+    """The top-level `law`. A path that a caller gives starts from the working folder."""
+    if not names_code(file.law):
+        return str(file.law) if file.law else None
+    is_override = "law" in document.overridden
+    law = (replace(origin, folder=Path()) if is_override else origin).locate(file.law, is_override)
+    with blamed_on(document, ("law",)):
+        load_law(law, law.folder)
+    return law
+
+
+def _components(
+    document: Document, origin: Source, is_override: bool, law: str | None
+) -> list[Component]:
+    read = (
+        read_component(document, at) for at in range(len(document.data.get("components") or ()))
+    )
+    chosen = (one.with_law(law) if law and one.is_a_stack else one for one in read)
+    return [one.located(origin, is_override) for one in chosen]
 
 
 def _recorder(shared: list[Component], document: Document) -> Component:
@@ -193,6 +214,10 @@ def _check_code_is_allowed(
     homes += [] if "vehicles" in document.overridden else vehicles
     if source.trace and not run_code:
         items: list[Any] = [item for home in homes for item in home.data.get("components") or ()]
+        if "law" in document.overridden:
+            items = [one | {"law": None} if isinstance(one, dict) else one for one in items]
+        else:
+            items.append({"use": STACK, "law": document.data.get("law")})
         if names := list(dict.fromkeys(filter(None, map(code_named_by, items)))):
             more = f" and {len(names) - 10} more" * (len(names) > 10)
             raise InputError(

@@ -27,7 +27,7 @@ class Origin(NamedTuple):
 def holds_code(folder: Path, source: str) -> bool:
     """Whether a file's path, or a module's name, leads somewhere from this folder."""
     top = source.partition(".")[0]
-    names = [source] if source.endswith(".py") else [f"{top}.py", top]
+    names = [source] if source.lower().endswith((".py", ".c")) else [f"{top}.py", top]
     return any(os.path.exists(folder / name) for name in names)  # noqa: PTH110 (Path's can raise)
 
 

@@ -16,22 +16,58 @@ def tune(parameters, int rotors, settings):
     return np.asarray(complete), np.asarray(gains), np.asarray(times)
 
 
+cdef list law_fields(const core.qc_law_field *field):
+    rows = []
+    while field.name:
+        texts = <bytes>field.name, <bytes>field.type, <bytes>field.unit
+        values = [field.values[i] for i in range(5)]
+        rows.append((*[text.decode(errors="replace") for text in texts], values))
+        field += 1
+    return rows
+
+
+@cython.final
+cdef class CompiledLaw:
+    """A control law's library. A field is a name, a C type, a unit and default values."""
+
+    cdef const core.qc_compiled_law *c
+    cdef readonly int memory_bytes
+    cdef readonly double rate
+    cdef readonly list settings, signals
+
+    def __cinit__(self, bytes path not None):
+        self.c = <const core.qc_compiled_law *>symbol_in(path, "qc_this_law")
+        self.memory_bytes, self.rate = self.c.memory_bytes, self.c.rate
+        self.settings, self.signals = law_fields(self.c.settings), law_fields(self.c.signals)
+
+
 @cython.final
 cdef class Controller:
-    """One stack's memory, in the number type of `model`, whose constants it takes as the truth."""
+    """One stack's memory, in the number type of `model`, whose constants it takes as the truth.
+
+    `law` is None, or a CompiledLaw with the settings and tables that were made for it.
+    """
 
     cdef core.qc_controller c
     cdef const core.qc_single *single
     cdef tuple kept
     cdef object path
 
-    def __cinit__(self, Stepper model not None, gains, times, bint starts_in_flight):
+    def __cinit__(self, Stepper model not None, gains, times, bint starts_in_flight, law=None):
         cdef Engine engine = model._format.engine if model._format else None
         if engine is None:
             raise TypeError("this Model has not been initialised")
         self.single = engine.single()
-        memory = np.zeros(self.single.stack_bytes // 8 + 1)
-        self.kept = (model, np.array(gains), np.array(times), memory)
+        cdef Py_ssize_t words = self.single.stack_bytes // 8 + 1
+        if law:
+            self.c.law = (<CompiledLaw?>law[0]).c
+        memory = np.zeros(words + (self.c.law.memory_bytes // 8 + 1 if law else 0))
+        numbers = map(np.array, law[1:] if law else ())
+        self.kept = (model, np.array(gains), np.array(times), memory, *numbers)
+        if law:
+            self.c.law_settings = cnp.PyArray_DATA(self.kept[4])
+            self.c.law_tables = cnp.PyArray_DATA(self.kept[5])
+            self.c.law_memory = <double *>cnp.PyArray_DATA(memory) + words
         self.c.rotors, self.c.memory = model.fleet.rotors, cnp.PyArray_DATA(memory)
         self.c.constants, self.c.extras = model.fleet.constants.first, model.fleet.extras.first
         self.c.gains = engine.bits_of(self.kept[1], core.qc_stack_sizes.gains)
@@ -56,7 +92,8 @@ cdef class Controller:
     def tick(self, unsigned fresh, int request, inputs):
         """The table `status`, and the outputs."""
         cdef int64_t[::1] status = np.empty(len(TABLES["status"]), np.int64)
-        outputs = np.empty(core.qc_stack_sizes.outputs + self.c.rotors)
+        signals = 1 + self.c.law.signal_count if self.c.law else 0
+        outputs = np.empty(core.qc_stack_sizes.outputs + self.c.rotors + signals)
         self.single.tick(
             &self.c, fresh, request, doubles_of(inputs, core.qc_stack_sizes.inputs),
             &status[0], <double *>cnp.PyArray_DATA(outputs)

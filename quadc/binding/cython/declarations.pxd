@@ -52,6 +52,18 @@ cdef extern from "engine.h" nogil:
         size_t length, command_stride, reading_stride
         qc_reading reading
 
+    ctypedef struct qc_law_field:
+        const char *name
+        const char *type
+        const char *unit
+        double values[5]
+
+    ctypedef struct qc_compiled_law:
+        int memory_bytes, signal_count
+        double rate
+        const qc_law_field *settings
+        const qc_law_field *signals
+
     ctypedef struct qc_controller:
         int rotors
         const void *constants
@@ -61,6 +73,10 @@ cdef extern from "engine.h" nogil:
         void *memory
         const void *route
         const void *segments
+        const qc_compiled_law *law
+        const void *law_settings
+        const void *law_tables
+        void *law_memory
 
     ctypedef struct qc_single:
         void narrow(const double *, void *, size_t) noexcept nogil
@@ -154,6 +170,7 @@ cdef extern from "runner/runner.h" nogil:
         qc_plant *plants
         int plant_count
         const qc_engine *engines[QC_MAX_ENGINES]
+        const qc_compiled_law **laws
 
     ctypedef struct qc_record_field:
         const char *kind

@@ -1,5 +1,14 @@
 # An engine's step for one shape and kind of command: the general one, until an exact one is built.
 
+cdef void *symbol_in(bytes path, const char *name) except NULL:
+    """The library is never unloaded: a thread may be inside it."""
+    cdef void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL)
+    cdef void *symbol = dlsym(library, name) if library else NULL
+    if symbol == NULL:
+        raise OSError(dlerror().decode(errors="replace"))
+    return symbol
+
+
 @cython.final
 cdef class Kernel:
     """`work` counts steps of a block. When it reaches `due`, `review` is called, and sets it."""
@@ -23,12 +32,8 @@ cdef class Kernel:
         return self.steps != self.engine.c.step_blocks
 
     def load(self, bytes path):
-        """Step by this library from now on. It is never unloaded: a thread may be inside it."""
-        cdef void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL)
-        cdef void *steps = dlsym(library, "qc_exact_steps") if library else NULL
-        if steps == NULL:
-            raise OSError(dlerror().decode(errors="replace"))
-        self.steps = <core.qc_step_blocks *>steps
+        """Step by this library from now on."""
+        self.steps = <core.qc_step_blocks *>symbol_in(path, "qc_exact_steps")
 
     cdef inline core.qc_step_blocks *for_work(self, int64_t block_steps) except NULL:
         self.work += block_steps

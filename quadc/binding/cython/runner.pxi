@@ -37,18 +37,23 @@ cdef class Runner:
     """`memory` is a sealed `records.Memory`. Each plant is a model and its record's place."""
 
     cdef core.qc_runner c
+    cdef const core.qc_compiled_law **laws
     cdef tuple kept
     cdef list kernels  # each plant's
     cdef int64_t counted  # the step up to which they know their work
 
-    def __cinit__(self, memory, block, list plants not None):
+    def __cinit__(self, memory, block, list plants not None, laws=()):
         words = memory.words
         self.kept, self.kernels = (words, block, tuple(plants)), [None] * len(plants)
         self.c.memory = doubles_of(words, len(words))
         self.c.block = doubles_of(block, block.size)
         self.c.plants = <core.qc_plant *>PyMem_Calloc(len(plants), sizeof(core.qc_plant))
-        if self.c.plants == NULL:
+        self.laws = <const core.qc_compiled_law **>PyMem_Calloc(len(laws) + 1, sizeof(void *))
+        if self.c.plants == NULL or self.laws == NULL:
             raise MemoryError
+        for index, law in enumerate(laws):
+            self.laws[index] = (<CompiledLaw?>law).c
+        self.c.laws = self.laws
         cdef Stepper model
         cdef Py_ssize_t place
         cdef core.qc_plant *plant = self.c.plants
@@ -62,6 +67,7 @@ cdef class Runner:
 
     def __dealloc__(self):
         PyMem_Free(self.c.plants)
+        PyMem_Free(self.laws)
 
     def start(self):
         core.qc_start(&self.c)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from quadc.binding._native import find_engine
-from quadc.binding.fields import Field
+from quadc.binding.fields import Sized
 from quadc.support.arguments import Bits
 
 
@@ -40,7 +40,7 @@ def string(text: str) -> str:
     return '"' + "".join(chr(b) if b in safe else f"\\{b:03o}" for b in text.encode()) + '"'
 
 
-def members(fields: Sequence[Field], values: Iterator[str]) -> list[str]:
+def members(fields: Sequence[Sized], values: Iterator[str]) -> list[str]:
     """Commented lines that initialise a struct's members, taking literals from `values`."""
     lines = []
     for field in fields:

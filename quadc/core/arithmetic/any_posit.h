@@ -19,10 +19,10 @@ typedef struct {
   uint64_t significand;
 } posit_parts;
 
-QC_INLINE int32_t posit_max_scale(posit_layout layout) { return (layout.n - 2) << layout.es; }
+QC_CONSTEXPR int32_t posit_max_scale(posit_layout layout) { return (layout.n - 2) << layout.es; }
 
 // The regime with its end bit.
-QC_INLINE int32_t posit_regime_length(int32_t regime) {
+QC_CONSTEXPR int32_t posit_regime_length(int32_t regime) {
   return regime < 0 ? 1 - regime : regime + 2;
 }
 
@@ -38,7 +38,7 @@ QC_INLINE posit_parts posit_decode(posit_layout layout, uint32_t magnitude) {
 }
 
 /* The nearest positive pattern, with ties to even. */
-QC_INLINE uint32_t posit_encode(posit_layout layout, posit_parts parts) {
+QC_CONSTEXPR uint32_t posit_encode(posit_layout layout, posit_parts parts) {
   if (parts.scale >= posit_max_scale(layout)) return 0xFFFFFFFFu >> (33 - layout.n);
   if (parts.scale < -posit_max_scale(layout)) return 1;
   const int32_t regime = parts.scale >> layout.es, length = posit_regime_length(regime);
@@ -53,7 +53,7 @@ QC_INLINE uint32_t posit_encode(posit_layout layout, posit_parts parts) {
 }
 
 // Requires a finite x other than 0. A subnormal is far below any posit, and stays so.
-QC_INLINE posit_parts posit_parts_of(double x) {
+QC_CONSTEXPR posit_parts posit_parts_of(double x) {
   const posit_parts parts = {(int32_t)scale_of(x), bits_of(x) << 11 | POSIT_TOP_BIT};
   return parts;
 }

@@ -14,7 +14,7 @@ QC_INLINE float bfloat16_to_float(bfloat16 a) { return float_of_bits((uint32_t)a
 // of bfloat16 operands.
 #define BFLOAT16_NEAREST(bits) ((bits) + 0x7FFFu + ((bits) >> 16 & 1u))
 
-QC_INLINE bfloat16 bfloat16_round(uint32_t bits) {
+QC_CONSTEXPR bfloat16 bfloat16_round(uint32_t bits) {
   return (bfloat16)(BFLOAT16_NEAREST(bits) >> 16);
 }
 

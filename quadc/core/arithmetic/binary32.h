@@ -4,13 +4,13 @@
  * A type includes this once, after HALF(name), which names its functions, HALF_OPERATION, which
  * says how they are declared, HALF_INFINITY, HALF_NAN, and its `to_float` and `round`. */
 
-QC_INLINE uint16_t HALF(negate)(uint16_t a) { return (uint16_t)(a ^ 0x8000u); }
+QC_CONSTEXPR uint16_t HALF(negate)(uint16_t a) { return (uint16_t)(a ^ 0x8000u); }
 QC_INLINE uint16_t HALF(abs)(uint16_t a) { return (uint16_t)(a & 0x7FFFu); }
 QC_INLINE int HALF(is_finite)(uint16_t a) { return HALF(abs)(a) < HALF_INFINITY; }
 QC_INLINE double HALF(to_double)(uint16_t a) { return (double)HALF(to_float)(a); }
 
 // Rounding to odd first keeps the side of a tie that x lies on.
-QC_INLINE uint16_t HALF(from_double)(double x) {
+QC_CONSTEXPR uint16_t HALF(from_double)(double x) {
   const float nearest = (float)x;
   const uint32_t rounded_away = __builtin_fabs((double)nearest) > __builtin_fabs(x);
   const uint32_t inexact = (double)nearest != x;

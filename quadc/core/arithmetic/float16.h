@@ -50,14 +50,18 @@ QC_INLINE float float16_to_float(float16 a) {
   return float_of_bits(bits | (a & FLOAT16_SIGN) << 16);
 }
 
-// Floats near 0.5 are as far apart as the subnormals, so adding 0.5 rounds to one of those.
-QC_INLINE float16 float16_round(uint32_t bits) {
 #ifdef FLOAT16_REGISTER
-  if (!__builtin_constant_p(bits)) {
-    float16_held held;
-    __asm__(FLOAT16_NARROW : "=" FLOAT16_REGISTER(held) : FLOAT16_REGISTER(float_of_bits(bits)));
-    return (float16)held;
-  }
+QC_INLINE float16 float16_round_in_hardware(uint32_t bits) {
+  float16_held held;
+  __asm__(FLOAT16_NARROW : "=" FLOAT16_REGISTER(held) : FLOAT16_REGISTER(float_of_bits(bits)));
+  return (float16)held;
+}
+#endif
+
+// Floats near 0.5 are as far apart as the subnormals, so adding 0.5 rounds to one of those.
+QC_CONSTEXPR float16 float16_round(uint32_t bits) {
+#ifdef FLOAT16_REGISTER
+  if (!__builtin_constant_p(bits)) return float16_round_in_hardware(bits);
 #endif
   const uint32_t sign = bits >> 16 & FLOAT16_SIGN, size = bits & 0x7FFFFFFFu;
   if (size < bits_of_float(0x1p-14f)) {

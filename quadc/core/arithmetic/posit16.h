@@ -24,9 +24,9 @@ typedef struct {
 QC_INLINE int posit16_is_finite(posit16 a) { return a != POSIT16_NAR; }
 QC_INLINE int posit16_is_negative(posit16 a) { return a >> 15; }
 QC_INLINE int posit16_is_zero_or_nar(posit16 a) { return (a & POSIT16_LARGEST) == 0; }
-QC_INLINE posit16 posit16_negate(posit16 a) { return (posit16)(0u - a); }
+QC_CONSTEXPR posit16 posit16_negate(posit16 a) { return (posit16)(0u - a); }
 
-QC_INLINE posit16 posit16_negate_if(int negative, posit16 a) {
+QC_CONSTEXPR posit16 posit16_negate_if(int negative, posit16 a) {
   return (posit16)((a ^ -negative) + negative);
 }
 
@@ -48,7 +48,7 @@ QC_INLINE posit16_parts posit16_decode(posit16 magnitude) {
   return parts;
 }
 
-QC_INLINE posit16 posit16_encode(int negative, int32_t scale, uint32_t significand) {
+QC_CONSTEXPR posit16 posit16_encode(int negative, int32_t scale, uint32_t significand) {
   if (scale >= POSIT16_MAX_SCALE) return posit16_negate_if(negative, POSIT16_LARGEST);
   if (scale < -POSIT16_MAX_SCALE) return posit16_negate_if(negative, 1);
 
@@ -119,7 +119,7 @@ QC_OUT_OF_LINE posit16 posit16_sqrt(posit16 a) {
   return posit16_encode(0, x.scale >> 1, root << 16 | (root * root != radicand));
 }
 
-QC_INLINE posit16 posit16_from_double(double x) {
+QC_CONSTEXPR posit16 posit16_from_double(double x) {
   const uint64_t bits = bits_of(x);
   const int32_t exponent = (int32_t)(bits >> 52) & 0x7FF;
   if (exponent == 0x7FF) return POSIT16_NAR;

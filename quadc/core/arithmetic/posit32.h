@@ -9,14 +9,14 @@ typedef uint32_t posit32;
 
 #define POSIT32_NAR 0x80000000u  // "not a real"
 
-QC_INLINE posit_layout posit32_layout(void) {
+QC_CONSTEXPR posit_layout posit32_layout(void) {
   const posit_layout layout = {32, 2};
   return layout;
 }
 
 QC_INLINE int posit32_is_finite(posit32 a) { return a != POSIT32_NAR; }
 QC_INLINE int posit32_is_zero_or_nar(posit32 a) { return a << 1 == 0; }
-QC_INLINE posit32 posit32_negate(posit32 a) { return 0u - a; }
+QC_CONSTEXPR posit32 posit32_negate(posit32 a) { return 0u - a; }
 
 // `a`, negated if the top bit of `sign` is set.
 QC_INLINE posit32 posit32_signed(uint32_t sign, posit32 a) {
@@ -85,7 +85,7 @@ QC_OUT_OF_LINE posit32 posit32_sqrt(posit32 a) {
   return posit32_of(0, x.scale >> 1, root << 32 | (root * root != radicand));
 }
 
-QC_INLINE posit32 posit32_from_double(double x) {
+QC_CONSTEXPR posit32 posit32_from_double(double x) {
   if (!(__builtin_fabs(x) <= DBL_MAX)) return POSIT32_NAR;
   if (x == 0) return 0;
   const posit32 magnitude = posit_encode(posit32_layout(), posit_parts_of(x));

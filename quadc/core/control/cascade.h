@@ -5,35 +5,10 @@
 #include "estimation/estimator.h"
 #include "reference.h"
 
-/* The speed at which to close a gap. `law` is the gain, the braking and the top speed: far away,
- * it is the speed from which that braking stops in time. */
-QC_FUNCTION real closing_speed(vec3 law, real gap) {
-  const real linear = law.x * gap, knee = law.y / law.x;
-  const real speed = linear <= knee ? linear : real_sqrt((linear + linear - knee) * knee);
-  return at_most(speed, law.z);
-}
-
 // The thrust over the mass, in the world frame, and its rate of change.
 typedef struct {
   vec3 vector, slope;
 } qc_thrust;
-
-/* The horizontal thrust that the tilt limit and the `most` thrust leave beside `upward`. */
-QC_FUNCTION real level_reach(const qc_gains *g, real upward, real most) {
-  const real left = real_sqrt(at_least((most - upward) * (most + upward), REAL(0)));
-  return at_most(upward * g->tilt_tangent, left);
-}
-
-/* Height comes first, but leaves the level part most of the reach that it has in a hover. With none
- * left, a vehicle that is short of thrust could not brake. */
-QC_FUNCTION vec3 within_reach(const qc_gains *g, vec3 thrust, real most) {
-  const real kept =
-      at_most(v3_length(v3_level(thrust)), REAL(0.7) * level_reach(g, g->gravity, most));
-  const real ceiling = real_sqrt((most - kept) * (most + kept));
-  const real upward = at_most(at_least(thrust.z, REAL(0.2) * g->gravity), ceiling);
-  const vec3 level = v3_within(v3_level(thrust), level_reach(g, upward, most));
-  return v3(level.x, level.y, upward);
-}
 
 /* f = a_ref + k_v (v_ref + k_p (p_ref - p) - v) + g z - disturbance */
 QC_FUNCTION qc_thrust thrust_to_follow(const qc_gains *g, const qc_reference *r,
@@ -46,7 +21,7 @@ QC_FUNCTION qc_thrust thrust_to_follow(const qc_gains *g, const qc_reference *r,
   const vec3 error = v3_mul(v3_sub(velocity, est->velocity.value), weights);
   const vec3 acceleration = v3_add_scaled(wanted(r, ACCELERATION), error, g->velocity_p);
   const vec3 asked = v3_sub(v3_add(acceleration, gravity_up(g)), disturbance);
-  const vec3 given = within_reach(g, asked, most);
+  const vec3 given = within_reach(g->gravity, g->tilt_tangent, asked, most);
   // The jerk fades as the thrust meets its limits; a switch would chatter.
   const real excess = v3_length(v3_sub(asked, given)) / g->gravity;
   const real share = at_least(REAL(1) - REAL(10) * excess, REAL(0));

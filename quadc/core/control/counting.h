@@ -4,6 +4,7 @@
 
 #include "../math/summation.h"
 #include "gains.h"
+#include "limits.h"
 
 enum { QC_LONG_AGO = 1 << 30 };
 
@@ -22,19 +23,13 @@ QC_INLINE int whole_part(real x) {
 
 QC_INLINE int counted_on(int ticks) { return ticks + (ticks < QC_LONG_AGO); }
 
-// These three are scaled by powers of two, so that float16 does not overflow on the way.
+// These two are scaled by powers of two, so that float16 does not overflow on the way.
 QC_INLINE real seconds_in(const qc_gains *g, int ticks) {
   return (g->dt * REAL(64)) * ratio_of(ticks, 64);
 }
 
 QC_INLINE real frequency_of(const qc_gains *g, int ticks) {
   return (g->rate * REAL(1.0 / 64)) / ratio_of(ticks, 64);
-}
-
-QC_FUNCTION real distance_of(vec3 v) {
-  const real scale =
-      real_abs(v.x) + real_abs(v.y) + real_abs(v.z) > REAL(128) ? REAL(128) : REAL(1);
-  return scale * v3_length(v3_scale(v, REAL(1) / scale));
 }
 
 /* Add an increment, given times QC_SUM_GAIN, and keep what rounding drops for next time. */

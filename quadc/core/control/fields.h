@@ -53,7 +53,11 @@
   X(NUMBER, fence_radius,       NOT_NEGATIVE, "m from home; 0 for none")                          \
   X(NUMBER, fence_height,       NOT_NEGATIVE, "m above home; 0 for none")                         \
   X(NUMBER, low_battery,        FRACTION,     "share of energy left at which it returns home")    \
-  X(NUMBER, critical_battery,   FRACTION,     "share of energy left at which it lands")
+  X(NUMBER, critical_battery,   FRACTION,     "share of energy left at which it lands")           \
+  X(NUMBER, law_rate,           POSITIVE,     "Hz at which a control law runs")                   \
+  X(NUMBER, takeover_distance,  POSITIVE,     "m that a law may let the vehicle stray")           \
+  X(NUMBER, takeover_tilt,      POSITIVE,     "rad that a law may let it tilt")                   \
+  X(NUMBER, takeover_rate,      POSITIVE,     "rad/s that a law may let it turn")
 
 /* Derived in float64 and rounded once: X(kind, name, meaning). A pull is a low-pass filter's share
  * of the gap for each tick. */
@@ -90,12 +94,13 @@
   X(NUMBER, gps_pull,       "of the acceleration, over half the delay")                           \
   X(NUMBER, sensing_pull,   "of what shows the ground, or a weak rotor")                          \
   X(NUMBER, fence_radius, "") X(NUMBER, fence_height, "")                                         \
-  X(NUMBER, low_battery, "") X(NUMBER, critical_battery, "")
+  X(NUMBER, low_battery, "") X(NUMBER, critical_battery, "")                                      \
+  X(NUMBER, takeover_distance, "") X(NUMBER, takeover_cosine, "") X(NUMBER, takeover_rate, "")
 
 /* Counts of ticks: X(name). */
 #define QC_STACK_TIMES(X)                                                                         \
   X(alignment) X(imu_gap) X(imu_timeout) X(imu_coast) X(sensor_timeout) X(command_timeout)        \
-  X(coast) X(touchdown) X(jam) X(stuck)
+  X(coast) X(touchdown) X(jam) X(stuck) X(law_period)
 
 /* What brings new numbers: X(name, text). STATE needs no estimator. */
 #define QC_SOURCES(X)                                                                             \
@@ -147,8 +152,8 @@
   X(FAILSAFE, "failsafe") X(POSITION_HOLD, "position_hold") X(ANGLE, "angle") X(ACRO, "acro")     \
   X(RATES, "rates") X(RETURN_HOME, "return_home") X(OFFBOARD, "offboard")
 
-/* Why the stack leaves a state by itself, the gravest first: X(name, words). `supervisor.h` has
- * the responses. One with no words is the loss of the sources in `faults`. */
+/* Why the stack leaves a state by itself, the gravest first: X(name, words). `supervisor.h` and
+ * `law/slot.h` have the responses. One with no words is the loss of the sources in `faults`. */
 #define QC_CAUSES(X)                                                                              \
   X(NONE,             "")                                                                         \
   X(OVERFLOW,         "its number type overflowed")                                               \
@@ -162,7 +167,12 @@
   X(SETPOINT,         "")                                                                         \
   X(LOW_BATTERY,      "the battery is low")                                                       \
   X(FENCE,            "it has reached the fence")                                                 \
-  X(SENSOR,           "")
+  X(SENSOR,           "")                                                                         \
+  X(LAW_NOT_FINITE,   "the law gave a value that is not finite")                                  \
+  X(LAW_TILT,         "the law let the vehicle tilt beyond takeover_tilt")                        \
+  X(LAW_SPIN,         "the law let the vehicle turn faster than takeover_rate")                   \
+  X(LAW_FALL,         "the law let the vehicle fall toward the ground")                           \
+  X(LAW_STRAY,        "the law let the vehicle stray beyond takeover_distance")
 
 #define QC_REFUSALS(X)                                                                            \
   X(ACCEPTED,        "")                                                                          \
@@ -187,6 +197,10 @@
   X(LEAVING_FENCE,   "it is flying out through the fence")
 
 // clang-format on
+
+#ifndef QC_MAX_LAW_SIGNALS
+#define QC_MAX_LAW_SIGNALS 64  // numbers
+#endif
 
 #define QC_PLUS_COUNT(name, count, meaning) +count
 #define QC_PLUS_ONE(type, name, meaning) +1

@@ -17,7 +17,8 @@ QC_FUNCTION real steered_yaw(const qc_gains *g, qc_stack *s, real rate) {
  * descent never hurries by more than 0.4 m/s to catch up. */
 QC_FUNCTION int cruise(const qc_gains *g, qc_stack *s, vec3 velocity, real yaw_rate, real most) {
   qc_reference *r = &s->reference;
-  follow_velocity(g, &r->now, r->remainders, velocity, level_reach(g, g->gravity, most));
+  follow_velocity(g, &r->now, r->remainders, velocity,
+                  level_reach(g->tilt_tangent, g->gravity, most));
   r->now.at[SPEED][3] = yaw_rate;
   steered_yaw(g, s, yaw_rate);
   const vec3 here = s->estimator.position.value, gap = v3_sub(wanted(r, PLACE), here);
@@ -76,10 +77,11 @@ QC_FUNCTION void return_home(const qc_design *d, qc_stack *s, real most) {
   const qc_gains *g = d->g;
   const vec3 place = wanted(&s->reference, PLACE), gap = v3_level(v3_sub(s->home, place));
   const real distance = at_least(distance_of(gap), REAL(0.001));
-  const vec3 law = v3(REAL(0.2) * g->velocity_p, REAL(0.5) * g->position.y, g->position.z);
+  const vec3 approach = v3(REAL(0.2) * g->velocity_p, REAL(0.5) * g->position.y, g->position.z);
   const real below = s->ground_level + REAL(1.5) - place.z;
   const int must_climb = below > REAL(0.3) && distance > REAL(1) && !s->is_over_home;
-  vec3 velocity = v3_scale(gap, must_climb ? REAL(0) : closing_speed(law, distance) / distance);
+  vec3 velocity =
+      v3_scale(gap, must_climb ? REAL(0) : closing_speed(approach, distance) / distance);
   s->is_over_home |= distance < REAL(0.3) && v3_length(wanted(&s->reference, SPEED)) < REAL(0.5);
   velocity.z = s->is_over_home ? -descent_speed(d, s)
                : must_climb    ? at_most(below, g->climb_speed)
@@ -122,7 +124,7 @@ QC_FUNCTION void move_reference(const qc_design *d, qc_stack *s, const qc_path *
   const qc_gains *g = d->g;
   if (is_among(s->state, IN_TAKE_OFF | IN_TRACKING)) {
     const int is_tracking = s->state == STATE_TRACKING;
-    const real reach = level_reach(g, g->gravity, most);
+    const real reach = level_reach(g->tilt_tangent, g->gravity, most);
     if (is_tracking && !is_path(path)) {
       enter(s, STATE_HOVER);
     } else if (!follow_path(g, &s->reference, is_tracking ? path : 0, reach)) {

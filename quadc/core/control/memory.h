@@ -2,7 +2,9 @@
 #ifndef QC_CONTROL_MEMORY_H
 #define QC_CONTROL_MEMORY_H
 
+#include "law/call.h"
 #include "supervision/ground.h"
+#include "supervision/law_watch.h"
 #include "supervision/rotor_watch.h"
 #include "sticks.h"
 
@@ -23,6 +25,14 @@ enum {
 
 QC_INLINE int is_among(int state, unsigned states) { return states >> state & 1; }
 
+// A control law in the cascade's place. The caller owns its memory too.
+typedef struct {
+  qc_law_function *run;
+  const void *settings, *tables;
+  void *memory;
+  int memory_bytes, signal_count;
+} qc_law;
+
 // The vehicle as the stack believes it to be, and the gains.
 typedef struct {
   int rotors;
@@ -30,7 +40,18 @@ typedef struct {
   const qc_effect_constants *e;
   const qc_gains *g;
   const qc_times *times;
+  const qc_law *law;  // or null
 } qc_design;
+
+// A build for the cascade alone leaves the slot's code out.
+QC_INLINE int has_law(const qc_design *d) {
+#ifdef QC_CASCADE_ONLY
+  (void)d;
+  return 0;
+#else
+  return d->law != 0;
+#endif
+}
 
 // A build for one vehicle fixes the count, so that the loops over rotors unroll.
 QC_INLINE qc_shape shape_in(const qc_design *d) {
@@ -43,6 +64,15 @@ QC_INLINE qc_shape shape_in(const qc_design *d) {
   assume_possible(shape);
   return shape;
 }
+
+typedef struct {
+  int is_active, is_barred;
+  int kind, wait;  // of its last command; and the ticks until its next
+  real values[QC_LAW_VALUES];
+  vec3 angular_disturbance;  // rad/s^2 that the rotors do not explain
+  qc_law_watch watch;
+  real signals[1 + QC_MAX_LAW_SIGNALS];  // whether it is active, and then its own
+} qc_slot;
 
 // All zeros is disarmed, and knows nothing.
 typedef struct QC_MAY_ALIAS {
@@ -67,6 +97,7 @@ typedef struct QC_MAY_ALIAS {
   real mass;                 // that the next two are over
   real modelled_thrust;      // after the motors' lag
   vec3 disturbance;          // the specific force that thrust does not explain
+  qc_slot slot;
 } qc_stack;
 
 // GPS alone cannot say which way a vehicle at rest is facing. In flight it can.

@@ -2,7 +2,7 @@
 #ifndef QC_CONTROL_STACK_H
 #define QC_CONTROL_STACK_H
 
-#include "supervision/landing.h"
+#include "law/slot.h"
 
 #define QC_STATUS_FIELD(type, name, meaning) type name;
 
@@ -130,7 +130,8 @@ QC_FUNCTION void meet_demand(const qc_design *d, qc_stack *s, qc_supply *supply,
 
   qc_design mixing = *d;
   qc_effect_constants impaired;
-  if (s->rotors.suspect) {
+  const int is_bypassed = law_bypasses_rate_loop(d, s);
+  if (s->rotors.suspect && !is_bypassed) {
     make_up_for(shape_in(d), d->e, &s->rotors, &impaired, supply);
     mixing.e = &impaired;
   }
@@ -138,8 +139,9 @@ QC_FUNCTION void meet_demand(const qc_design *d, qc_stack *s, qc_supply *supply,
   const real gyro[3] = {est->rates.x, est->rates.y, est->rates.z};
   const real asked[WRENCH_SIZE] = {demand->thrust * g->mass, demand->rates.x, demand->rates.y,
                                    demand->rates.z};
-  const real thrust =
-      drive_motors(&mixing, &s->loop, supply, gyro, asked, may_lift, speeds, throttles);
+  const real thrust = is_bypassed ? drive_motors_by_law(d, s, supply, may_lift, speeds, throttles)
+                                  : drive_motors(&mixing, &s->loop, supply, gyro, asked, may_lift,
+                                                 speeds, throttles);
   s->modelled_thrust = s->modelled_thrust + g->motor_pull * (thrust / g->mass - s->modelled_thrust);
   model_rotors(shape_in(d), d->m, d->e, g, &s->rotors, speeds, supply->per_thrust, est->rates,
                est->accel.z);
@@ -204,6 +206,7 @@ QC_FUNCTION void tick_stack(const qc_design *d, qc_stack *s, const qc_input *in,
     move_reference(d, s, path, most);
     demand = guided_demand(d, s, most);
   }
+  if (has_law(d)) consult_law(d, s, path, &supply, &demand);
   if (!s->awaits_estimate) mind_the_ground(d, s, &demand);
   if (s->is_airborne) {
     learn_disturbance(g, s);

@@ -49,6 +49,10 @@ QC_SETUP void tune_cascade(const qc_agility *a, qc_settings *s) {
   unless_set(&s->fence_height, 0);
   unless_set(&s->low_battery, 0.2);
   unless_set(&s->critical_battery, s->low_battery / 2);
+  unless_set(&s->law_rate, s->rate);
+  unless_set(&s->takeover_distance, 2);
+  unless_set(&s->takeover_tilt, s->max_tilt + 30 * degree);
+  unless_set(&s->takeover_rate, 1.2 * at_least(s->max_tilt_rate, s->max_yaw_rate));
 }
 
 QC_SETUP void prepare_cascade_gains(const qc_agility *a, const qc_settings *s, double delay,
@@ -91,6 +95,9 @@ QC_SETUP void prepare_cascade_gains(const qc_agility *a, const qc_settings *s, d
   g->fence_height = s->fence_height;
   g->low_battery = s->low_battery;
   g->critical_battery = s->critical_battery;
+  g->takeover_distance = s->takeover_distance;
+  g->takeover_cosine = s->takeover_tilt < 3.14 ? phasor_of_any(s->takeover_tilt).cosine : -2;
+  g->takeover_rate = s->takeover_rate;
 }
 
 QC_SETUP int ticks_in(double seconds, double rate) {
@@ -116,6 +123,7 @@ QC_SETUP void tune(const qc_parameters *p, const qc_extra_parameters *extra, int
       ticks_in(at_least(2 * (response_time(s, 0) + agility.lag) + 4 * delay + 0.1, 0.25), s->rate);
   times->jam = ticks_in(1.5, s->rate);
   times->stuck = ticks_in(5, s->rate);
+  times->law_period = ticks_in(1 / s->law_rate, s->rate);
 }
 
 #endif

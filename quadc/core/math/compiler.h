@@ -63,6 +63,18 @@
 #define QC_IS_CONSTANT(x) 0
 #endif
 
+// On the way from a literal to its bits, so that a control law's `static const real` needs no code.
+#if defined(QC_CONSTANT_LITERALS) && defined(__cplusplus) && defined(__has_builtin)
+#if __has_builtin(__builtin_bit_cast)
+#define QC_HAS_CONSTEXPR
+#endif
+#endif
+#ifdef QC_HAS_CONSTEXPR
+#define QC_CONSTEXPR QC_INLINE constexpr
+#else
+#define QC_CONSTEXPR QC_INLINE
+#endif
+
 #if defined(QC_UNROLLS) && !defined(__clang__) && __GNUC__ >= 8
 #pragma GCC optimize("peel-loops")
 #endif

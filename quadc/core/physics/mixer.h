@@ -80,6 +80,12 @@ QC_INLINE real share_at_speed(const qc_rotor_extras *rotor, real speed) {
   return clamp(((speed + curve.z) * (speed + curve.z) - curve.y) / curve.x, REAL(0), REAL(1));
 }
 
+QC_INLINE real speed_at_share(const qc_rotor *base, const qc_rotor_extras *rotor, real share) {
+  const vec3 curve = rotor->speed_curve;
+  const real speed = real_sqrt(at_least(curve.x * share + curve.y, REAL(0))) - curve.z;
+  return clamp(speed, REAL(0), base->max_speed);
+}
+
 /* `mix`, for each rotor's greatest share and a wrench whose products do not overflow. */
 QC_INLINE qc_mix mix_within(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
                             const real *tops, mask air_mode, const real *wrench, real *speeds) {
@@ -94,9 +100,7 @@ QC_INLINE qc_mix mix_within(qc_shape shape, const qc_model *m, const qc_effect_c
   for (int i = 0; i < shape.rotors; i++) {
     const qc_rotor_extras *rotor = &e->rotors[i];
     const real share = clamp(shares[i], zero, tops[i]);
-    const vec3 curve = rotor->speed_curve;
-    const real speed = real_sqrt(at_least(curve.x * share + curve.y, zero)) - curve.z;
-    speeds[i] = clamp(speed, zero, m->rotors[i].max_speed);
+    speeds[i] = speed_at_share(&m->rotors[i], rotor, share);
     clamped = clamped | (mask_not(lifts(rotor)) & (real_abs(share - shares[i]) > slack));
     thrust = thrust + rotor->full_thrust * share;
     torque = v3_add(torque, v3_scale(rotor->full_torque, share));

@@ -18,14 +18,20 @@ typedef int mask;
 QC_INLINE double real_to_double(real x) { return SOFTWARE(to_double)(x.bits); }
 
 QC_INLINE real operator+(real a, real b) { return {SOFTWARE(add)(a.bits, b.bits)}; }
-QC_INLINE real operator-(real a) { return {SOFTWARE(negate)(a.bits)}; }
+QC_CONSTEXPR real operator-(real a) { return {SOFTWARE(negate)(a.bits)}; }
 QC_INLINE real operator-(real a, real b) { return a + -b; }
 QC_INLINE real operator*(real a, real b) { return {SOFTWARE(multiply)(a.bits, b.bits)}; }
 QC_INLINE real operator/(real a, real b) { return {SOFTWARE(divide)(a.bits, b.bits)}; }
 
+QC_INLINE real &operator+=(real &a, real b) { return a = a + b; }
+QC_INLINE real &operator-=(real &a, real b) { return a = a - b; }
+QC_INLINE real &operator*=(real &a, real b) { return a = a * b; }
+QC_INLINE real &operator/=(real &a, real b) { return a = a / b; }
+
 // A comparison with NaN or NaR is false, so that no clamp hides one.
 QC_INLINE mask operator<(real a, real b) { return SOFTWARE(less)(a.bits, b.bits); }
 QC_INLINE mask operator==(real a, real b) { return SOFTWARE(equal)(a.bits, b.bits); }
+QC_INLINE mask operator!=(real a, real b) { return !(a == b); }
 QC_INLINE mask operator<=(real a, real b) { return (a < b) | (a == b); }
 QC_INLINE mask operator>(real a, real b) { return b < a; }
 QC_INLINE mask operator>=(real a, real b) { return b <= a; }

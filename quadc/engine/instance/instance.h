@@ -6,7 +6,7 @@
 #ifdef VECTOR_BYTES
 #define SINGLE NULL
 #else
-#include "control.h"
+#include "single.h"
 #define SINGLE &single
 static const qc_single single = {narrow,
                                  widen,

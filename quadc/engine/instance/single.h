@@ -6,14 +6,8 @@
 #include "../../core/prepare/speed_unit.h"
 #include "../instruments/tape.h"
 #include "views.h"
-
-static void narrow(const double *values, void *stored, size_t count) {
-  for (size_t i = 0; i < count; i++) ((real *)stored)[i] = REAL(values[i]);
-}
-
-static void widen(const void *stored, double *values, size_t count) {
-  for (size_t i = 0; i < count; i++) values[i] = real_to_double(((const real *)stored)[i]);
-}
+//
+#include "control.h"
 
 static real from_pattern(uint64_t pattern) {
   real x = REAL(0);

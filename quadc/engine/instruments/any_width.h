@@ -31,12 +31,22 @@ QC_OUT_OF_LINE double rounded_input(double x) {
   return p->rounds_inputs ? rounded(p, x, 0) : x;
 }
 
-QC_INLINE double any_from_double(double x) {
+// A law's static constants are made before there is a probe, and so are rounded as they are used.
+#ifdef QC_HAS_CONSTEXPR
+#define IS_STATIC_CONSTANT __builtin_is_constant_evaluated()
+#define OPERAND(x) (thread_probe->rounds_results ? rounded_input(x) : x)
+#else
+#define IS_STATIC_CONSTANT 0
+#define OPERAND(x) x
+#endif
+
+QC_CONSTEXPR double any_from_double(double x) {
+  if (IS_STATIC_CONSTANT) return x;
   return __builtin_constant_p(x) && (x == 0 || x == 1) ? x : rounded_input(x);
 }
 
 QC_INLINE double any_to_double(double a) { return a; }
-QC_INLINE double any_negate(double a) { return -a; }
+QC_CONSTEXPR double any_negate(double a) { return -a; }
 QC_INLINE double any_abs(double a) { return __builtin_fabs(a); }
 QC_INLINE int any_is_finite(double a) { return __builtin_fabs(a) <= DBL_MAX; }
 QC_INLINE int any_less(double a, double b) { return a < b; }
@@ -50,12 +60,14 @@ QC_OUT_OF_LINE double slow_product(qc_probe *p, double a, double b) {
   return result_of(p, needs_error(p) ? rounded_to_odd(a * b, exact_product(a, b).low) : a * b);
 }
 
-QC_INLINE double any_add(double a, double b) {
+QC_INLINE double any_add(double first, double second) {
+  const double a = OPERAND(first), b = OPERAND(second);
   const uint64_t dropped = thread_probe->dropped[scale_of(a + b) + 1023];
   return dropped ? to_nearest(a + b, dropped) : slow_sum(thread_probe, a, b);
 }
 
-QC_INLINE double any_multiply(double a, double b) {
+QC_INLINE double any_multiply(double first, double second) {
+  const double a = OPERAND(first), b = OPERAND(second);
   const uint64_t dropped = thread_probe->dropped[scale_of(a * b) + 1023];
   return dropped ? to_nearest(a * b, dropped) : slow_product(thread_probe, a, b);
 }
@@ -66,7 +78,8 @@ QC_INLINE double shortfall(double a, double b, double c) {
   return (a - product.high) - product.low;
 }
 
-QC_OUT_OF_LINE double any_divide(double a, double b) {
+QC_OUT_OF_LINE double any_divide(double first, double second) {
+  const double a = OPERAND(first), b = OPERAND(second);
   qc_probe *p = thread_probe;
   return result_of(p, needs_error(p) ? rounded_to_odd(a / b, shortfall(a, b, a / b) / b) : a / b);
 }
@@ -98,6 +111,7 @@ QC_INLINE void count_step(void) {
 #define REAL_IS_TAPERED thread_probe->is_posit
 #define QC_WATCH_UPDATE count_update
 #define QC_WATCH_STEP count_step
+#define QC_THREADS_PROBE thread_probe
 
 #include "../../core/scalars/software.h"
 

@@ -6,9 +6,9 @@
 
 typedef qc_pair real_bits;
 
-QC_INLINE qc_pair pair_from_double(double x) { return {x, 0}; }
+QC_CONSTEXPR qc_pair pair_from_double(double x) { return {x, 0}; }
 QC_INLINE double pair_to_double(qc_pair a) { return a.high; }
-QC_INLINE qc_pair pair_negate(qc_pair a) { return {-a.high, -a.low}; }
+QC_CONSTEXPR qc_pair pair_negate(qc_pair a) { return {-a.high, -a.low}; }
 QC_INLINE qc_pair pair_abs(qc_pair a) { return a.high < 0 ? pair_negate(a) : a; }
 QC_INLINE int pair_is_finite(qc_pair a) { return __builtin_fabs(a.high) <= DBL_MAX; }
 QC_INLINE int pair_equal(qc_pair a, qc_pair b) { return a.high == b.high && a.low == b.low; }

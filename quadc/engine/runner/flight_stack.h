@@ -5,7 +5,7 @@
 
 #include "../../core/control/fields.h"
 #include "../../core/components/record.h"
-#include "../engine.h"
+#include "runner.h"
 
 // clang-format off
 // A signal that is copied among the inputs. Its source is fresh when the word at `stamp` changes.
@@ -18,12 +18,15 @@
 // One with `gains` changes the settings, and requests nothing.
 #define QC_ORDER_FIELDS(X)                                                                     \
   X(COUNT, request) X(NUMBER, climb) X(PLACE, route) X(PLACE, segments)                        \
-  X(COUNT, at) X(COUNT, wait) X(COUNT, patience) X(PLACE, gains) X(PLACE, times)
+  X(COUNT, at) X(COUNT, wait) X(COUNT, patience) X(PLACE, gains) X(PLACE, times)           \
+  X(PLACE, law_settings) X(PLACE, law_tables)
 
 #define QC_PILOT_FIELDS(X)                                                                     \
   /* the stack, in its engine's type */                                                        \
   X(COUNT, engine) X(COUNT, rotors) X(COUNT, starts_in_flight) X(PLACE, memory)                \
   X(PLACE, constants) X(PLACE, extras) X(PLACE, gains) X(PLACE, times)                         \
+  /* `law` is 1 + its place among the runner's, or 0 for the cascade */                        \
+  X(COUNT, law) X(PLACE, law_settings) X(PLACE, law_tables) X(PLACE, law_memory)               \
   /* `urgent` is an order that goes before the mission's, if its request is not below 0 */     \
   X(PLACE, feeds) X(COUNT, feed_count) X(PLACE, orders) X(COUNT, order_count)                  \
   X(COUNT, next_order) X(PLACE, urgent) X(COUNT, ordered_at) X(COUNT, settled_at)             \
@@ -86,6 +89,8 @@ static void brief(qc_pilot *pilot, const qc_moment *now) {
   if (order->gains) {
     pilot->gains = order->gains;
     pilot->times = order->times;
+    pilot->law_settings = order->law_settings;
+    pilot->law_tables = order->law_tables;
   }
   if (order->route) {
     pilot->route = order->route;
@@ -96,7 +101,8 @@ static void brief(qc_pilot *pilot, const qc_moment *now) {
   pilot->settled_at = -1;
 }
 
-static void tick_in_engine(qc_pilot *pilot, const qc_moment *now, const qc_engine *engine) {
+static void tick_in_engine(qc_pilot *pilot, const qc_moment *now, const qc_runner *runner) {
+  const qc_engine *engine = runner->engines[pilot->engine];
   double *at = now->memory;
   const qc_controller c = {(int)pilot->rotors,
                            at + pilot->constants,
@@ -105,7 +111,11 @@ static void tick_in_engine(qc_pilot *pilot, const qc_moment *now, const qc_engin
                            at + pilot->times,
                            at + pilot->memory,
                            pilot->route ? at + pilot->route : NULL,
-                           at + pilot->segments};
+                           at + pilot->segments,
+                           pilot->law ? runner->laws[pilot->law - 1] : NULL,
+                           at + pilot->law_settings,
+                           at + pilot->law_tables,
+                           at + pilot->law_memory};
   if (now->step == 0 && pilot->starts_in_flight) engine->single->start_in_flight(&c);
   int64_t status[QC_STATUS_COUNT];
   engine->single->tick(&c, (unsigned)pilot->fresh, (int)pilot->request, at + pilot->inputs, status,
@@ -119,8 +129,10 @@ static void tick_in_engine(qc_pilot *pilot, const qc_moment *now, const qc_engin
 static qc_i64 debrief(qc_pilot *pilot, const qc_moment *now) {
   const qc_i64 before = pilot->last_state;
   const qc_i64 health = pilot->distrusted | (pilot->failed_rotor + 1) << 9;
-  const int is_news = pilot->state != before || pilot->refusal || health != pilot->last_health;
-  if (pilot->cause && pilot->cause != pilot->last_cause) drop_untimed_orders(pilot, now);
+  const int has_new_cause = pilot->cause && pilot->cause != pilot->last_cause;
+  const int is_news =
+      pilot->state != before || pilot->refusal || health != pilot->last_health || has_new_cause;
+  if (has_new_cause) drop_untimed_orders(pilot, now);
   pilot->last_state = pilot->state;
   pilot->last_cause = pilot->cause;
   pilot->last_health = health;

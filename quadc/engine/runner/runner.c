@@ -136,7 +136,7 @@ QC_INLINE int perform(qc_runner *runner, const qc_task *task, const qc_moment *n
       brief((qc_pilot *)record, now);
       return GO_ON;
     case TASK_stack:
-      tick_in_engine((qc_pilot *)record, now, runner->engines[((qc_pilot *)record)->engine]);
+      tick_in_engine((qc_pilot *)record, now, runner);
       return GO_ON;
     case TASK_debrief: {
       const qc_i64 news = debrief((qc_pilot *)record, now);

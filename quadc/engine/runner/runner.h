@@ -24,6 +24,7 @@ typedef struct {
   qc_plant *plants;
   int plant_count;
   const qc_engine *engines[QC_MAX_ENGINES];  // for flight stacks
+  const qc_compiled_law *const *laws;
 } qc_runner;
 
 // Why `qc_run` returned. A result of 0 or more is the host's own component of that number.

@@ -1,9 +1,12 @@
 /* The functions of quadc_stack.h. The export puts the vehicle's numbers before this. */
+#include <stddef.h>
+
 #include "../../core/control/stack.h"
 
 typedef char stack_layouts_match[sizeof(qc_stack) <= sizeof((quadc_stack *)0)->words &&
                                          sizeof(qc_input) == sizeof(quadc_stack_input) &&
-                                         sizeof(qc_output) == sizeof(quadc_stack_output) &&
+                                         offsetof(qc_output, throttles) ==
+                                             offsetof(quadc_stack_output, throttles) &&
                                          sizeof(qc_route) == sizeof(quadc_route) &&
                                          sizeof(qc_segment) == sizeof(quadc_segment) &&
                                          sizeof(qc_gains) == sizeof stack_gains.numbers &&
@@ -11,11 +14,24 @@ typedef char stack_layouts_match[sizeof(qc_stack) <= sizeof((quadc_stack *)0)->w
                                      ? 1
                                      : -1];
 
+#if QUADC_STACK_HAS_LAW && defined(__cplusplus)
+extern "C" qc_law_function quadc_stack_law;
+#elif QUADC_STACK_HAS_LAW
+qc_law_function quadc_stack_law;
+#endif
+
+// In a software type, the header's numbers are the bit patterns that a `real` holds.
+QC_FUNCTION void copy_numbers(void *to, const void *from, int count) {
+  for (int i = 0; i < count; i++) ((qc_any_real *)to)[i] = ((const qc_any_real *)from)[i];
+}
+
 QC_INLINE qc_design design_of(const quadc_stack *stack) {
-  const qc_design design = {QUADC_ROTORS, (const qc_model *)vehicle_constants,
+  const qc_design design = {QUADC_ROTORS,
+                            (const qc_model *)vehicle_constants,
                             (const qc_effect_constants *)vehicle_extras,
                             (const qc_gains *)stack->gains.numbers,
-                            (const qc_times *)stack->gains.ticks};
+                            (const qc_times *)stack->gains.ticks,
+                            0};
   return design;
 }
 
@@ -32,10 +48,18 @@ void quadc_stack_start(quadc_stack *stack, int in_flight) {
 
 void quadc_stack_tick(quadc_stack *stack, const quadc_stack_input *input, const quadc_path *path,
                       quadc_stack_output *output) {
-  const qc_design design = design_of(stack);
+  qc_design design = design_of(stack);
+#if QUADC_STACK_HAS_LAW
+  const qc_law law = {quadc_stack_law,   stack->gains.law,         law_tables,
+                      stack->law_memory, sizeof stack->law_memory, QC_MAX_LAW_SIGNALS};
+  design.law = &law;
+#endif
   const qc_path own = {path ? (const qc_route *)path->route : 0,
                        path ? (const qc_segment *)path->segments : 0};
   tick_stack(&design, (qc_stack *)stack->words, (const qc_input *)input, &own, (qc_output *)output);
+#if QUADC_STACK_HAS_LAW
+  copy_numbers(&output->law, ((qc_stack *)stack->words)->slot.signals, 1 + QC_MAX_LAW_SIGNALS);
+#endif
 }
 
 void quadc_stack_rate_loop(quadc_stack *stack, const quadc_real gyro[3], const quadc_real wanted[4],
@@ -44,11 +68,29 @@ void quadc_stack_rate_loop(quadc_stack *stack, const quadc_real gyro[3], const q
   qc_stack *s = (qc_stack *)stack->words;
   qc_supply supply;
   real speeds[QC_MAX_ROTORS];
-  QUADC_ASSERT(all_within_of_zero(gyro, 3, REAL(1e6)) && all_within_of_zero(wanted, 4, REAL(1e6)));
-  if (battery && read_battery(&design, s, battery)) s->health.seen |= FROM_BATTERY;
+#ifdef REAL_IS_SOFTWARE
+  real rates[3], asked[4], pack[2], given[QC_MAX_ROTORS];
+  copy_numbers(rates, gyro, 3);
+  copy_numbers(asked, wanted, 4);
+  copy_numbers(pack, battery, battery ? 2 : 0);
+#else
+  const real *rates = gyro, *asked = wanted, *pack = battery;
+  real *given = throttles;
+#endif
+  QUADC_ASSERT(all_within_of_zero(rates, 3, REAL(1e6)) && all_within_of_zero(asked, 4, REAL(1e6)));
+  if (battery && read_battery(&design, s, pack)) s->health.seen |= FROM_BATTERY;
   read_supply(&design, s, &supply);
-  drive_motors(&design, &s->loop, &supply, gyro, wanted, design.g->loop.air_mode > REAL(0), speeds,
-               throttles);
+  drive_motors(&design, &s->loop, &supply, rates, asked, design.g->loop.air_mode > REAL(0), speeds,
+               given);
+#ifdef REAL_IS_SOFTWARE
+  copy_numbers(throttles, given, QUADC_ROTORS);
+#endif
+}
+
+int quadc_stack_is_finite(quadc_real number) {
+  real same;
+  copy_numbers(&same, &number, 1);
+  return real_is_finite(same);
 }
 
 #define QC_REFUSAL_TEXT(name, text) text,
@@ -58,18 +100,18 @@ const char *quadc_stack_refusal(int refusal) {
   return refusal > 0 && refusal < REFUSAL_COUNT ? texts[refusal] : "";
 }
 
-// A tick's words are added up, so that the order of a double's two does not matter.
+// A tick's 16-bit words are added up, so that their order within a number does not matter.
 int quadc_stack_self_test(quadc_stack *stack) {
   union {
     quadc_stack_output output;
-    unsigned words[sizeof(quadc_stack_output) / sizeof(unsigned)];
+    unsigned short words[sizeof(quadc_stack_output) / sizeof(short)];
   } found;
   unsigned digest = 0;
   quadc_stack_start(stack, 1);
   for (int tick = 0; tick < KNOWN_TICKS; tick++) {
     quadc_stack_tick(stack, &known_input, 0, &found.output);
     digest *= 31u;
-    for (unsigned i = 0; i < sizeof found.words / sizeof(unsigned); i++) digest += found.words[i];
+    for (unsigned i = 0; i < KNOWN_WORDS; i++) digest += found.words[i];
   }
   return digest == known_digest;
 }

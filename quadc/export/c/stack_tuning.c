@@ -1,11 +1,11 @@
 /* quadc_stack_tune. The export puts the vehicle's numbers before this. */
 #include "../../core/control/tuning.h"
 
-typedef char
-    tuning_layouts_match[sizeof(qc_settings) == sizeof(double) + sizeof(quadc_stack_settings) &&
-                                 sizeof(qc_times) == sizeof((quadc_stack_gains *)0)->ticks
-                             ? 1
-                             : -1];
+typedef char tuning_layouts_match[sizeof(qc_settings) + LAW_SETTING_COUNT * sizeof(double) ==
+                                              sizeof(double) + sizeof(quadc_stack_settings) &&
+                                          sizeof(qc_times) == sizeof((quadc_stack_gains *)0)->ticks
+                                      ? 1
+                                      : -1];
 
 #define QC_IS_POSITIVE(x) (x >= 1e-6 && x <= 1e6)
 #define QC_IS_NOT_NEGATIVE(x) (x >= 0 && x <= 1e6)
@@ -50,9 +50,22 @@ const char *quadc_stack_tune(const quadc_stack_settings *settings, quadc_stack_g
        &times);
   if (s.named.notch >= stack_rate / 2) return "notch";
   if (s.named.notch > 0 && s.named.notch_width >= stack_rate / 2) return "notch_width";
+  if (s.named.law_rate > stack_rate) return "law_rate";
   for (unsigned i = 0; i < sizeof g.all / sizeof(double); i++) {
-    gains->numbers[i] = (quadc_real)g.all[i];
+    if (!IS_IN_RANGE(g.all[i])) return "a gain that is derived from the settings";
   }
+#if QUADC_STACK_HAS_LAW
+#define QC_CHECK_LAW_SETTING(name, member) \
+  if (!IS_IN_THE_LAWS_RANGE(settings->law.member)) return #name;
+#define QC_SET_LAW_SETTING(name, member) \
+  gains->law[count++] = ROUNDED_FOR_THE_LAW(settings->law.member);
+  int count = 0;
+  QUADC_LAW_SETTINGS(QC_CHECK_LAW_SETTING)
+  QUADC_LAW_SETTINGS(QC_SET_LAW_SETTING)
+  gains->law[count] = 0;
+#endif
+  for (unsigned i = 0; i < sizeof g.all / sizeof(double); i++)
+    gains->numbers[i] = ROUNDED(g.all[i]);
   *(qc_times *)gains->ticks = times;
   return 0;
 }

@@ -30,6 +30,13 @@ from quadc.simulation.scenario.schema import Entries, PerAxis
 from quadc.support import arguments
 from quadc.support.errors import InputError, shown
 
+
+def _to_numbers(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(to_number, value))
+    return None if value is None else float(value) if isinstance(value, bool) else to_number(value)
+
+
 TUNING: dict[str, Any] = {
     name: (
         Flag if field.components == "FLAG" else PerAxis if field.size > 1 else Number,
@@ -38,6 +45,10 @@ TUNING: dict[str, Any] = {
     for name, field in SETTINGS.items()
     if name != "rate"
 }
+TUNING["law_settings"] = (
+    dict[str, Annotated[Any, BeforeValidator(_to_numbers)]],
+    Field(default=ABSENT, description="the law's own settings, by name"),
+)
 TuningKeys = create_model("TuningKeys", __base__=Schema, **TUNING)
 
 

@@ -1,5 +1,6 @@
 """The flight stack as a component: finds its sensors, and lays it out for the runner."""
 
+import logging
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +17,7 @@ from quadc.simulation.builder import ComponentBuilder
 from quadc.simulation.components.mission import TUNING, Mission, read_mission
 from quadc.simulation.plant import XYZ
 from quadc.simulation.scenario.plugin import Plugin
-from quadc.simulation.scenario.schema import ComponentKeys
+from quadc.simulation.scenario.schema import ComponentKeys, LawName
 from quadc.support.arguments import Bits
 from quadc.support.errors import InputError
 from quadc.trace.about import Signal
@@ -27,8 +28,11 @@ STICKS, RATES, SETPOINT = "pilot/sticks", "pilot/rates", "pilot/setpoint"
 _STEERED_BY = dict.fromkeys(("position_hold", "angle", "acro"), (STICKS, 4))
 _STEERED_BY |= {"rates": (RATES, 4), "offboard": (SETPOINT, 10)}
 
+_log = logging.getLogger("quadc")
+
 _PATIENCE = 5.0  # s
 _STEEPEST_START = 25  # degrees
+_ANY_RATE = 8000.0  # Hz, at which any notch and law_rate will do
 _MICROTESLA = 2.0**20  # about; a field in tesla is too small for a posit
 
 # Each source's inputs, and the signals of its sensor that fill them.
@@ -45,6 +49,7 @@ class _OwnKeys(ComponentKeys):
     scalar: Annotated[str, one_of(ENGINES)] = "float32"
     truth: Flag = Field(default=False, description="fly on the true state, with no sensors")
     in_flight: Flag = Field(default=ABSENT, description="by default, if the rotors start turning")
+    law: LawName = Field(default=ABSENT, description="cascade (the default), mpc or a .c file")
     mission: Mission = Field(default_factory=list, description="such as [arm, take_off, land]")
 
 
@@ -56,6 +61,11 @@ class _Stack:
 
     def __init__(self, builder: ComponentBuilder, settings: Any) -> None:
         self.builder, self.settings, self.memory = builder, settings, builder.memory
+        where, _, scalar = (choice := builder.workspace.scenario.file.controller or "").partition(
+            ":"
+        )
+        self.is_firmware = where == "firmware"
+        self.scalar = (scalar if self.is_firmware else choice) or settings.scalar
         self.command = builder.write("cmd/throttle", Signal()).place
         self.state_signal = builder.write("stack/state", Signal()).place
         self.outputs = self.memory.zeros(0)
@@ -63,11 +73,24 @@ class _Stack:
             components = {1: (), 3: XYZ, 4: tuple("wxyz")}[field.size]
             builder.write(field.name.replace("_", "/", 1), Signal(field.meaning, components))
         self.memory.zeros(builder.plant.rotors)
+        self._publish_the_laws_signals()
         self.inputs = self.memory.zeros(tables.INPUT_COUNT)
         self.routes: dict[int, tuple[Bits, Bits]] = {}
         self.changes: dict[int, Design] = {}
-        self.is_firmware = builder.workspace.scenario.file.controller == "firmware"
         builder.when_all_have_published = self.connect
+
+    def _publish_the_laws_signals(self) -> None:
+        """They do not depend on the sensors, which have yet to publish."""
+        law = self._design({"rate": _ANY_RATE}).law if self.builder.component.law else None
+        for field in law.signals if law else ():
+            self.builder.write(f"law/{field.name}", Signal(field.unit, tuple(field.components)))
+
+    def _numbers_of(self, design: Design) -> dict[str, int]:
+        """Where its gains are, and its law's."""
+        arrays = {"gains": design.gains, "times": design.times}
+        if design.law:
+            arrays |= {"law_settings": design.law.numbers, "law_tables": design.law.tables}
+        return {name: self.memory.raw(array) for name, array in arrays.items()}
 
     def connect(self) -> None:
         builder, memory, member = self.builder, self.memory, self.builder.member
@@ -75,7 +98,8 @@ class _Stack:
         self.sensors = self._sensors()
         if not self.settings.rate and "imu" in self.sensors:
             builder.period = self.sensors["imu"].period
-        design, flies = self._design(), self.settings.in_flight
+        known = {"rate": 1 / (builder.period * builder.dt)} | self._known_of_the_sensors()
+        design, flies = self._design(known), self.settings.in_flight
         flies = bool(member.start.rotor_speeds.any()) if flies is None else flies
         if flies and "gps" in self.sensors:
             self._check_level_start()
@@ -92,8 +116,7 @@ class _Stack:
             "memory": memory.zeros(design.engine.stack_bytes // 8 + 1),
             "constants": memory.raw(prepared.constants[0]),
             "extras": memory.raw(prepared.extras[0]),
-            "gains": memory.raw(design.gains),
-            "times": memory.raw(design.times),
+            **self._numbers_of(design),
             "feeds": memory.records("feed", feeds),
             "feed_count": len(feeds),
             "orders": memory.records("order", orders),
@@ -109,6 +132,12 @@ class _Stack:
             "state_signal": self.state_signal,
             "command": self.command,
         }
+        if design.law:
+            builder.workspace.laws.append(design.law.compiled)
+            fields["law"] = len(builder.workspace.laws)
+            fields["law_memory"] = memory.zeros(design.law.compiled.memory_bytes // 8 + 1)
+            if design.law.plain and design.engine.scalar != "float32" and not builder.plant.index:
+                _log.info("%s", design.law.why_in_float32)
         place = builder.plant.pilot = memory.record("pilot", fields)
         builder.plant.design = design
         builder.add_task("brief", record=place, stamp=0)
@@ -146,15 +175,12 @@ class _Stack:
                     f"is tilted by {tilt:.0f} degrees. Use sensor/mocap or 'truth: true'."
                 )
 
-    def _design(self) -> Design:
+    def _design(self, known: dict[str, Any]) -> Design:
         builder, plant = self.builder, self.builder.member.model
-        scalar = builder.workspace.scenario.file.controller
-        if scalar in (None, "firmware"):
-            scalar = self.settings.scalar
-        given = {"rate": 1 / (builder.period * builder.dt)} | self._known_of_the_sensors()
-        given |= self.settings.model_dump(include=set(TUNING), exclude_none=True)
+        given = known | self.settings.model_dump(include=set(TUNING), exclude_none=True)
+        given["law"] = builder.component.law
         with builder.blaming():
-            model = builder.workspace.believed_model(plant, scalar)
+            model = builder.workspace.believed_model(plant, self.scalar)
             try:
                 return Design(model, given)
             except SettingError as error:
@@ -226,9 +252,10 @@ class _Stack:
             }
             with builder.blaming("mission", order.index):
                 if order.settings:
-                    design = design.changed(order.settings)
-                    fields["gains"] = self.memory.raw(design.gains)
-                    fields["times"] = self.memory.raw(design.times)
+                    before, design = design, design.changed(order.settings)
+                    if self.is_firmware:
+                        _check_the_tables_stay(before, design)
+                    fields |= self._numbers_of(design)
                     self.changes[fields["gains"]] = design
                 elif steering := _STEERED_BY.get(tables.STATES[order.request]):
                     builder.read(*steering, "mission", order.index)
@@ -244,10 +271,15 @@ class _Stack:
         return orders
 
 
-def _check_room_on_the_board(segments: int, scalar: str) -> None:
-    from quadc.firmware.flying import max_segments, target_for
+def _check_the_tables_stay(before: Design, after: Design) -> None:
+    if before.law and after.law and not np.array_equal(before.law.tables, after.law.tables):
+        raise InputError(f"that changes {after.law.name}'s tables, which the firmware has in flash")
 
-    if segments > (room := max_segments(target_for(scalar).scalar)):
+
+def _check_room_on_the_board(segments: int, scalar: str) -> None:
+    from quadc.firmware.flying import max_segments
+
+    if segments > (room := max_segments(scalar)):
         raise InputError(
             f"this route has {segments} segments, and the board holds {room}. Split it."
         )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from importlib import metadata
 
+from quadc.control.laws import names_code
 from quadc.simulation.components import (
     actuators,
     camera,
@@ -15,7 +16,7 @@ from quadc.simulation.components import (
     stack,
 )
 from quadc.simulation.plugins.installed import plugin_from
-from quadc.simulation.scenario.component import CallbackKeys
+from quadc.simulation.scenario.component import STACK, CallbackKeys
 from quadc.simulation.scenario.plugin import KINDS, Plugin
 from quadc.simulation.scenario.watching import Watch
 from quadc.support.errors import InputError, shown, suggestion
@@ -56,6 +57,8 @@ def code_named_by(item: object) -> str | None:
     """
     keys = item if isinstance(item, Mapping) else {"use": item}
     name = str(keys.get("use")).strip()
+    if name == STACK and names_code(keys.get("law")):
+        return f"the law {keys['law']!r:.300}"
     if name in _BUILT_IN:
         is_callback = issubclass(_BUILT_IN[name].schema, CallbackKeys)
         return f"{keys.get('function')!r:.300}" if is_callback else None

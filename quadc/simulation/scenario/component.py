@@ -2,18 +2,22 @@
 
 import logging
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 from pydantic_core import to_jsonable_python
 
+from quadc.control.laws import Law, load_law, names_code
 from quadc.files.document import Document
-from quadc.files.schema import one_or_more
+from quadc.files.schema import blamed_on, one_or_more
 from quadc.simulation.scenario.plugin import Plugin
 from quadc.simulation.scenario.schema import ComponentKeys, SignalName
 from quadc.simulation.scenario.sources import Located, Source
 from quadc.support.errors import shown
 from quadc.trace.origin import holds_code
+
+STACK = "controller/flight_stack"
 
 _log = logging.getLogger("quadc")
 
@@ -40,6 +44,7 @@ class Component:
     plugin: Plugin
     settings: Any
     document: Document
+    law: Law | None = None  # a flight stack's, as it was read
 
     @property
     def label(self) -> str:
@@ -53,6 +58,10 @@ class Component:
         return self.plugin.name == "recorder/signals"
 
     @property
+    def is_a_stack(self) -> bool:
+        return self.plugin.name == STACK
+
+    @property
     def holds_objects(self) -> bool:
         return any(map(callable, dict(self.settings).values()))
 
@@ -64,17 +73,35 @@ class Component:
                 return None
             is_here = holds_code(function.folder, function.rpartition(":")[0])
             return function + f", from {function.folder}" * is_here
+        if self.is_a_stack and isinstance(law := self.settings.law, Located):
+            return f"the law {law}, from {law.folder}"
         return f"the plugin {self.plugin.name}" if self.plugin.is_installed else None
 
     def located(self, source: Source, is_override: bool) -> "Component":
-        """With the folder of a named callback found. The log is told of any code."""
+        """With the folder of a named callback or law found. The log is told of any code."""
         found = self
         if isinstance(self.settings, CallbackKeys) and isinstance(self.settings.function, str):
             function = source.locate(self.settings.function, is_override)
             found = replace(self, settings=self.settings.model_copy(update={"function": function}))
+        if self.is_a_stack:
+            found = self._with_its_law(source, is_override)
         if code := found.code:
             _log.info("runs %s", code if code.isprintable() else ascii(code))
         return found
+
+    def with_law(self, name: str) -> "Component":
+        """In place of its own. The settings of another law are dropped."""
+        own = self.settings.law
+        is_same = own is None or Path(own).name == Path(name).name
+        update = {"law": name} | ({} if is_same else {"law_settings": None, "law_rate": None})
+        return replace(self, settings=self.settings.model_copy(update=update))
+
+    def _with_its_law(self, source: Source, is_override: bool) -> "Component":
+        name = self.settings.law
+        name = source.locate(name, is_override) if names_code(name) else name
+        with blamed_on(self.document, ("law",)):
+            law = load_law(name, getattr(name, "folder", Path()))
+        return replace(self, settings=self.settings.model_copy(update={"law": name}), law=law)
 
     def period(self, dt: float) -> float:
         """Steps from one turn to the next. A default rate gives way to a long step."""
@@ -85,9 +112,11 @@ class Component:
         return min(max(1.0, round(1 / rate / dt, 12)), 1e17) if rate else 1.0
 
     def keys(self) -> dict[str, Any]:
-        """The settings as plain data, with their defaults. A callback's name stays `Located`."""
+        """The settings as plain data, with their defaults. The name of any code stays `Located`."""
         given = self.settings.model_dump(exclude_none=True, warnings=False)
         plain: dict[str, Any] = to_jsonable_python(given, fallback=shown)
         if isinstance(self.settings, CallbackKeys) and isinstance(self.settings.function, str):
             plain["function"] = self.settings.function
+        if self.is_a_stack and self.settings.law:
+            plain["law"] = self.settings.law
         return plain

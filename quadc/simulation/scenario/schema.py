@@ -1,5 +1,6 @@
 """The keys of a scenario file. `docs/scenarios.md` describes them."""
 
+import os
 import re
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from quadc.binding._native import ENGINES, State
 from quadc.binding.fields import STATE_FIELDS
+from quadc.control.laws import BUILT_IN, names_code
 from quadc.files.schema import (
     ABSENT,
     Flag,
@@ -23,6 +25,7 @@ from quadc.files.schema import (
     one_or_more,
     whole_from,
 )
+from quadc.simulation.scenario.sources import Located
 
 FORMAT = 1
 FAULT_KINDS = ("silent", "stuck", "offset", "scale")  # in the core's order
@@ -67,6 +70,17 @@ SignalName = Annotated[str, BeforeValidator(to_signal_name)]
 Seed = Annotated[int, whole_from(0, 2**64 - 1)]
 Entries = Annotated[list[Any], BeforeValidator(_to_list)]
 PerAxis = Annotated[tuple[Number, Number, Number], list_of(3, or_one=True)]
+
+
+def _to_law(value: Any) -> Any:
+    if not names_code(value) and not (isinstance(value, str) and value.strip() in BUILT_IN):
+        raise ValueError(f"must be {', '.join(BUILT_IN)} or a .c file")
+    return value if isinstance(value, Located) else os.fsdecode(value).strip()
+
+
+LawName = Annotated[Any, BeforeValidator(_to_law)]
+# The firmware may name its number type, as in firmware:posit16.
+CONTROLLERS = (*ENGINES, "firmware", *(f"firmware:{scalar}" for scalar in ENGINES))
 
 
 class BoxEntry(Schema):
@@ -176,7 +190,8 @@ class ScenarioFile(VehicleKeys):
     seed: Seed = 0
     world: WorldEntry = WorldEntry()
     guards: Annotated[GuardsEntry, BeforeValidator(_to_guards)] = GuardsEntry(enabled=False)
-    controller: Annotated[str, one_of((*ENGINES, "firmware"))] = ABSENT
+    controller: Annotated[str, one_of(CONTROLLERS)] = ABSENT
+    law: LawName = ABSENT
     vehicles: tuple[VehicleEntry, ...] = ABSENT
 
 

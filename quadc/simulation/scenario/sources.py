@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from quadc.control.laws import names_code
 from quadc.files.document import Document, read_document
 from quadc.files.ownership import inputs_among
 from quadc.support.errors import InputError, shown
@@ -22,7 +23,7 @@ from quadc.trace.origin import Origin, code_folders, holds_code
 
 
 class Located(str):
-    """`file.py:name` or `module:name`, with no absolute path. It starts from `folder`."""
+    """`file.py:name`, `module:name` or `file.c`, with no absolute path. It starts from `folder`."""
 
     folder: Path
 
@@ -31,7 +32,7 @@ class Located(str):
 class Source:
     """Where a scenario came from. Paths start from `folder`. `trace` is None for a scenario.
 
-    `inputs` are the files that were read, and `code` has each callback's folder.
+    `inputs` are the files that were read, and `code` has the folder of each callback and law.
     """
 
     folder: Path = Path()
@@ -42,7 +43,8 @@ class Source:
 
     def locate(self, function: str, is_override: bool) -> Located:
         """An absolute path keeps as few of its last parts as tell it from the other callbacks'."""
-        source, _, name = (part.strip() for part in function.rpartition(":"))
+        parts = (function, "", "") if names_code(function) else function.rpartition(":")
+        source, colon, name = (part.strip() for part in parts)
         if isinstance(function, Located):
             folder = function.folder
         elif self.trace and not is_override:
@@ -50,13 +52,14 @@ class Source:
         else:
             folder = self.folder
         folder = folder.absolute()
-        if source.endswith(".py"):
+        if source.endswith(".py") or not colon:
+            source = source if colon else os.path.expanduser(source)  # noqa: PTH111
             file = folder / source
             ways = [] if Path(source).is_absolute() else [(source, folder)]
             ways += [(str(file.relative_to(parent)), parent) for parent in file.parents]
             free = (way for way in ways if self.code.get(way[0], way[1]) == way[1])
             source, folder = next(free, ways[0])
-        located = Located(f"{source}:{name}")
+        located = Located(source + colon + name)
         located.folder = self.code[source] = folder
         return located
 

@@ -71,7 +71,9 @@ QC_FUNCTION void mind_the_ground(const qc_design *d, qc_stack *s, qc_demand *dem
     const int left = is_probing(times, ground) ? 0 : times->touchdown - ground->touching_ticks;
     if (!is_manual) demand->thrust = demand->thrust * ratio_of(left, times->touchdown);
   } else {
-    count_jam(g, ground, demand->rates, !ground->is_leaving && may_be_at_rest(d, s));
+    // A law's rates prove nothing. If the vehicle is held, the cascade takes over and finds it so.
+    const int may_be_held = !ground->is_leaving && !s->slot.is_active && may_be_at_rest(d, s);
+    count_jam(g, ground, demand->rates, may_be_held);
   }
 }
 

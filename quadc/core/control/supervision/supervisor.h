@@ -132,7 +132,7 @@ QC_FUNCTION int take_request(const qc_design *d, qc_stack *s, int next, real cli
   if (refusal != ACCEPTED) return refusal;
   enter(s, next);
   if (is_among(next, IN_POWERED)) s->faults = (unsigned)(s->cause = CAUSE_NONE);
-  if (next == STATE_ARMED) s->has_home = 0;
+  if (next == STATE_ARMED) s->has_home = s->slot.is_barred = 0;
   qc_reference *r = &s->reference;
   if (next == STATE_TAKE_OFF) {
     v3_store(r->goal, v3_add(wanted(r, PLACE), v3_upright(climb)));
