@@ -57,6 +57,7 @@ def recipes_source(engines: list[Engine]) -> str:
     package = ENGINE.parent
     patterns = "core/**/*.h", "engine/*.h", "engine/instance/*", "engine/instruments/*.h"
     paths = sorted(path for pattern in patterns for path in package.glob(pattern))
+    paths = [path for path in paths if path.parent.name != "laws"]  # which are no part of the build
     recipes = {
         "digests": {
             str(path.relative_to(package)): hashlib.sha256(path.read_bytes()).hexdigest()

@@ -65,6 +65,13 @@ class Law:
         return f"{head}{body}\n" + own("quadc/entry.h", f'#include "entry.h"\n{ending}')
 
 
+def own_text(name: str) -> str:
+    """Of one of quadc's laws, in `core/laws/`."""
+    path = PACKAGE / "core/laws" / name
+    text = path.read_text("utf-8").replace('#include "law.h"', HEADERS["law.h"])
+    return inlined(text, path.parent, set())
+
+
 def suffix_for(scalar: str) -> str:
     """Of a source file over this type."""
     return ".cpp" if find_engine(scalar).is_software else ".c"

@@ -1,6 +1,6 @@
 """Works out, on the host, all of the onboard MPC that does not depend on the state.
 
-`core/control/law/mpc.c` is the law, and `mpc_solver.h` beside it states the program.
+`core/laws/mpc.c` is the law, and `mpc_solver.h` beside it states the program.
 """
 
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from quadc.binding import fields as core_fields
-from quadc.control.laws.law import FOLDER, HEADERS, Derived, Law
+from quadc.control.laws.law import Derived, Law, own_text
 from quadc.control.lqr import is_stable
 from quadc.model import Model
 from quadc.support import arguments
@@ -81,11 +81,7 @@ class _OnboardMpc(Law):
 
 @cache
 def onboard_mpc() -> Law:
-    solver = (
-        (FOLDER / "mpc_solver.h").read_text("utf-8").replace('#include "../../math/algebra.h"', "")
-    )
-    text = (FOLDER / "mpc.c").read_text("utf-8").replace('#include "mpc_solver.h"', solver)
-    return _OnboardMpc("mpc", text.replace('#include "law.h"', HEADERS["law.h"]))
+    return _OnboardMpc("mpc", own_text("mpc.c"))
 
 
 def program_for(model: Model, stack: Mapping[str, Any], given: Mapping[str, Any]) -> Program:

@@ -8,10 +8,8 @@
  *
  * The method is ADMM on the split z = T v, linearised so that T need not be orthogonal. It works
  * on w = v - v*, where every matrix has a norm of at most 1, which suits a narrow type. */
-#ifndef QC_LAW_MPC_SOLVER_H
-#define QC_LAW_MPC_SOLVER_H
-
-#include "../../math/algebra.h"
+#ifndef QC_LAWS_MPC_SOLVER_H
+#define QC_LAWS_MPC_SOLVER_H
 
 enum { MPC_MODES = 4, MPC_ORDERS = 4, MPC_STATES = MPC_ORDERS + 1 };
 enum { MPC_GIVEN = MPC_STATES + MPC_ORDERS * MPC_HORIZON };
