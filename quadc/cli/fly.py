@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from quadc.cli.flights import add_law
 from quadc.files.kinds import FLYING_PAGE, INDEX
 from quadc.files.output import Outputs
 from quadc.files.ownership import check_replaceable, inputs_among
@@ -26,6 +27,7 @@ from quadc.support.errors import InputError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--vehicle", metavar="V", help="begin with this one: a bundled name, or your own file")
+    add_law(parser)
     add("--course", metavar="FILE", type=Path, help="a world with gates (default: quadc's own)")
     add("--port", metavar="N", type=int, help="on loopback (default: 8471, or any that is free)")
     add("--no-browser", action="store_true", help="only print the address")
@@ -56,8 +58,8 @@ def _write_page(options: argparse.Namespace, folder: Path) -> Path:
     path, inputs = folder / INDEX, inputs_among(options.vehicle, options.course)
     check_replaceable(path, FLYING_PAGE, inputs)
     course = load_course(options.course or OWN_COURSE)
-    data = page_data(course, options.vehicle)
-    notice = "Compiling the core to WebAssembly, which is needed only once."
-    text = page(course, data, core_module(lambda: print(notice, file=sys.stderr, flush=True)))
+    data, laws = page_data(course, options.vehicle, options.law)
+    notice = f"Compiling the {'law' if laws else 'core'} to WebAssembly, which is needed only once."
+    text = page(course, data, core_module(lambda: print(notice, file=sys.stderr, flush=True), laws))
     Outputs({path: FLYING_PAGE}, inputs).write({path: text})
     return path

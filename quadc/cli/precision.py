@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rich.text import Text
 
-from quadc.cli.flights import add_run_code, users_errors
+from quadc.cli.flights import add_law, add_run_code, users_errors
 from quadc.cli.terminal import print_table, progress_bar
 from quadc.precision.budgets import OWN_BUDGETS, check_budgets
 from quadc.precision.plan import Plan, plan_study
@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("scenarios", metavar="SCENARIO", nargs="*", help="bundled names or files (default: eight)")
     add("--vehicle", metavar="V", help="a bundled name or a file, in place of the scenarios'")
     add("--scalar", metavar="S", action="append", help="a number type; repeatable (default: all)")
+    add_law(parser)
     tolerance = "drift allowed, in m (default: 0.01 in open loop, and 0.1 in closed loop)"
     add("--tolerance", metavar="M", type=float, help=tolerance)
     add("--dt", metavar="S", type=float, help="time step (default: each scenario's own)")
@@ -48,6 +49,8 @@ def run(options: argparse.Namespace) -> int:
         raise InputError("give --out DIR for a report, or --check for the drift budgets")
     if options.tolerance is not None and not options.out:
         raise InputError("--tolerance is for a report; --check takes its limits from --budgets")
+    if options.law and not options.out:
+        raise InputError("--law is for a report; a budget's scenario names its own law")
     if options.out and options.check and options.json:
         raise InputError("--json prints one result: give --out or --check")
     with users_errors():
@@ -63,7 +66,7 @@ def _plan(options: argparse.Namespace) -> Plan:
     from quadc.precision.report.pages import report_outputs  # matplotlib is slow to import
 
     choices = options.scalar, options.tolerance, options.dt, options.quick, options.run_code
-    plan = plan_study(options.scenarios, options.vehicle, *choices)
+    plan = plan_study(options.scenarios, options.vehicle, *choices, options.law)
     report_outputs(plan, options.out)
     return plan
 
@@ -108,11 +111,20 @@ def _print_study(study: Study) -> None:
         "!": "fails.",
         "~": "passes, but fails from nearly the same start.",
         "(down)": "hit the ground while float64 flew on, which limits the drift.",
+        "(overruled)": "the cascade had to take over from the law.",
         "(coarse)": "holds positions further apart than the tolerance.",
     }
     for mark, meaning in notes.items():
         if any(mark in cell for cell in cells):
             print(mark, meaning)
+    for law in study.laws:
+        costs = [[scalar, *cost.cells] for scalar, cost in law.costs.items()]
+        if costs:
+            print_table(
+                f"{law.name} in hard flight, on a Cortex-M4F (float64: M7)",
+                ["", *law.columns],
+                costs,
+            )
     print("", *answer(study), sep="\n")
 
 

@@ -9,7 +9,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from quadc.cli.flights import add_run_code
+from quadc.cli.flights import add_law, add_run_code
 from quadc.cli.terminal import progress_bar
 from quadc.sweeps.plan import Plan
 
@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("scenario", metavar="SCENARIO", help="a bundled name or a file")
     add("--vehicle", metavar="V", help="a bundled name or a file, in place of the scenario's")
+    add_law(parser)
     add(
         "--vary",
         metavar="KEY=VALUES",
@@ -48,7 +49,17 @@ def run(options: argparse.Namespace) -> int:
 
     chosen = {
         key: getattr(options, key)
-        for key in ("vehicle", "vary", "draw", "samples", "seeds", "seed", "faults", "run_code")
+        for key in (
+            "vehicle",
+            "law",
+            "vary",
+            "draw",
+            "samples",
+            "seeds",
+            "seed",
+            "faults",
+            "run_code",
+        )
     }
     plan = Plan(options.scenario, scalars=options.scalar, **chosen)
     with progress_bar(in_logs=True) as progress:

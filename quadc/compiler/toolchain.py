@@ -21,10 +21,14 @@ def compilers() -> list[Compiler]:
     """The system's, then that of `ziglang`."""
     paths = (Path(path).absolute() for path in map(shutil.which, ("cc", "gcc", "clang")) if path)
     found = {path.resolve(): Compiler((str(path),), path) for path in paths}
-    zig = PathFinder.find_spec("ziglang")
-    if zig and zig.origin and (program := Path(zig.origin).with_name("zig")).exists():
-        found[program] = Compiler((str(program), "cc"), program, is_zig=True)
-    return list(found.values())
+    return [*found.values(), *filter(None, [zig()])]
+
+
+def zig() -> Compiler | None:
+    spec = PathFinder.find_spec("ziglang")
+    if spec and spec.origin and (program := Path(spec.origin).with_name("zig")).exists():
+        return Compiler((str(program), "cc"), program, is_zig=True)
+    return None
 
 
 def fingerprint() -> str:

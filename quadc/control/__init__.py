@@ -5,4 +5,4 @@ from quadc.control.flight_stack import FlightStack
 from quadc.control.laws import CASCADE, FittedLaw, Law, explained, load_law, names_code
 from quadc.control.lqr import design_regulator
 from quadc.control.route import Route
-from quadc.control.tables import REQUESTS, SETTINGS, STATES, slices_of
+from quadc.control.tables import CAUSES, REQUESTS, SETTINGS, STATES, slices_of

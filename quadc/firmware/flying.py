@@ -85,7 +85,8 @@ class FlightImage:
         self._reply_bytes = len(
             _as_a_struct(np.zeros(len(STATUS), np.int32), np.zeros(self._count, engine.bits_type))
         )
-        self.emulator = link.Emulator(target_for(engine.scalar), image_for(design))
+        self.path = image_for(design)
+        self.emulator = link.Emulator(target_for(engine.scalar), self.path)
         self.link = link.Link(self.emulator.write, self.emulator.read)
         self.link.ask(link.START, index=in_flight)
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from quadc.compiler import ENGINES
 from quadc.fly.course import Course, Keys
 from quadc.model import Model
 from quadc.vehicle import Vehicle
 from quadc.world import World
 
 DT = 0.001  # s
-STACK_SCALARS = ("float32", "posit16", "bfloat16")
+STACK_SCALARS = ("float32", *(name for name in ENGINES if name != "float32"))
 _CLIMB_SPEED = 1.5  # m/s, at which 2 s of full throttle end inside a usual gate's opening
 
 # Each computer pilot's vehicle, top speed in m/s and acceleration in m/s^2.
@@ -37,13 +38,14 @@ _RECORDED = (
 )
 
 
-def pilots_scenario(course: Course, vehicle: Vehicle, scalar: str) -> Keys:
+def pilots_scenario(course: Course, vehicle: Vehicle, scalar: str, law: str | None = None) -> Keys:
     """The page writes into the schedule's one row, and makes the requests."""
     sticks = {"use": "controller/schedule", "signal": "pilot/sticks", "at": {0: [0, 0, 0, 0]}}
     stack = {"scalar": scalar, "max_speed": 8, "climb_speed": _CLIMB_SPEED, "acceleration": 6}
     stack |= {"low_battery": 0, "critical_battery": 0}  # the pilot watches the gauge
     signals = [*_RECORDED, *["voltage"] * bool(vehicle.nominal_voltage)]
-    return _scenario(course, vehicle, 0, sticks, stack, {"signals": signals, "rate": 100})
+    recorder = {"signals": signals + ["law/*"] * bool(law), "rate": 100}
+    return _scenario(course, vehicle, 0, sticks, stack | ({"law": law} if law else {}), recorder)
 
 
 def rivals_scenario(

@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from quadc.control import FittedLaw, load_law
 from quadc.fly import scenarios, snapshots
 from quadc.fly.course import Course, Keys
 from quadc.model import Model, lifting_power
@@ -25,8 +26,13 @@ _LEAST_THRUST = 1.2  # times the weight; the stack keeps a tenth for steering
 _LINE_STRIDE = 4  # of the racing line's points, for the track that is drawn under it
 
 
-def page_data(course: Course, chosen: str | None) -> Keys:
-    """`chosen` is a bundled vehicle's name, or a file, which joins them."""
+def page_data(
+    course: Course, chosen: str | None, law: str | None
+) -> tuple[Keys, dict[str, FittedLaw]]:
+    """Also gives the law, fitted for each number type. `chosen` is a bundled vehicle's name, or a
+    file, which joins them. A law is made for one vehicle, so the pilot then has only that."""
+    law = law if load_law(law) else None
+    chosen = chosen or ("rp1" if law else None)
     vehicles = {name: load_vehicle(name) for name in bundled_vehicles()}
     if chosen is not None and chosen not in vehicles:
         vehicles, chosen = {"your own": load_vehicle(chosen)} | vehicles, "your own"
@@ -35,14 +41,19 @@ def page_data(course: Course, chosen: str | None) -> Keys:
     for slot, (name, *pace) in enumerate(scenarios.RIVALS, 1):
         flight = snapshots.ready(scenarios.rivals_scenario(course, vehicles[name], slot, *pace))
         rivals.append(_described(vehicles[name]) | {"snapshot": snapshots.snapshot(flight)})
-    return {
+    laws: dict[str, FittedLaw] = {}
+    offered = {name: one for name, one in vehicles.items() if not law or name == chosen}
+    flyable = [_flyable(course, name, vehicle, law, laws) for name, vehicle in offered.items()]
+    data = {
         "tables": snapshots.core_tables(),
         "scenery": snapshots.shared_scenery(flight),
         "course": _drawn(course),
         "chosen": chosen,
-        "vehicles": [_flyable(course, name, vehicle) for name, vehicle in vehicles.items()],
+        "law": laws["float32"].name if laws else None,
+        "vehicles": flyable,
         "rivals": rivals,
     }
+    return data, laws
 
 
 def _described(vehicle: Vehicle) -> Keys:
@@ -50,7 +61,9 @@ def _described(vehicle: Vehicle) -> Keys:
     return {"name": vehicle.name, "shape": {"rotors": frame.rotors(), "reach": frame.reach}}
 
 
-def _flyable(course: Course, name: str, vehicle: Vehicle) -> Keys:
+def _flyable(
+    course: Course, name: str, vehicle: Vehicle, law: str | None, laws: dict[str, FittedLaw]
+) -> Keys:
     # The stack makes up for the battery's sag, so its stick is a throttle at the nominal voltage.
     ratio, hover_throttle = (
         lifting_power(vehicle, vehicle.nominal_voltage) if vehicle.gravity else (0, None)
@@ -66,10 +79,19 @@ def _flyable(course: Course, name: str, vehicle: Vehicle) -> Keys:
         raise InputError(
             f"{vehicle.name}'s motor_time_constant is shorter than the page's step of 1 ms"
         )
-    flights = {
-        scalar: snapshots.ready(scenarios.pilots_scenario(course, vehicle, scalar))
-        for scalar in scenarios.STACK_SCALARS
-    }
+    flights = {}
+    for scalar in scenarios.STACK_SCALARS:
+        try:
+            flights[scalar] = snapshots.ready(
+                scenarios.pilots_scenario(course, vehicle, scalar, law)
+            )
+        except InputError as error:
+            if scalar == "float32":
+                raise
+            warnings.warn(f"{vehicle.name} is not offered in {scalar}: {error}", stacklevel=1)
+            continue
+        if (design := flights[scalar].parts.plants[0].design) and design.law:
+            laws[scalar] = design.law
     return _described(vehicle) | {
         "id": name,
         "hover_throttle": hover_throttle,

@@ -4,7 +4,7 @@ import base64
 
 import numpy as np
 
-from quadc.control import REQUESTS, SETTINGS, STATES, slices_of
+from quadc.control import CAUSES, REQUESTS, SETTINGS, STATES, slices_of
 from quadc.fly.course import Keys
 from quadc.simulation import Flight, laid_out_words, load_scenario
 from quadc.support.arguments import Bits
@@ -57,6 +57,7 @@ def core_tables() -> Keys:
     return {
         "states": STATES,
         "requests": REQUESTS,
+        "takeovers": [cause.meaning * cause.name.startswith("LAW_") for cause in CAUSES],
         "crashes": CRASHES,
         "crash_shift": CRASH_SHIFT,
         "crash_words": CRASH_WORDS,

@@ -26,12 +26,13 @@ _WITHOUT_FEEDBACK = ("controller/schedule", "controller/hover_thrust", "controll
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """`scenario` is as it was checked; `vehicle` replaces its own."""
+    """`scenario` is as it was checked; `vehicle` and `law` replace its own."""
 
     source: Any
     vehicle: Vehicle | None
     scenario: Scenario
     tolerance: float
+    law: Any = None
 
     @property
     def name(self) -> str:
@@ -56,7 +57,7 @@ class Course:
 
     @property
     def has_stack(self) -> bool:
-        return "controller/flight_stack" in self._plugins
+        return bool(self.member.stack)
 
     @property
     def is_closed(self) -> bool:
@@ -88,6 +89,7 @@ class Course:
         keys = {"vehicle": self.vehicle, "dt": dt or self.scenario.dt, "scalar": "float64"}
         keys |= {"scaled": variant.scaled, "compensated": variant.compensated}
         keys["seed"] = (self.scenario.file.seed + start) % 2**64
+        keys |= {} if self.law is None else {"law": self.law}
         types = {"scalar": scalar if variant.in_plant else "float64"}
         if self.has_stack:
             types["controller"] = scalar if variant.in_stack else "float64"

@@ -14,6 +14,7 @@ def study_precision(
     scenarios: Any = None,
     *,
     vehicle: Vehicle | str | os.PathLike[str] | None = None,
+    law: str | os.PathLike[str] | None = None,
     scalars: str | Sequence[str] | None = None,
     tolerance: float | None = None,
     dt: float | None = None,
@@ -37,7 +38,7 @@ def study_precision(
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function, got {shown(progress)}")
     step = None if dt is None else arguments.number("dt", dt)
-    plan = plan_study(scenarios, vehicle, scalars, tolerance, step, quick, run_code)
+    plan = plan_study(scenarios, vehicle, scalars, tolerance, step, quick, run_code, law)
     tell = progress or (lambda what, done, total: None)
     if out is None:
         study = run_study(plan, tell)

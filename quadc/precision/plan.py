@@ -51,6 +51,7 @@ def plan_study(
     dt: float | None = None,
     quick: bool = False,
     run_code: bool = False,
+    law: Any = None,
 ) -> Plan:
     """No scenarios means the study's own, and no scalars all of them."""
     quick = arguments.flag("quick", quick)
@@ -59,10 +60,12 @@ def plan_study(
         raise InputError(f"tolerance must be above 0 m, got {tolerance:g}")
     replacement = None if vehicle is None else load_vehicle(vehicle)
 
-    sources = _listed("scenarios", scenarios) or _own_scenarios(replacement, quick)
+    sources = _listed("scenarios", scenarios) or _own_scenarios(replacement, quick, law)
     courses: dict[str, Course] = {}
     for source in sources:
-        course = course_of(source, replacement, dt, tolerance, arguments.flag("run_code", run_code))
+        course = course_of(
+            source, replacement, dt, tolerance, arguments.flag("run_code", run_code), law
+        )
         earlier = courses.setdefault(course.name, course)
         if earlier is not course and not (isinstance(source, str) and source == earlier.source):
             pair = f"{shown(earlier.source)} and {shown(source)}"
@@ -86,9 +89,11 @@ def _listed(name: str, given: Any) -> list[Any]:
     return list(given or ())
 
 
-def _own_scenarios(vehicle: Vehicle | None, quick: bool) -> list[str]:
-    """No flight stack can fly a vehicle that cannot control every axis."""
+def _own_scenarios(vehicle: Vehicle | None, quick: bool, law: Any) -> list[str]:
+    """No flight stack can fly a vehicle that cannot control every axis, and a law needs one."""
     names = QUICK_SCENARIOS if quick else DEFAULT_SCENARIOS
+    if law is not None:
+        return [name for name in names if name not in STUDY]
     has_stack = not (vehicle and vehicle.uncontrollable_axes)
     return [name for name in names if has_stack or name in STUDY]
 
@@ -99,9 +104,11 @@ def course_of(
     dt: float | None,
     tolerance: float | None,
     run_code: bool = False,
+    law: Any = None,
 ) -> Course:
     """With no tolerance, it has the usual one for its kind of loop."""
     keys = {"vehicle": vehicle, "scalar": "float64", "compensated": False}
+    keys |= {} if law is None else {"law": law}
     scenario = load_scenario(source, keys | ({} if dt is None else {"dt": dt}), run_code=run_code)
     name, duration = scenario.file.name, scenario.file.duration
     if len(scenario.members) > 1 or not duration or duration < scenario.dt:
@@ -111,7 +118,7 @@ def course_of(
     if (shortest := duration / MAX_STEPS) > scenario.dt:
         advice = f"dt must be at least {shortest * 1.005:.3g} s for {name}, got {scenario.dt:g}"
         raise InputError(f"{advice}. A shorter flight may have a shorter step.")
-    course = Course(source, vehicle, scenario, OPEN_TOLERANCE)
+    course = Course(source, vehicle, scenario, OPEN_TOLERANCE, law)
     return replace(
         course, tolerance=tolerance or (CLOSED_TOLERANCE if course.is_closed else OPEN_TOLERANCE)
     )

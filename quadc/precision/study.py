@@ -11,11 +11,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
+from quadc.control import Law
 from quadc.precision.analyses import widths
 from quadc.precision.analyses.causes import Cause, find_cause
 from quadc.precision.analyses.constants import roundings, sensitivities
 from quadc.precision.analyses.cost import StepCost, step_cost
 from quadc.precision.analyses.drift import Drift, compare, reference_for, try_ensemble
+from quadc.precision.analyses.laws import LawResult, law_cost, plain_place
 from quadc.precision.analyses.perspective import Perspective, StepSweep, perspective_of, sweep_steps
 from quadc.precision.course import Course
 from quadc.precision.flights import Flown
@@ -60,6 +62,7 @@ class Study:
     results: list[CourseResult]
     step_sweep: StepSweep | None
     costs: dict[str, dict[str, StepCost]]
+    laws: list[LawResult]
 
     def of_loop(self, closed: bool) -> list[CourseResult]:
         return [result for result in self.results if result.course.is_closed == closed]
@@ -129,6 +132,19 @@ def run_study(
             for scalar in plan.scalars
         }
 
+        by_law: dict[Law, list[Course]] = {}
+        for course in plan.courses:
+            if law := course.member.law:
+                by_law.setdefault(law, []).append(course)
+        law_costs = [
+            {
+                s: jobs.add("Counting the law's instructions", law_cost, first, s)
+                for s in plan.scalars
+                if not plan.is_quick
+            }
+            for first, *_ in by_law.values()
+        ]
+
         def gather() -> None:
             while awaited and (result := awaited[0]()):
                 awaited.popleft()
@@ -142,7 +158,11 @@ def run_study(
         stop.set()
         pool.shutdown(cancel_futures=True)
     by_scalar = {scalar: _results(futures) for scalar, futures in costs.items()}
-    return Study(plan, results, sweep.result(), by_scalar)
+    laws = [
+        LawResult(law.name, [c.name for c in courses], plain_place(courses[0]), _results(futures))
+        for (law, courses), futures in zip(by_law.items(), law_costs, strict=True)
+    ]
+    return Study(plan, results, sweep.result(), by_scalar, laws)
 
 
 def _results(futures: dict[Any, Future[T]]) -> dict[Any, T]:

@@ -37,6 +37,7 @@ def summary(study: Study) -> dict[str, Any]:
         },
         "step_sweep": study.step_sweep,
         "costs": study.costs,
+        "laws": study.laws,
     }
     return dict(plain(whole))
 

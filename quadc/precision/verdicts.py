@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from quadc.precision.analyses.causes import Cause, Quantity
-from quadc.precision.analyses.drift import COARSE, DOWN, Drift
+from quadc.precision.analyses.drift import COARSE, DOWN, OVERRULED, Drift
+from quadc.precision.analyses.laws import LawResult
 from quadc.precision.analyses.widths import POSITS, SIGNIFICANDS
 from quadc.precision.formats import FORMATS
 from quadc.precision.study import CourseResult, Study
@@ -15,6 +16,11 @@ from quadc.precision.wording import length, listed, percent, rounding, share_of
 Results = Sequence[CourseResult]
 
 _MOSTLY_STALLED = 0.25  # of a state's updates
+_FLAWS = {
+    DOWN: "it hits the ground",
+    COARSE: "its positions are too coarse",
+    OVERRULED: "the cascade has to take over from the law",
+}
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,11 @@ def answer(study: Study) -> list[str]:
         for result in study.results
         if (error := result.reference.worst_tracking_error or 0) > result.course.tolerance
     ]
+    sentences += [
+        f"In {result.course.name} the cascade takes over from the law even in float64, so no type can pass it."
+        for result in study.results
+        if result.reference.flaw == OVERRULED
+    ]
     for results in study.of_model():
         plain, both = (_narrowest(study, results, variant) for variant in (PLAIN, BOTH))
         goal = f"keep the model{_loop(results)} within {_tolerance(results)} in {_all(results)}"
@@ -75,11 +86,21 @@ def answer(study: Study) -> list[str]:
         goal = f"run the flight stack within {_tolerance(results)} in {_all(results)}"
         no_type = f"No type that was flown can {goal}."
         sentences.append(f"To {goal}, use {listed(stacks, 'or')}." if stacks else no_type)
+        sentences += map(_about_the_law, study.laws)
     elif axes := study.plan.vehicle.uncontrollable_axes:
         sentences.append(
             f"No flight stack was flown, since the rotors cannot control {listed(axes)}."
         )
     return sentences
+
+
+def _about_the_law(law: LawResult) -> str:
+    if not law.plain_at:
+        return f"In {listed(law.scenarios)}, that stack has the law {law.name}, in the same type."
+    return (
+        f"The study cannot vary the law {law.name}: at {law.plain_at} it computes in C's own types, "
+        "and not in real. It is in float32 in every flight, so this advice is for the rest of the stack."
+    )
 
 
 def _all(results: Results) -> str:
@@ -129,7 +150,7 @@ def _outcome(results: Results, scalar: str, variant: Variant, role: str) -> str:
     if flight.worst_start == math.inf:
         return f"{text}; it does not reach the end of {name}."
     if flight.flaw:
-        what = "it hits the ground" if flight.flaw == DOWN else "its positions are too coarse"
+        what = _FLAWS[flight.flaw]
         return f"{text}; {what} in {name}."
     start = " from a nudged start" * (length(flight.worst_start) != length(flight.size))
     return f"{text}; at worst {length(flight.worst_start)}, in {name}{start}."

@@ -86,7 +86,7 @@ def load_scenario(
             raise homes["start"].error(("start",), "a fixed vehicle cannot start in motion")
         changes = changes_in(homes["changes"], model, dt)
         members.append(Member(id, keys, model, start, changes, components, homes["faults"]))
-    if law and not any(one.is_a_stack for member in members for one in member.components):
+    if law and not any(member.stack for member in members):
         raise document.error(("law",), f"law is {law}, but no vehicle has a {STACK} to run it")
     scenario = Scenario(file, document, origin, dt, world, members, _recorder(shared, document))
     with blamed_on(document, ("duration",)):

@@ -20,6 +20,7 @@ def laid_out_words(flight: Flight, block_rows: int) -> tuple[Floats, dict[str, i
     places |= {name: place_of("run", 0, name) for name in record_type("run").names or ()}
     places |= {
         "bits": place_of("plant", plant_record, "bits"),
+        "cause": place_of("pilot", plant.pilot, "cause"),
         "request": place_of("order", urgent, "request"),
     }
     for task in (task for builder in parts.builders for task in builder.tasks):

@@ -41,7 +41,6 @@ _OUTCOME_OF_EVENT = {
 }
 
 _MOST_ROWS = 200_000
-_STACK = "controller/flight_stack"
 
 
 def failure(error: str) -> Keys:
@@ -97,7 +96,9 @@ def _flown(scenario: Scenario, fault_time: float | None) -> tuple[Flight, dict[s
     watching.forget_callbacks()
     every = max(1, math.ceil(scenario.steps_in(scenario.file.duration) / _MOST_ROWS))
     signals = ["*position", "velocity", "attitude", "energy_used"]
-    has_stack = any(one.plugin.name == _STACK for one in scenario.members[0].components)
+    has_stack, law = bool(scenario.members[0].stack), scenario.members[0].law
+    for path in (str(law.folder / name) for name in law.files) if law else ():
+        watching.Watch(None, path).note(path)
     flight = flown(scenario, signals + ["stack/state"] * has_stack, every, fault_time)
     return flight, flight.parts.recording.arrays()
 

@@ -3,11 +3,14 @@
 import hashlib
 import itertools
 import json
+import multiprocessing
 import os
 import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from copy import deepcopy
 from dataclasses import dataclass
 from importlib import metadata
@@ -15,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from quadc.compiler import ENGINES
+from quadc.control import names_code
 from quadc.files import limits
 from quadc.files.document import Document
 from quadc.files.ownership import Inputs
@@ -91,6 +95,7 @@ class Plan:
         source: str,
         *,
         vehicle: str | None = None,
+        law: str | None = None,
         vary: Sequence[str] = (),
         draw: Sequence[str] = (),
         samples: int | None = None,
@@ -100,7 +105,7 @@ class Plan:
         faults: bool = False,
         run_code: bool = False,
     ) -> None:
-        overrides = {"vehicle": vehicle, "seed": seed}
+        overrides = {"vehicle": vehicle, "seed": seed, "law": law}
         given = {key: value for key, value in overrides.items() if value is not None}
         scenario = load_scenario(source, given, run_code=run_code)
         file, self.name = scenario.file, scenario.file.name
@@ -139,19 +144,22 @@ class Plan:
         paths = [self._paths[key] for key, _ in (*drawn, *grid)]
         if twice := [key for key, path in self._paths.items() if paths.count(path) > 1]:
             raise InputError(f"{twice[-1]:.100} is varied twice")
-        varies_code = any(path[-1] in ("use", "function") for path in paths)
+        laws = [name for key, values in grid if self._paths[key][-1] == "law" for name in values]
+        has_own_law = any(map(names_code, laws))
+        varies_code = has_own_law or any(path[-1] in ("use", "function") for path in paths)
         self.names_code = scenario.names_code or varies_code
         self.salt = _salt(scenario) + str(Path.cwd()) * varies_code  # from which those names start
         self._vehicles = {name: _keys_of(name) for name in map(str, self.grid.get("vehicle", ()))}
         self.has_faults, self._trials = faults, []
+        own_law = scenario.members[0].law
         if faults:
-            self._add_faults()
+            self._add_faults(may_crash=has_own_law or bool(own_law and own_law.files))
 
-    def _add_faults(self) -> None:
+    def _add_faults(self, may_crash: bool) -> None:
         """Each point has its own, since its rotors and its moments in the air may differ."""
         points, self.size = self.size, 0
         for run in self._points():
-            self._trials.append(trials_for(run.loaded(), run.scenario))
+            self._trials.append(_trials_apart(run) if may_crash else _trials_of(run))
             self.size += len(self._trials[-1])
             if (expected := self.size * points // len(self._trials)) > limits.RUNS:
                 raise InputError(
@@ -206,6 +214,19 @@ class Plan:
         return Run(values, keys, overrides)
 
 
+def _trials_of(run: Run) -> list[Trial]:
+    return trials_for(run.loaded(), run.scenario)
+
+
+def _trials_apart(run: Run) -> list[Trial]:
+    """In another process. If a law ends that, one run with no fault is left to show it."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        try:
+            return pool.submit(_trials_of, run).result()
+        except BrokenProcessPool:
+            return [Trial("no fault", 0.0, {})]
+
+
 def _grid_axes(
     vary: Sequence[str], scalars: Sequence[str], seeds: int | None, first_seed: int
 ) -> Iterator[tuple[str, list[Any]]]:
@@ -247,7 +268,7 @@ def _salt(scenario: Scenario) -> str:
 
     What users' code reads is known only once it has flown, and the journal keeps that.
     """
-    files = sorted(path for ending in ("py", "so") for path in PACKAGE.rglob(f"*.{ending}"))
+    files = sorted(path for name in ("*.py", "*.so", "core/laws/*") for path in PACKAGE.rglob(name))
     facts = [__version__, metadata.version("numpy"), *(fingerprint(str(path)) for path in files)]
     if scenario.names_code:
         facts += [str(code_named_by(one.keys())) for one in scenario.members[0].components]

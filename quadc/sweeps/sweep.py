@@ -11,9 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from quadc.control import Design
 from quadc.files.kinds import INDEX, SWEEP, text_of
 from quadc.files.output import Outputs
 from quadc.files.ownership import check_replaceable
+from quadc.model import Model
 from quadc.support import arguments
 from quadc.support.errors import InputError
 from quadc.sweeps import flying, workers
@@ -102,13 +104,18 @@ def _was_flown(row: Keys) -> bool:
 
 
 def _refuse_unknown_keys(plan: Plan) -> None:
-    """A bad value fails its own run, but a misspelt key would fail them all."""
+    """A bad value fails its own run, but a misspelt key, or a law that does not compile, would
+    fail them all."""
     run = next(plan.runs())
     try:
-        run.loaded()
+        (member,) = run.loaded().members
     except InputError as error:
         if "unknown key" in str(error):
             raise InputError(str(error).removeprefix("scenario: ")) from None
+        return
+    if member.stack and member.law and not member.model.vehicle.uncontrollable_axes:
+        names = dict.fromkeys(member.stack.settings.law_settings or ())
+        Design(Model(member.model.vehicle), {"law": member.law, "law_settings": names})
 
 
 def _as_csv(rows: list[Keys]) -> str:

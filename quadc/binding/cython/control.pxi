@@ -26,6 +26,24 @@ cdef list law_fields(const core.qc_law_field *field):
     return rows
 
 
+cdef void announce_crash(int number) noexcept nogil:
+    cdef const char *words = (
+        "quadc: the process crashed with a law in C loaded. Check its indices, pointers and "
+        "integer divisions. No earlier file was changed.\n"
+    )
+    write(2, words, strlen(words))
+    signal(number, SIG_DFL)
+    raise_(number)
+
+
+def announce_crashes():
+    """Say why the process ends, unless the program has handlers of its own."""
+    cdef sigaction_t present
+    for number in (SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT):
+        if sigaction(number, NULL, &present) == 0 and <void *>present.sa_handler == <void *>SIG_DFL:
+            signal(number, announce_crash)
+
+
 @cython.final
 cdef class CompiledLaw:
     """A control law's library. A field is a name, a C type, a unit and default values."""

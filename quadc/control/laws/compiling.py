@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from quadc.binding._native import CompiledLaw, find_engine
+from quadc.binding._native import CompiledLaw, announce_crashes, find_engine
 from quadc.compiler.building import BuildError, build_digest, library_flags, run_compiler
 from quadc.compiler.cache import Cache, cached
 from quadc.compiler.toolchain import NO_COMPILER, compilers
@@ -55,19 +55,22 @@ def _name(source: str, ending: str) -> str:
     return f"law-{hashlib.sha256(key).hexdigest()[:32]}.{ending}"
 
 
-def _for_the_host(law: Law, scalar: str, macros: Macros) -> str:
+def source_for_an_engine(law: Law, scalar: str, macros: Macros) -> str:
+    """It defines `qc_this_law`, a `qc_compiled_law`, and the function `qc_run_law`."""
     return law.source(scalar, {**dict(macros), "QC_LAW_ENTRY": "qc_run_law"}, _ENDING)
 
 
 @lru_cache(maxsize=256)
 def compiled_law(law: Law, scalar: str, macros: Macros) -> CompiledLaw:
     """Loaded into this process."""
-    source = _for_the_host(law, scalar, macros)
+    source = source_for_an_engine(law, scalar, macros)
     name = _name(source, "so")
     try:
         library = cached(name, lambda: _compiled(source, scalar))
     except BuildError as error:
         raise InputError(explained(law, str(error))) from None
+    if law.files:
+        announce_crashes()
     with suppress(OSError):
         if (cache := Cache()).read(name) == library:
             return CompiledLaw(os.fsencode(cache.folder / name))
@@ -89,13 +92,13 @@ def plain_arithmetic(law: Law, macros: Macros) -> str | None:
     """
     if not law.files:
         return None  # it is quadc's own
-    name = _name(_for_the_host(law, "float32", macros), "txt")
+    name = _name(source_for_an_engine(law, "float32", macros), "txt")
     return cached(name, lambda: _examined(law, macros).encode()).decode() or None
 
 
 def _examined(law: Law, macros: Macros) -> str:
     def variables(scalar: str) -> list[str]:
-        assembly = _compiled(_for_the_host(law, scalar, macros), scalar, "-S")
+        assembly = _compiled(source_for_an_engine(law, scalar, macros), scalar, "-S")
         return list(_variables_in(assembly.decode(errors="replace")))
 
     try:

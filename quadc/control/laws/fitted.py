@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quadc.binding._native import CompiledLaw, find_engine
-from quadc.control.laws.compiling import compiled_law, plain_arithmetic
+from quadc.control.laws.compiling import compiled_law, plain_arithmetic, source_for_an_engine
 from quadc.control.laws.law import Law, suffix_for
 from quadc.files import limits
 from quadc.model import Model
@@ -82,7 +82,10 @@ class FittedLaw:
     def signal_count(self) -> int:
         return sum(field.size for field in self.signals)
 
-    def source(self, entry: str, stack_scalar: str | None = None) -> tuple[str, str]:
+    def source_for_an_engine(self) -> str:
+        return source_for_an_engine(self.law, self.engine.scalar, tuple(self.macros.items()))
+
+    def source(self, entry: str, stack_scalar: str) -> tuple[str, str]:
         """A suffix, and a file that defines `entry`. A stack that is built with it, in the same
         type, must define QC_LAW_HAS_THE_STACKS_TYPE too."""
         scalar, macros = self.engine.scalar, self.macros | {"QC_LAW_ENTRY": entry}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ class Law:
     text: str
     files: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     arithmetic: str | None = None
+    folder: Path = field(default=Path(), compare=False)  # from which the names of `files` start
 
     def derive(self, model: Model, stack: Mapping[str, Any], given: Mapping[str, Any]) -> Derived:
         """`stack` has the flight stack's settings, and `given` those of the law that were set."""

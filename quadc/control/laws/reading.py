@@ -27,7 +27,7 @@ def read_law(path: Path) -> Law:
             f'{path} is no law: it must have #include "law.h", and define the function control. '
             "Start from examples/pd_law.c."
         )
-    return Law(path.name, text, reader.files, reader.arithmetic)
+    return Law(path.name, text, reader.files, reader.arithmetic, path.parent)
 
 
 def _code_in(text: str) -> str:

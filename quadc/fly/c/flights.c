@@ -6,7 +6,11 @@
 
 enum { SLOTS = 8, PAGE = 65536 };
 
-extern const qc_engine qc_float64, qc_float32, qc_posit16, qc_bfloat16;
+extern const qc_engine qc_float64;
+
+// The build writes these, in the extension's order of engines, by which a snapshot names its own.
+extern const qc_engine *const qc_engines[QC_MAX_ENGINES];
+extern const qc_compiled_law *const qc_laws[QC_MAX_ENGINES];
 
 static qc_runner runners[SLOTS];
 static qc_plant plants[SLOTS];
@@ -27,15 +31,16 @@ void EXPORT(set_world)(const qc_world_numbers *numbers, int boxes, int water, co
 }
 
 /* `memory` is a fresh copy of a snapshot, whose plant is in float64. */
-void EXPORT(start)(int slot, double *memory, size_t plant, int rotors, double *block,
+void EXPORT(start)(int slot, double *memory, size_t plant, size_t pilot, int rotors, double *block,
                    int is_turbulent, uint64_t seed) {
   plants[slot] = (qc_plant){.engine = &qc_float64, .memory = memory, .record = memory + plant};
   qc_fleet *fleet = &plants[slot].fleet;
   *fleet = (qc_fleet){.count = 1, .rotors = rotors, .wind = {steady_wind, 0}, .scenery = scenery};
   fleet->scenery.is_turbulent = is_turbulent;
   fleet->scenery.seed = seed;
-  // The build lists ENGINES in the extension's order, by which a snapshot names its stack's.
-  runners[slot] = (qc_runner){memory, block, plants + slot, 1, {ENGINES}};
+  const qc_i64 engine = ((const qc_pilot *)(memory + pilot))->engine;
+  runners[slot] = (qc_runner){memory, block, plants + slot, 1, .laws = qc_laws + engine};
+  runners[slot].engines[engine] = qc_engines[engine];
   qc_start(runners + slot);
 }
 

@@ -55,7 +55,7 @@ class Flight {
     this.before = new Float64Array(10); // the state's first numbers, a step ago
 
     const seed = snapshot.turbulence_seed;
-    core.calls.start(slot, words, snapshot.plant, snapshot.rotors, block, seed !== null, BigInt(seed ?? 0));
+    core.calls.start(slot, words, snapshot.plant, snapshot.pilot, snapshot.rotors, block, seed !== null, BigInt(seed ?? 0));
     this.runTo(0);
     this.rememberPose();
   }

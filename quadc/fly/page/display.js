@@ -22,7 +22,7 @@ function showDisplay(race, controls, camera) {
   show("#voltage", "voltage" in pilot.places ? pilot.value("voltage").toFixed(1) : "–");
   show("#charge", charge);
   show("#mode", MODES[pilot.mode] ?? "Stopped");
-  show("#scalar", pilot.scalar);
+  show("#scalar", data.law ? `${pilot.scalar} · ${pilot.value("law/active") ? data.law : "cascade"}` : pilot.scalar);
   show("#lap", `Lap ${laps.count + 1}`);
   show("#gate", `Gate ${laps.next_gate + 1}/${gates.length}`);
   show("#clock", laps.time.toFixed(2));

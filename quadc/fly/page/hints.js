@@ -37,6 +37,7 @@ const LOOK_AHEAD = 0.5; // s: a hint comes early by about the time that it takes
 function hintFor(race, controls) {
   const { pilot, settings } = race, words = HINTS[controls.device], pad = firstGamepad();
   if (pilot.mishap) return words.restart;
+  if (pilot.takeover) return `The cascade has taken over: ${pilot.takeover}. ${words.restart}`;
   if (pad && !calibrationOf(pad, settings) && !pilot.hasFlown) return "A radio is connected. Calibrate it in the menu.";
   if (controls.mustLower) return "Lower the throttle first.";
   if (!pilot.hasFlown || pilot.isResting) return words.takeOff;

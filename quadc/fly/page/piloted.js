@@ -19,6 +19,7 @@ class PilotedFlight extends Flight {
     this.restingHeight = this.value("position", 2);
     this.hasFlown = false;
     this.mishap = null;
+    this.takeover = null; // why the cascade took over from the law
 
     this.advance(ALIGNMENT_STEPS);
     for (const request of ["arm", mode]) {
@@ -83,6 +84,8 @@ class PilotedFlight extends Flight {
   watch() {
     this.hasFlown ||= this.value("position", 2) > this.restingHeight + 0.1;
     if (this.mishap) return;
+    const why = this.core.tables.takeovers[this.count("cause")];
+    if (why) this.takeover ??= why;
     const cause = this.crash ?? (this.hasDiverged ? "divergence" : null);
     const mode = this.mode, hasStopped = mode === "emergency_stop" || mode === "failsafe" || (mode === "disarmed" && this.hasFlown);
     if (!cause && !hasStopped) return;

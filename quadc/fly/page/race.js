@@ -17,7 +17,8 @@ class Race {
     const { core, data, settings } = this;
     if (this.pilot?.hasFlown) this.lastTrace = takeTrace(this.pilot);
     const vehicle = data.vehicles.find((each) => each.id === settings.vehicle);
-    this.pilot = new PilotedFlight(core, vehicle, settings.scalar, actualRates(settings), settings.mode);
+    const scalar = settings.scalar in vehicle.snapshots ? settings.scalar : "float32";
+    this.pilot = new PilotedFlight(core, vehicle, scalar, actualRates(settings), settings.mode);
     this.rivals = data.rivals.slice(0, settings.rivals).map((_, index) => this.newRival(index));
     this.owed = 0; // ms not yet flown, under one step
     this.askedAt = this.pilot.step;

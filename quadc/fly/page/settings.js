@@ -56,6 +56,7 @@ function loadSettings(data) {
   const asked = data.vehicles.find((each) => each.id === data.chosen)?.name ?? null;
   const isReload = tab.asked === asked && isUsable("vehicle", tab.vehicle, data);
   settings.vehicle = isReload ? tab.vehicle : (data.chosen ?? settings.vehicle);
+  if (data.law) settings.mode = "position_hold"; // the only one in which a law flies
   remember("sessionStorage", { asked, vehicle: settings.vehicle });
   return settings;
 }

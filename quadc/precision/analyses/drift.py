@@ -19,6 +19,7 @@ _LANDING = 1.0  # s
 
 DOWN = "down"  # it hit the ground while the reference flew on
 COARSE = "coarse"  # a stack's positions are further apart than the tolerance
+OVERRULED = "overruled"  # the cascade took over from the law, which was then no longer measured
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Drift:
     """One scenario in one type and variant. Figures cover the time for which both were finite.
 
     `ensemble` is the worst position drift from each start, and infinite where that diverged.
-    `flaw` fails a flight whatever its drift: DOWN from any start, or COARSE.
+    `flaw` fails a flight whatever its drift: DOWN or OVERRULED from any start, or COARSE.
     """
 
     tolerance: float
@@ -151,7 +152,13 @@ def compare(course: Course, flown: Flown, reference: Flown) -> Drift:
     if course.has_stack:
         error = apart(ours["position"], theirs["setpoint/position"])
         drift.worst_tracking_error, drift.rms_tracking_error = worst(error), _rms(error)
+        drift.flaw = drift.flaw or (OVERRULED if _is_overruled(flown) else None)
     return drift
+
+
+def _is_overruled(flown: Flown) -> bool:
+    events = flown.flight.parts.journal.events()
+    return any(event.kind == "failsafe" and event.cause.startswith("law_") for event in events)
 
 
 def grounded_at(course: Course, flown: Flown, reference: Flown) -> float | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from quadc.control.laws import Law
 from quadc.files import limits
 from quadc.files.document import Document
 from quadc.model import Model, State
@@ -27,6 +28,15 @@ class Member:
     components: list[Component]
     faults_home: Document
 
+    @property
+    def stack(self) -> Component | None:
+        return next((one for one in self.components if one.is_a_stack), None)
+
+    @property
+    def law(self) -> Law | None:
+        """Its flight stack's, unless that is the cascade."""
+        return self.stack.law if self.stack else None
+
 
 @dataclass(frozen=True)
 class Scenario:
@@ -42,7 +52,7 @@ class Scenario:
 
     @property
     def names_code(self) -> bool:
-        """Whether flying it runs a callback or an installed plugin."""
+        """Whether flying it runs a callback, an installed plugin or a law in C."""
         return any(one.code for member in self.members for one in member.components)
 
     def steps_in(self, seconds: float) -> int:
