@@ -5,10 +5,10 @@
 #define LAW_RATE 250  // Hz
 
 // A scenario, a sweep and FlightStack.change can set these. The numbers are their defaults.
-#define LAW_SETTINGS(X)                    \
-  X(real, stiffness, 4)        /* 1/s^2 */ \
-  X(real, damping, 3)          /* 1/s */   \
-  X(vec3, attitude_p, 7, 7, 2) /* 1/s, by axis */
+#define LAW_SETTINGS(X)                      \
+  X(real, stiffness, 4)          /* 1/s^2 */ \
+  X(real, damping, 3)            /* 1/s */   \
+  X(vec3, attitude_p, 7, 7, 1.5) /* 1/s, by axis */
 
 // These go into the trace, as law/error and law/worst_error.
 #define LAW_SIGNALS(X) X(vec3, error, "m") X(real, worst_error, "m")

@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -12,6 +13,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # A test that wants exact steps asks for them, with a cache of its own.
 os.environ.setdefault("QUADC_COMPILE", "never")
+
+# Laws are compiled once for all the workers, and not into the cache of whoever runs the tests.
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / "build/cache")
 
 pytest.register_assert_rewrite("tests.support")
 

@@ -3,7 +3,12 @@
 import numpy as np
 
 from tests.simulation.helpers import schedule, use
+from tests.support import ROOT
 
+PD_LAW = str(ROOT / "examples/pd_law.c")
+BREAKABLE, IN_FLOAT, IN_INTEGERS = (
+    str(ROOT / f"tests/control/laws/{name}.c") for name in ("breakable", "in_float", "in_integers")
+)
 FPV = ("whoop", "freestyle_5in", "racer_5in", "long_range_7in")
 OUTDOORS = ("sensor/imu", "sensor/barometer", "sensor/magnetometer", "sensor/gps", "sensor/battery")
 INDOORS = ("sensor/imu", "sensor/mocap", "sensor/battery")

@@ -2,6 +2,7 @@
 
 import shutil
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from quadc.cli import main
 from quadc.fly.course import OWN_COURSE, load_course
 from quadc.fly.scenarios import RIVALS, rivals_scenario
 from quadc.vehicle import bundled_vehicles
+from tests.control.flights import IN_FLOAT, PD_LAW
 from tests.support import ROOT, chromium
 
 pytestmark = pytest.mark.slow  # the page needs the core built as WebAssembly
@@ -118,7 +120,7 @@ def downloaded(page, folder):
 
 
 def assert_repeats(trace):
-    again = quadc.Simulation(trace).run()
+    again = quadc.Simulation(trace, run_code=True).run()
     assert list(again) == list(trace)
     for name, values in trace.items():
         np.testing.assert_array_equal(again[name], values, name)
@@ -355,7 +357,14 @@ def test_it_flies_by_the_browsers_own_clock(opened):
 
 
 @pytest.mark.parametrize(
-    ("vehicle", "scalar"), [("whoop", "float32"), ("rp1", "posit16"), ("hex_s550", "bfloat16")]
+    ("vehicle", "scalar"),
+    [
+        ("whoop", "float32"),
+        ("rp1", "posit16"),
+        ("hex_s550", "bfloat16"),
+        ("racer_5in", "float16"),
+        ("octo_x8", "posit32"),
+    ],
 )
 def test_it_gives_the_hosts_bits(opened, tmp_path, vehicle, scalar):
     page = opened()
@@ -379,6 +388,32 @@ def test_it_gives_the_hosts_bits(opened, tmp_path, vehicle, scalar):
     host.step(steps)
     assert steps > 10_000
     assert host.state().vector[:13].tolist() == position
+
+
+@pytest.mark.parametrize(
+    ("law", "scalar"), [(PD_LAW, "posit16"), ("mpc", "float32"), (IN_FLOAT, "float64")]
+)
+def test_a_law_flies_it_with_the_hosts_bits(opened, tmp_path, monkeypatch, law, scalar):
+    monkeypatch.chdir(ROOT / Path(law).parent)
+    assert main(["fly", "--law", law, "--out", str(tmp_path)]) == 0
+    page = opened(path=tmp_path / "index.html")
+    choose(page, scalar=scalar)
+    page.evaluate(WOBBLE)
+    page.evaluate("turn(6)")
+    assert page.inner_text("#scalar") == f"{scalar} · {Path(law).name}"
+    trace = downloaded(page, tmp_path)
+    assert trace["law/active"].mean() > 0.5
+    assert_repeats(trace)
+
+
+def test_the_pilot_is_told_of_a_takeover_and_flies_on(opened, tmp_path):
+    (law := tmp_path / "wrong.c").write_text(Path(PD_LAW).read_text().replace("7, 7,", "-7, 7,"))
+    assert main(["fly", "--law", str(law), "--out", str(tmp_path)]) == 0
+    page = opened(path=tmp_path / "index.html")
+    hold(page, "w", 6)
+    assert "The cascade has taken over: the law let" in page.inner_text("#hint")
+    assert page.inner_text("#scalar") == "float32 · cascade"
+    assert page.evaluate("race.pilot.value('position', 2)") > 3
 
 
 def test_the_frame_rate_changes_no_bit_and_a_stall_is_not_caught_up(opened):

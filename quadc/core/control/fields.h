@@ -57,7 +57,7 @@
   X(NUMBER, law_rate,           POSITIVE,     "Hz at which a control law runs")                   \
   X(NUMBER, takeover_distance,  POSITIVE,     "m that a law may let the vehicle stray")           \
   X(NUMBER, takeover_tilt,      POSITIVE,     "rad that a law may let it tilt")                   \
-  X(NUMBER, takeover_rate,      POSITIVE,     "rad/s that a law may let it turn")
+  X(VECTOR, takeover_rate,      POSITIVE,     "rad/s that a law may let it turn")
 
 /* Derived in float64 and rounded once: X(kind, name, meaning). A pull is a low-pass filter's share
  * of the gap for each tick. */
@@ -95,7 +95,7 @@
   X(NUMBER, sensing_pull,   "of what shows the ground, or a weak rotor")                          \
   X(NUMBER, fence_radius, "") X(NUMBER, fence_height, "")                                         \
   X(NUMBER, low_battery, "") X(NUMBER, critical_battery, "")                                      \
-  X(NUMBER, takeover_distance, "") X(NUMBER, takeover_cosine, "") X(NUMBER, takeover_rate, "")
+  X(NUMBER, takeover_distance, "") X(NUMBER, takeover_cosine, "") X(VECTOR, takeover_rate, "")
 
 /* Counts of ticks: X(name). */
 #define QC_STACK_TIMES(X)                                                                         \

@@ -52,7 +52,9 @@ QC_SETUP void tune_cascade(const qc_agility *a, qc_settings *s) {
   unless_set(&s->law_rate, s->rate);
   unless_set(&s->takeover_distance, 2);
   unless_set(&s->takeover_tilt, s->max_tilt + 30 * degree);
-  unless_set(&s->takeover_rate, 1.2 * at_least(s->max_tilt_rate, s->max_yaw_rate));
+  // The cascade cannot right a vehicle that spins about z faster than its tilt loop follows.
+  for (int k = 0; k < 2; k++) unless_set(s->takeover_rate + k, 1.2 * s->max_tilt_rate);
+  unless_set(s->takeover_rate + 2, at_least(2 * s->max_yaw_rate, 0.5 * s->tilt_p));
 }
 
 QC_SETUP void prepare_cascade_gains(const qc_agility *a, const qc_settings *s, double delay,
@@ -97,7 +99,7 @@ QC_SETUP void prepare_cascade_gains(const qc_agility *a, const qc_settings *s, d
   g->critical_battery = s->critical_battery;
   g->takeover_distance = s->takeover_distance;
   g->takeover_cosine = s->takeover_tilt < 3.14 ? phasor_of_any(s->takeover_tilt).cosine : -2;
-  g->takeover_rate = s->takeover_rate;
+  g->takeover_rate = v3_load(s->takeover_rate);
 }
 
 QC_SETUP int ticks_in(double seconds, double rate) {

@@ -18,7 +18,8 @@ QC_INLINE int is_too_tilted(const qc_gains *g, const qc_estimator *est) {
 }
 
 QC_INLINE int is_spinning(const qc_gains *g, const qc_estimator *est) {
-  return distance_of(est->rates) > g->takeover_rate;
+  const vec3 rates = v3_abs(est->rates), most = g->takeover_rate;
+  return rates.x > most.x || rates.y > most.y || rates.z > most.z;
 }
 
 /* Count a tick. From a speed v, it would halt after  h = v / 4 + v^2 / g. */
