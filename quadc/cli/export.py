@@ -105,7 +105,7 @@ def _controllers(model: Model, options: argparse.Namespace) -> dict[str, str]:
 
 
 def _plant_of(options: argparse.Namespace, vehicle: Vehicle) -> Plant:
-    """The scenario's one vehicle, with its controller designed. A flight stack is in the export's type."""
+    """The scenario's one vehicle, with its controller designed in the export's type."""
     source, scalar = options.scenario, options.scalar
     keys = {"vehicle": vehicle} | ({"law": options.law} if options.law else {})
     scenario = load_scenario(source, keys, run_code=options.run_code)

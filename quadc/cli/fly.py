@@ -17,10 +17,10 @@ from quadc.cli.flights import add_law
 from quadc.files.kinds import FLYING_PAGE, INDEX
 from quadc.files.output import Outputs
 from quadc.files.ownership import check_replaceable, inputs_among
-from quadc.fly.course import OWN_COURSE, load_course
 from quadc.fly.serving import PageServer
 from quadc.fly.site import page, page_data
 from quadc.fly.webassembly import core_module
+from quadc.simulation import OWN_COURSE, load_course
 from quadc.support.errors import InputError
 
 

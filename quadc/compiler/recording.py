@@ -12,6 +12,12 @@ out and scaled as the model stores them. A state ends with its remainders: a tap
     step_at, derivative_at    give "state", for speeds that are commanded and have waited already
     hover_command     gives "speeds"
     invariants        gives a truth value for each of "I4", "I2", "I3" and "I5"
+
+These are of `core/control/observation.h`.
+
+    observations_for_ACTION   gives each observation, from "target", "gates", "over_hover", "past"
+    action            gives "command" and "past", from one number's "action", "past" and "range"
+    passing           gives "passes", from a "gate" and a "move"
 """
 
 from collections.abc import Iterable

@@ -127,7 +127,7 @@ class Design:
                     "law_settings needs a law. The cascade's settings are the stack's own"
                 )
             stack = earlier.law.stack if earlier and earlier.law else self.settings
-            return law and FittedLaw(law, self.model, stack, given or {})
+            return FittedLaw(law, self.model, stack, given or {}) if law else None
 
     def controller(self, starts_in_flight: bool) -> _native.Controller:
         law = self.law.in_core if self.law else None

@@ -13,6 +13,7 @@
 #define NUMBERS_ROW(name, count, meaning) {#name, "", meaning, count},
 #define STATUS_ROW(type, name, meaning) {#name, #type, meaning, 1},
 #define TEXT_ROW(name, text) {#name, "", text, 0},
+#define OBSERVATION_ROW(name, size, meaning) {#name, #size, meaning, 0},
 #define TABLE(name) {#name, "", "", -1},
 
 // Each table begins with its name, in a row whose count is -1.
@@ -43,5 +44,6 @@ const qc_field qc_tables[] = {
     TABLE(states) QC_STACK_STATES(TEXT_ROW)
     TABLE(causes) QC_CAUSES(TEXT_ROW)
     TABLE(refusals) QC_REFUSALS(TEXT_ROW)
+    TABLE(observations) QC_OBSERVATIONS(OBSERVATION_ROW)
     {0, 0, 0, 0}};
 // clang-format on

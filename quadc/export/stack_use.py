@@ -7,7 +7,7 @@ gives for 1 to 16 rotors. `tests/firmware/test_stack_use.py` holds them to it.
 from collections import defaultdict
 from collections.abc import Mapping
 
-from quadc.compiler import Tape
+from quadc.compiler import Tape, find_engine
 from quadc.control.laws import FittedLaw
 from quadc.export.sections import Sections
 from quadc.model import Model
@@ -52,13 +52,14 @@ def of_the_jacobians(scalar: str, derivative: Tape, step: Tape) -> Mapping[str, 
 
 def of_the_controllers(scalar: str, rotors: int, law: FittedLaw | None = None) -> Mapping[str, int]:
     """A law's own use is not known. What the stack takes to call it, and to look ahead, is."""
+    more = 110 * find_engine(scalar).is_software  # less is inlined, and each operation is a call
     wires = 2 if law and law.engine.scalar != scalar else 1
     for_a_law = wires * (8 * rotors + 80 + law.signal_count) + 260 if law else 0
     tune = _in_bytes("float64", stack_tune=8 * rotors + 270)  # it always works in double
     return tune | _in_bytes(
         scalar,
-        stack_tick=58 * rotors + 200 + for_a_law,
-        stack_self_test=62 * rotors + 240 + for_a_law,
-        stack_rate_loop=8 * rotors + 40,
+        stack_tick=58 * rotors + 200 + more + for_a_law,
+        stack_self_test=62 * rotors + 240 + more + for_a_law,
+        stack_rate_loop=8 * rotors + 40 + more,
         lqr_command=4 * rotors + 40,
     )

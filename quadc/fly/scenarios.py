@@ -3,8 +3,8 @@
 from typing import Any
 
 from quadc.compiler import ENGINES
-from quadc.fly.course import Course, Keys
 from quadc.model import Model
+from quadc.simulation import Course, Keys
 from quadc.vehicle import Vehicle
 from quadc.world import World
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from quadc.control import FittedLaw, load_law
 from quadc.fly import scenarios, snapshots
-from quadc.fly.course import Course, Keys
 from quadc.model import Model, lifting_power
 from quadc.report import scripted_page
+from quadc.simulation import Course, Keys
 from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
 from quadc.viewer import Airframe

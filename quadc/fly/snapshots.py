@@ -5,8 +5,7 @@ import base64
 import numpy as np
 
 from quadc.control import CAUSES, REQUESTS, SETTINGS, STATES, slices_of
-from quadc.fly.course import Keys
-from quadc.simulation import Flight, laid_out_words, load_scenario
+from quadc.simulation import Flight, Keys, laid_out_words, load_scenario
 from quadc.support.arguments import Bits
 from quadc.trace import CRASH_SHIFT, CRASH_WORDS, CRASHES
 

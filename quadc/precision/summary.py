@@ -37,9 +37,8 @@ def summary(study: Study) -> dict[str, Any]:
         },
         "step_sweep": study.step_sweep,
         "costs": study.costs,
-        "laws": study.laws,
     }
-    return dict(plain(whole))
+    return dict(plain(whole | ({"laws": study.laws} if study.laws else {})))
 
 
 def plain(value: Any) -> Any:

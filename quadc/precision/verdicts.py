@@ -65,7 +65,8 @@ def answer(study: Study) -> list[str]:
         if (error := result.reference.worst_tracking_error or 0) > result.course.tolerance
     ]
     sentences += [
-        f"In {result.course.name} the cascade takes over from the law even in float64, so no type can pass it."
+        f"In {result.course.name} the cascade takes over from the law even in float64, so no "
+        "type can pass it."
         for result in study.results
         if result.reference.flaw == OVERRULED
     ]
@@ -98,8 +99,9 @@ def _about_the_law(law: LawResult) -> str:
     if not law.plain_at:
         return f"In {listed(law.scenarios)}, that stack has the law {law.name}, in the same type."
     return (
-        f"The study cannot vary the law {law.name}: at {law.plain_at} it computes in C's own types, "
-        "and not in real. It is in float32 in every flight, so this advice is for the rest of the stack."
+        f"The study cannot vary the law {law.name}: at {law.plain_at} it computes in C's own "
+        "types, and not in real. It is in float32 in every flight, so this advice is for the rest "
+        "of the stack."
     )
 
 

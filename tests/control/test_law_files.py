@@ -202,7 +202,8 @@ def test_another_compiler_and_no_cache_give_the_same_bits_and_refusals(tmp_path,
 def test_a_trace_names_its_law_and_runs_it_only_if_allowed(tmp_path, monkeypatch, capsys):
     (tmp_path / "project").mkdir()
     shutil.copy(PD_LAW, tmp_path / "project/mine.c")
-    scenario = "duration: 0.3\ncomponents: [{use: controller/flight_stack, truth: true, law: mine.c, law_settings: {damping: 5}}]\nstart: {velocity: [1, 0, 0]}"
+    scenario = "duration: 0.3\ncomponents: [{use: controller/flight_stack, truth: true, "
+    scenario += "law: mine.c, law_settings: {damping: 5}}]\nstart: {velocity: [1, 0, 0]}"
     (tmp_path / "project/s.yaml").write_text(scenario)
     monkeypatch.chdir(tmp_path)
     assert main(["run", "project/s.yaml", "--out", "a.npz"]) == 0
@@ -276,7 +277,8 @@ def test_a_law_that_crashes_says_so_and_loses_no_file(tmp_path):
     assert main(["run", "hop", "--duration", "0.1", "--out", str(out)]) == 0
     before = out.read_bytes()
     scenario.write_text(
-        "duration: 9\ncomponents: [{use: controller/flight_stack, truth: true, law_settings: {crashes: 3000}}]"
+        "duration: 9\ncomponents: [{use: controller/flight_stack, truth: true, "
+        "law_settings: {crashes: 3000}}]"
     )
     command = [sys.executable, "-m", "quadc", "run", scenario, "--law", BREAKABLE, "--out", out]
     ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -93,7 +93,7 @@ def test_each_kind_of_command_flies_a_mission_between_the_cascades_take_off_and_
 
 
 def test_a_wrench_is_what_the_vehicle_gets(tmp_path):
-    """A torque of 0.003 N m on 0.003 kg m^2 and a thrust of 12 N on 1 kg, once the rotors follow."""
+    """0.003 N m on 0.003 kg m^2, and 12 N on 1 kg, once the rotors follow."""
     (law := tmp_path / "steady.c").write_text(
         '#include "law.h"\n'
         "static law_command control(const law_input *in, const law_settings *s, law_memory *m,"

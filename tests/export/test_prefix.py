@@ -93,6 +93,7 @@ def test_only_the_credit_still_says_quadc(apart):
         *(f"wide{part}.{end}" for part in parts for end in "hc"),
         *("wide_stack_tuning.c", "wide_vectors.hex", "wide_example.cpp"),
         *("Narrow.h", "Narrow.c", "Narrow_example.cpp", "CMakeLists.txt"),
+        *("Narrow_stack.h", "Narrow_stack.cpp", "Narrow_stack_tuning.c"),
     }
     credit = r"by quadc \d|quadc (refuses|needs|export)|quadc_mark_export"
     for name, text in files.items():

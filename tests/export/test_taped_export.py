@@ -184,7 +184,15 @@ def test_the_command(tmp_path, capsys):
     words = ["rp1", "--scalar", "posit16", "--compensated", "--vectors", "1", "--dt", "0.002"]
     assert main(["export", *words, "--json", "--out", str(tmp_path)]) == 0
     names = [Path(path).name for path in json.loads(capsys.readouterr().out)["files"]]
-    assert names == ["quadc.h", "quadc.c", "quadc_vectors.hex", "CMakeLists.txt", "example.cpp"]
+    stack = "quadc_stack.h", "quadc_stack.cpp", "quadc_stack_tuning.c"
+    assert names == [
+        "quadc.h",
+        "quadc.c",
+        *stack,
+        "quadc_vectors.hex",
+        "CMakeLists.txt",
+        "example.cpp",
+    ]
     assert "remainders[" in (tmp_path / "quadc.h").read_text()
     assert "of 0.002 s" in (tmp_path / "quadc_vectors.hex").read_text()
 
@@ -194,7 +202,7 @@ def test_the_command(tmp_path, capsys):
     [
         ("--scalar posit16 --full", "not for posit16"),
         ("--compensated --full", "not for compensated float32"),
-        ("--scalar bfloat16 --scenario mission", "sets up a controller"),
+        ("--scalar bfloat16 --lqr", "only in float32 and float64"),
         ("--scalar posit8", "unknown scalar"),
         ("--scalar posit16 --dt 1", "dt must be"),
         ("--dt 1", "dt must be"),

@@ -36,9 +36,10 @@ def measured(folder, files, target):
     (folder / "uses.c").write_text(uses)
 
     frames, calls, jumps = {}, defaultdict(set), set()
-    for source in ["uses.c", *(name for name in files if name.endswith(".c"))]:
+    for source in ["uses.c", *(name for name in files if name.endswith((".c", ".cpp")))]:
         built = (folder / source).with_suffix(".s")
         flags = (*target.cpu_flags, *building.LIBRARY_FLAGS, "-fcallgraph-info=su", "-S")
+        flags += ("-std=c++17", "-fno-exceptions", "-w") * source.endswith(".cpp")
         building.tool("gcc", *flags, folder / source, "-o", built)
         graph = built.with_suffix(".ci").read_text().replace(f"{folder}/", "")
         assert "dynamic" not in re.findall(r"bytes \((\w+)\)", graph)

@@ -31,7 +31,7 @@ def test_the_stated_stack_is_enough_and_not_idly_large(
         made, vehicle = vehicle[0](np.random.default_rng(5), vehicle[1]), "rp1"
         monkeypatch.setattr("quadc.cli.export.load_vehicle", lambda _: made)
     assert main(["export", vehicle, *options.split(), "--out", str(tmp_path)]) == 0
-    files = {path.name: path.read_text("utf-8") for path in tmp_path.glob("*.[ch]")}
+    files = {path.name: path.read_text("utf-8") for path in tmp_path.glob("quadc*.[ch]*")}
     stated = {name: size for text in files.values() for name, size in stated_in(text).items()}
     used = measured(tmp_path, files, TARGETS[f"cortex-{mcu}"])
     assert {"quadc_step", "quadc_self_test", "quadc_make_timestep"} < used.keys()

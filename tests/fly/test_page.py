@@ -9,8 +9,8 @@ import pytest
 
 import quadc
 from quadc.cli import main
-from quadc.fly.course import OWN_COURSE, load_course
 from quadc.fly.scenarios import RIVALS, rivals_scenario
+from quadc.simulation import OWN_COURSE, load_course
 from quadc.vehicle import bundled_vehicles
 from tests.control.flights import IN_FLOAT, PD_LAW
 from tests.support import ROOT, chromium

@@ -7,8 +7,8 @@ import pytest
 
 import quadc
 from quadc.cli import main
-from quadc.fly.course import OWN_COURSE, load_course
 from quadc.fly.scenarios import RIVALS, rivals_scenario
+from quadc.simulation import OWN_COURSE, load_course
 from tests.support import ROOT
 
 GATES = "gates: [{center: [0, 0, 2]}, {center: [0, 9, 2], yaw: 3}]\n"

@@ -11,8 +11,8 @@ import yaml
 
 import quadc
 from quadc.cli import main, parse
-from quadc.fly.course import load_course
 from quadc.logs.column_map import load_map
+from quadc.simulation import load_course
 from tests.support import ROOT, run, slow
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -20,7 +20,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 # These are only parsed: they need a port, a real log or another program, or they fly for long.
 NOT_RUN = re.compile(
-    r"quadc (fly|sitl|sweep|precision(?!.*--quick))|\.ulg|\.mp4|--controller firmware"
+    r"quadc (fly|sitl|sweep|precision(?!.*--quick))|\.ulg|\.mp4|--controller firmware|board\.npz"
 )
 
 
@@ -43,10 +43,10 @@ class Reader:
         self.capsys, self.program, self.export = capsys, [], None
 
     def follow(self, language, text):
-        file = re.match(r"# (\S+\.\w+)\n", text)
+        file = re.match(r"(?:#|//) (\S+\.\w+)\n", text)
         if file:
             Path(file[1]).write_text(text, "utf-8")
-        if language and not (file and language == "python"):
+        if language and not (file and language in ("python", "c")):
             getattr(self, language)(text)
 
     def python(self, text):
@@ -103,6 +103,7 @@ def readers_files(tmp_path_factory):
     """What the pages take a reader to have already."""
     folder = tmp_path_factory.mktemp("files")
     shutil.copy(ROOT / "vehicles/rp1.yaml", folder / "my_quad.yaml")
+    shutil.copytree(ROOT / "examples", folder / "examples")
     quadc.Simulation("mission", duration=1).record(folder / "flight.npz")
     for scalar in ("float64", "posit16"):
         quadc.Simulation("tumble", scalar=scalar, duration=0.1).record(folder / f"{scalar}.npz")

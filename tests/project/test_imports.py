@@ -36,7 +36,8 @@ def test_the_core_includes_only_itself_and_standard_headers():
     assert len(includes) > 50
     for path, target in includes:
         if not re.fullmatch(f"<({STANDARD_HEADERS}|{SIMD_HEADERS})>", target):
-            header = (path.parent / target.strip('"')).resolve()
+            folder = core / "control/law" if target == '"law.h"' else path.parent  # as for a user's
+            header = (folder / target.strip('"')).resolve()
             assert header.is_file(), f"{path.name}: {target}"
             assert core.resolve() in header.parents, f"{path.name}: {target}"
 

@@ -76,7 +76,10 @@ class FittedLaw:
 
     @property
     def why_in_float32(self) -> str:
-        return f"{self.plain} computes in C's own types and not in real, so the law is in float32 whatever the stack's type"
+        return (
+            f"{self.plain} computes in C's own types and not in real, so the law is in float32 "
+            "whatever the stack's type"
+        )
 
     @property
     def signal_count(self) -> int:

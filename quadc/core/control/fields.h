@@ -196,6 +196,20 @@
   X(ROTOR_HAS_FAILED, "a rotor has failed")                                                       \
   X(LEAVING_FENCE,   "it is flying out through the fence")
 
+/* What a learned policy may observe: X(name, size, meaning). Vectors are in the body frame. */
+#define QC_OBSERVATIONS(X)                                                                        \
+  X(position,            3,           "m from the vehicle to the target")                         \
+  X(velocity,            3,           "m/s: the target's, less the vehicle's")                    \
+  X(up,                  3,           "the world's z axis")                                       \
+  X(body_rates,          3,           "rad/s")                                                    \
+  X(rotor_speeds,        rotors,      "each over the nominal hover speed, less 1")                \
+  X(target_velocity,     3,           "m/s")                                                      \
+  X(target_acceleration, 3,           "m/s^2")                                                    \
+  X(target_jerk,         3,           "m/s^3")                                                    \
+  X(heading,             2,           "x and y of the level direction that it should face")       \
+  X(past_actions,        3 * actions, "the last, the one before, and a running mean")             \
+  X(gates,               12,          "for each of the next two, the way to it and the way through")
+
 // clang-format on
 
 #ifndef QC_MAX_LAW_SIGNALS

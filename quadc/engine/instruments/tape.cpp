@@ -2,6 +2,7 @@
 #include "recording.h"
 #include "../instance/views.h"
 //
+#include "../../core/control/observation.h"
 #include "../../core/control/rate_loop.h"
 
 namespace {
@@ -117,6 +118,52 @@ void record_invariants(Flight &f) {
   give("I5", above);
 }
 
+// Each of QC_OBSERVATIONS under its own name, for an action of 4 numbers or of one a rotor.
+template <bool is_by_rotor>
+void record_observations(Flight &f) {
+  const int rotors = f.shape.rotors, actions = is_by_rotor ? rotors : (int)WRENCH_SIZE;
+  real over_hover[QC_MAX_ROTORS], past[3 * QC_MAX_ROTORS], all[9 * 3 + 12 + 4 * QC_MAX_ROTORS];
+  qc_situation s;
+  take("target", &s.target, 5 * 3);
+  take("gates", s.gates, 2 * 6);
+  take("over_hover", over_hover, rotors);
+  take("past", past, 3 * actions);
+  s.rotors = rotors;
+  s.actions = actions;
+  s.position = v3_load(f.x + POSITION);
+  s.velocity = v3_load(f.x + VELOCITY);
+  s.body_rates = v3_load(f.x + BODY_RATES);
+  s.rotation = quat_matrix(quat_load(f.x + ATTITUDE));
+  s.over_hover = over_hover;
+  s.past_actions = past;
+  real *ends[1 + QC_OBSERVATION_COUNT] = {all}, **part = ends;
+  for (int i = 0; i < QC_OBSERVATION_COUNT; i++) ends[i + 1] = put_observation(i, &s, ends[i]);
+#define GIVE_OBSERVATION(name, size, meaning)     \
+  give(#name, part[0], (int)(part[1] - part[0])); \
+  part++;
+  QC_OBSERVATIONS(GIVE_OBSERVATION)
+}
+
+// One number of an action, with its three past values.
+void record_action(Flight &) {
+  real action, past[3];
+  vec3 range;
+  take("action", &action, 1);
+  take("past", past, 3);
+  take("range", &range, 3);
+  const real command = command_for_action(range, remember_action(1, 0, action, past));
+  give("command", &command, 1);
+  give("past", past, 3);
+}
+
+void record_passing(Flight &) {
+  qc_race_gate gate;
+  vec3 ends[2];
+  take("gate", &gate, 6);
+  take("move", ends, 6);
+  give("passes", passes_gate(gate, ends[0], ends[1], REAL(QC_GATE_RADIUS)));
+}
+
 const struct {
   const char *name;
   void (*record)(Flight &);
@@ -130,7 +177,11 @@ const struct {
                  {"derivative_at", record_derivative_at},
                  {"derivative", record_derivative},
                  {"hover_command", record_hover_command},
-                 {"invariants", record_invariants}};
+                 {"invariants", record_invariants},
+                 {"observations_for_rotors", record_observations<true>},
+                 {"observations_for_rates", record_observations<false>},
+                 {"action", record_action},
+                 {"passing", record_passing}};
 
 }  // namespace
 

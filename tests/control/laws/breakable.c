@@ -1,10 +1,12 @@
 /* A sound law that gives any of the three kinds of command, until its settings break it. */
-#define LAW_SETTINGS(X)                                                                   \
-  X(real, kind, 0) /* rates, a wrench, or rotors */                                       \
-  X(vec3, position_sign, 1)                                                               \
-  X(vec3, velocity_sign, 1)                                                               \
-  X(vec3, turn_sign, 1) X(vec3, rate_sign, 1) X(real, thrust_sign, 1) X(real, divisor, 1) \
-      X(real, agility, 1) X(real, look_ahead, 0.3) X(real, crashes, 0)
+#define LAW_SETTINGS(X)                             \
+  X(real, kind, 0) /* rates, a wrench, or rotors */ \
+  X(vec3, position_sign, 1)                         \
+  X(vec3, velocity_sign, 1)                         \
+  X(vec3, turn_sign, 1)                             \
+  X(vec3, rate_sign, 1)                             \
+  X(real, thrust_sign, 1)                           \
+  X(real, divisor, 1) X(real, agility, 1) X(real, look_ahead, 0.3) X(real, crashes, 0)
 #define LAW_SIGNALS(X) \
   X(vec3, ahead, "m") X(vec3, speed_ahead, "m/s") X(real, calls, "") X(real, dt, "s")
 #define LAW_MEMORY real calls;

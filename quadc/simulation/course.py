@@ -11,7 +11,9 @@ from pydantic import Field
 
 from quadc.files.document import Document, read_document
 from quadc.files.schema import ABSENT, Text, format_up_to, validate
-from quadc.simulation import GateEntry, Gates, WorldEntry, line_through, world_from
+from quadc.simulation.components.racing import GateEntry, Gates, line_through
+from quadc.simulation.reading import world_from
+from quadc.simulation.scenario.schema import WorldEntry
 from quadc.support.arguments import Floats
 
 OWN_COURSE = Path(__file__).with_name("course.yaml")
