@@ -26,6 +26,7 @@ ORDERS = 4  # of a reference: position to jerk
 
 _PRIORITIES = (0.5, 1.0, 1.0, 0.25)  # what a mode's shortfall costs, where the limits force one
 _OMITTED_DELAY, _LONGER_LAG = 0.008, 1.5  # what the derived weights must bear, as the cascade does
+_BRAKING = 0.7  # of the torque that a hover leaves, on which a turn may count
 _RELAXATION, _RHO = 1.7, 2.0
 _INSTRUCTIONS = 100_000  # on a Cortex-M4F, that the derived iterations may take
 
@@ -72,6 +73,8 @@ class Program:
     effects: Floats
     mass: float
     drag: float  # 1/s
+    braking: tuple[float, ...]  # rad/s^2, about each axis
+    top_rates: tuple[float, float]  # rad/s, of tilt and of yaw
 
 
 class _OnboardMpc(Law):
@@ -143,7 +146,19 @@ def _program(
         chain = _Chain(len(poles), effect, lag, own_lead, delay)
         weights = chain.weights_for(poles, settings.step) * own_factors / settings.command_weight
         modes.append(chain.mode(weights, settings.step, priority))
-    return Program(settings, tuple(modes), to_rotors, effects, stack["mass"], _drag_of(model))
+    hover = to_rotors[:, 0] * stack["mass"] * gravity / effects[0]
+    spare = np.maximum(np.minimum(hover, 1 - hover), 0.02)
+    braking = _BRAKING * effects[1:] / (np.abs(to_rotors[:, 1:4].T) / spare).max(axis=1)
+    return Program(
+        settings,
+        tuple(modes),
+        to_rotors,
+        effects,
+        stack["mass"],
+        _drag_of(model),
+        tuple(braking),
+        (stack["max_tilt_rate"], stack["max_yaw_rate"]),
+    )
 
 
 def _modes_of(model: Model) -> tuple[Floats, Floats]:
@@ -280,26 +295,25 @@ def solver_tables(program: Program) -> Floats:
 
 
 def _derived(program: Program) -> Derived:
-    settings, modes = program.settings, program.modes
-    place_gains = [mode.gain[0] / mode.gain[1] for mode in modes]
-    speed_gains = [
-        mode.gain[1] / (mode.gain[2] if len(mode.a) > 3 else (1 + mode.gain[2]) / mode.effect)
-        for mode in modes
-    ]
-    to_modes = np.linalg.inv(program.to_rotors)[: len(MODES)]
+    settings, (lift, roll, pitch, yaw) = program.settings, program.modes
+    level = (roll.gain + pitch.gain) / 2
+    speed_gains = np.array([level[1] / level[2]] * 2 + [lift.gain[1] * lift.effect / (1 + lift.gain[2])])
     own = (
-        settings.step,
-        to_modes,
+        np.linalg.inv(program.to_rotors)[: len(MODES)],
         1 / program.effects,
         1 / program.mass,
-        place_gains,
+        [level[0] / level[1]] * 2 + [lift.gain[0] / lift.gain[1]],
         speed_gains,
+        1 / speed_gains,
+        (level[2] / level[3], min(program.braking[:2]), program.top_rates[0]),
+        (yaw.gain[0] / yaw.gain[1], program.braking[2], program.top_rates[1]),
         program.drag,
     )
     tables = np.concatenate([solver_tables(program), *map(np.ravel, own)])
     macros = {
         "HORIZON": settings.horizon,
         "ITERATIONS": settings.iterations,
+        "STEP": settings.step,
         "RATE": RATE,
         "RELAXATION": _RELAXATION,
     }

@@ -18,12 +18,12 @@ enum { PLACE, SPEED, ACCELERATION, JERK, LAGGING };
 
 typedef struct QC_MAY_ALIAS {
   mpc_matrices matrices;
-  real step;                             // s
   real to_modes[MPC_MODES][LAW_ROTORS];  // the first rows of T^-1
   real per_effect[MPC_MODES];            // of each mode, for 1 N or 1 rad/s^2
   real per_mass;                         // 1 / the mass that the matrices are for
-  real place_gain[MPC_MODES];            // 1/s: the speed that the optimum seeks for a gap
-  real speed_gain[MPC_MODES];            // 1/s: the acceleration, likewise, for a lack of speed
+  vec3 place_gain;                       // 1/s: the speed that the optimum seeks for a gap
+  vec3 speed_gain, per_speed_gain;       // 1/s: the acceleration, likewise, for a lack of speed
+  vec3 tilt, yaw;                        // for closing_speed: likewise, the braking, the top rate
   real drag;                             // 1/s: the level deceleration for a speed, near the hover
 } mpc_tables;
 
@@ -35,52 +35,58 @@ QC_INLINE void put(mpc_problem *p, int at, qc_phasor nose, vec3 world) {
 }
 
 /* The errors in position and velocity. The linear model knows no limit to speed or tilt, so they
- * are cut to those for which its optimum keeps within the stack's. */
-QC_FUNCTION void put_errors(const law_input *in, const mpc_tables *t, qc_phasor nose,
+ * are cut to those for which its optimum keeps within the stack's. Returns the acceleration that
+ * the optimum then seeks, beyond the reference's. */
+QC_FUNCTION vec3 put_errors(const law_input *in, const mpc_tables *t, qc_phasor nose,
                             mpc_problem *p) {
   const law_point *now = &in->reference;
-  const vec3 place_gain = v3(t->place_gain[ROLLING], t->place_gain[ROLLING], t->place_gain[LIFT]);
-  const vec3 speed_gain = v3(t->speed_gain[ROLLING], t->speed_gain[ROLLING], t->speed_gain[LIFT]);
   const vec3 whole = v3_sub(in->position, now->position);
   const real distance = at_least(distance_of(whole), REAL(0.001));
-  const real gain = at_least(place_gain.x, place_gain.z);
+  const vec3 away = v3_scale(whole, REAL(1) / distance);
+  const real gain = at_least(v3_length(v3_mul(t->place_gain, away)), REAL(0.01));
   const real speed = closing_speed(v3(gain, in->acceleration, in->max_speed), distance);
-  const vec3 gap = v3_scale(whole, speed / (gain * distance));
+  const vec3 gap = v3_scale(away, speed / gain);
   const vec3 drift = v3_sub(in->velocity, now->velocity);
 
-  const vec3 pull = v3_mul(speed_gain, v3_add(drift, v3_mul(place_gain, gap)));
+  const vec3 pull = v3_mul(t->speed_gain, v3_add(drift, v3_mul(t->place_gain, gap)));
   const vec3 acceleration = v3_sub(now->acceleration, pull);
   const vec3 asked = v3_sub(v3_add(acceleration, v3_upright(in->gravity)), in->disturbance);
   const vec3 beyond = v3_sub(asked, law_thrust_for(in, acceleration));
   put(p, PLACE, nose, gap);
-  put(p, SPEED, nose,
-      v3_add(drift, v3(beyond.x / speed_gain.x, beyond.y / speed_gain.y, beyond.z / speed_gain.z)));
+  put(p, SPEED, nose, v3_add(drift, v3_mul(beyond, t->per_speed_gain)));
+  return v3_sub(v3_zero(), v3_add(pull, beyond));
 }
 
-/* The tilt and the body rates, from those that the reference needs, as an acceleration and a jerk.
- * The thrust's direction n must turn at n x f' / |f|. */
-QC_FUNCTION void put_attitude(const law_input *in, qc_phasor nose, vec3 thrust, vec3 slope,
-                              mpc_problem *p) {
+/* The tilt and the body rates, as an acceleration and a jerk. The tilt is taken from that of the
+ * `sought` thrust, where the linear model is exact however far that leans, and cut so that the
+ * optimum keeps within the stack's rates. The thrust's direction n must turn at n x f' / |f|. */
+QC_FUNCTION void put_attitude(const law_input *in, const mpc_tables *t, qc_phasor nose, vec3 sought,
+                              vec3 thrust, vec3 slope, mpc_problem *p) {
   const law_point *now = &in->reference;
   const vec3 turn = law_turn_to(in, thrust, now->yaw);
-  const real per_size = REAL(1) / at_least(v3_length(thrust), REAL(0.001));
+  const real angle = at_least(v3_length(v3_level(turn)), REAL(0.001));
+  const real per_angle = in->gravity * (closing_speed(t->tilt, angle) / (t->tilt.x * angle));
+  const real yaw = closing_speed(t->yaw, real_abs(turn.z)) / t->yaw.x;
+  const real per_size = REAL(1) / at_least(v3_length(thrust), in->gravity);
   const vec3 tilting = v3_scale(v3_cross(v3_scale(thrust, per_size), slope), per_size);
   const vec3 rates = v3_sub(in->body_rates, m3_apply_transposed(in->rotation, tilting));
+  put(p, ACCELERATION, nose, sought);
   put(p, JERK, nose, now->jerk);
-  p->given[LIFT][ACCELERATION] = p->given[YAWING][ACCELERATION] = p->given[YAWING][JERK] = REAL(0);
-  p->given[ROLLING][ACCELERATION] = -in->gravity * turn.x;
-  p->given[PITCHING][ACCELERATION] = -in->gravity * turn.y;
-  p->given[ROLLING][JERK] = p->given[ROLLING][JERK] + in->gravity * rates.x;
-  p->given[PITCHING][JERK] = p->given[PITCHING][JERK] + in->gravity * rates.y;
-  p->given[YAWING][PLACE] = -clamp(turn.z, REAL(-0.5), REAL(0.5));
-  p->given[YAWING][SPEED] = rates.z - now->yaw_rate;
+  real *roll = p->given[ROLLING], *pitch = p->given[PITCHING], *heading = p->given[YAWING];
+  roll[ACCELERATION] = roll[ACCELERATION] - per_angle * turn.x;
+  pitch[ACCELERATION] = pitch[ACCELERATION] - per_angle * turn.y;
+  roll[JERK] = roll[JERK] + in->gravity * rates.x;
+  pitch[JERK] = pitch[JERK] + in->gravity * rates.y;
+  heading[PLACE] = turn.z < REAL(0) ? yaw : -yaw;
+  heading[SPEED] = rates.z - now->yaw_rate;
+  heading[ACCELERATION] = heading[JERK] = REAL(0);
 }
 
-QC_FUNCTION void put_reference(const law_input *in, real step, qc_phasor nose, mpc_problem *p) {
+QC_FUNCTION void put_reference(const law_input *in, qc_phasor nose, mpc_problem *p) {
   const law_point *now = &in->reference;
   real count = REAL(0);
   for (int at = MPC_STATES; at < MPC_GIVEN; at += MPC_ORDERS) {
-    const real t = step * (count = count + REAL(1));
+    const real t = REAL(MPC_STEP) * (count = count + REAL(1));
     const law_point then = law_ahead(in, t);
     const vec3 gained = v3_scale(now->acceleration, t);
     const vec3 coasted = v3_scale(v3_add_scaled(now->velocity, gained, REAL(0.5)), t);
@@ -130,11 +136,10 @@ static law_command control(const law_input *in, const law_settings *settings, la
   const vec3 disturbance = v3_add_scaled(in->disturbance, memory->unlearnt, -tables->drag);
   const vec3 thrust = v3_sub(v3_add(now->acceleration, v3_upright(in->gravity)), disturbance);
   const vec3 slope = v3_add_scaled(now->jerk, v3_level(now->acceleration), tables->drag);
-  const real upward = at_least(thrust.z, REAL(0.2) * in->gravity);
   mpc_problem problem;
-  put_errors(in, tables, nose, &problem);
-  put_attitude(in, nose, v3(thrust.x, thrust.y, upward), slope, &problem);
-  put_reference(in, tables->step, nose, &problem);
+  const vec3 sought = put_errors(in, tables, nose, &problem);
+  put_attitude(in, tables, nose, sought, v3_add(thrust, sought), slope, &problem);
+  put_reference(in, nose, &problem);
   put_rotors(in, tables, thrust.z, &problem);
 
   real plan[LAW_ROTORS][MPC_HORIZON], first[LAW_ROTORS];
