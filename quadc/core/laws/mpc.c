@@ -25,6 +25,7 @@ typedef struct QC_MAY_ALIAS {
   vec3 speed_gain, per_speed_gain;       // 1/s: the acceleration, likewise, for a lack of speed
   vec3 tilt, yaw;                        // for closing_speed: likewise, the braking, the top rate
   real drag;                             // 1/s: the level deceleration for a speed, near the hover
+  mat3 inertia, inverse_inertia;         // scaled to about 1, for a narrow type
 } mpc_tables;
 
 /* A roll moves the vehicle to its right, and a pitch forward. */
@@ -32,6 +33,17 @@ QC_INLINE void put(mpc_problem *p, int at, qc_phasor nose, vec3 world) {
   p->given[LIFT][at] = world.z;
   p->given[ROLLING][at] = world.x * nose.sine - world.y * nose.cosine;
   p->given[PITCHING][at] = world.x * nose.cosine + world.y * nose.sine;
+}
+
+/* The thrust over the mass that a climb may ask for. On a lopsided airframe, more would be had only
+ * by giving up attitude, and the optimum would buy it with a spin. */
+QC_FUNCTION real balanced_reach(const law_input *in, const mpc_tables *t) {
+  real lift = REAL(100);
+  for (int i = 0; i < LAW_ROTORS; i++) {
+    lift = at_most(lift, in->rotors[i].most / at_least(t->matrices.to_rotors[i][LIFT], REAL(0.01)));
+  }
+  const real balanced = REAL(0.9) * lift / (t->per_effect[LIFT] * in->mass);
+  return at_most(in->reach, at_least(balanced, REAL(1.2) * in->gravity));
 }
 
 /* The errors in position and velocity. The linear model knows no limit to speed or tilt, so they
@@ -51,7 +63,8 @@ QC_FUNCTION vec3 put_errors(const law_input *in, const mpc_tables *t, qc_phasor 
   const vec3 pull = v3_mul(t->speed_gain, v3_add(drift, v3_mul(t->place_gain, gap)));
   const vec3 acceleration = v3_sub(now->acceleration, pull);
   const vec3 asked = v3_sub(v3_add(acceleration, v3_upright(in->gravity)), in->disturbance);
-  const vec3 beyond = v3_sub(asked, law_thrust_for(in, acceleration));
+  const vec3 given = within_reach(in->gravity, in->tilt_tangent, asked, balanced_reach(in, t));
+  const vec3 beyond = v3_sub(asked, given);
   put(p, PLACE, nose, gap);
   put(p, SPEED, nose, v3_add(drift, v3_mul(beyond, t->per_speed_gain)));
   return v3_sub(v3_zero(), v3_add(pull, beyond));
@@ -102,10 +115,12 @@ QC_FUNCTION void put_reference(const law_input *in, qc_phasor nose, mpc_problem 
   }
 }
 
-/* The steady input cancels the disturbances. Lift counts for less when tilted, or heavier. */
+/* The steady input cancels the disturbances and w x J w. Lift counts for less when tilted, or
+ * heavier. */
 QC_FUNCTION void put_rotors(const law_input *in, const mpc_tables *t, real upward, mpc_problem *p) {
   const real weight = in->mass / at_least(in->rotation.z.z, REAL(0.5));
-  const vec3 unwanted = in->angular_disturbance;
+  const vec3 gyroscopic = v3_cross(in->body_rates, m3_apply(t->inertia, in->body_rates));
+  const vec3 unwanted = v3_sub(in->angular_disturbance, m3_apply(t->inverse_inertia, gyroscopic));
   const real needed[MPC_MODES] = {weight * upward, -unwanted.x, -unwanted.y, -unwanted.z};
   for (int at = 0; at < MPC_GIVEN; at++) {
     if (at != LAGGING) p->given[LIFT][at] = p->given[LIFT][at] * (weight * t->per_mass);

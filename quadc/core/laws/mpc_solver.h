@@ -23,7 +23,7 @@ typedef struct QC_MAY_ALIAS {
   real descent[LAW_ROTORS][LAW_ROTORS];                 // T' / |T|^2, row by row
 } mpc_matrices;
 
-typedef struct {
+typedef struct QC_MAY_ALIAS {
   real given[MPC_MODES][MPC_GIVEN];  // each mode's state, and then its reference at each step
   real steady[MPC_MODES];            // the input that would keep each state at 0
   real least[LAW_ROTORS], most[LAW_ROTORS];
