@@ -19,6 +19,7 @@ from benchmarks import (
     identification,
     learning,
     microcontroller,
+    onboard_mpc,
     precision_study,
     prediction,
     scale,
@@ -45,6 +46,7 @@ PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
     "autopilots": lambda *_: autopilots.measure(),
     "browser": lambda _, folder: browser.measure(folder),
     "microcontroller": microcontroller.measure,
+    "onboard_mpc": onboard_mpc.measure,
 }
 
 # Whole commands are timed as a user runs them. The rest have their exact steps from the start.
