@@ -65,7 +65,7 @@ def dearest_flight() -> dict[str, Any]:
     points = [[0, 0, 20, 0], [1, 0, 21, 3], [1, 1, 20, -2], [0, 1, 21, 0]]
     mission = [{"at": 0.01}, {"minimum_snap": points}]
     stack: dict[str, Any] = {"use": "controller/flight_stack", "law": "mpc", "mission": mission}
-    stack["law_settings"] = {"command_weight": 0.001}
+    stack["law_settings"] = {"command_weight": 0.005}
     start = {"position": (0.5, 0, 20), "euler": (0.6, 0.3, 1), "body_rates": (-3, 4, 2)}
     return {"start": start, "duration": 0.6, "components": ["sensor/imu", "sensor/mocap", stack]}
 
