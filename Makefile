@@ -48,7 +48,7 @@ format: .venv/extra-lint
 	$(BIN)/clang-format -i $(C_SOURCES)
 
 bench: .venv/built .venv/extra-test
-	@$(SYSTEM) arm qemu chromium || true
+	@$(SYSTEM) arm arm-c++ qemu chromium || true
 	$(BIN)/python -m benchmarks
 
 firmware: .venv/built

@@ -2,3 +2,4 @@
 
 from quadc.batch.batch import Batch
 from quadc.batch.episodes import EpisodicBatch
+from quadc.batch.recorded import LOOP_SIZE, RecordedFleet

@@ -254,6 +254,7 @@ def announce_crashes() -> None: ...
 @final
 class CompiledLaw:
     memory_bytes: int
+    leads: bool
     rate: float
     settings: list[tuple[str, str, str, list[float]]]
     signals: list[tuple[str, str, str, list[float]]]

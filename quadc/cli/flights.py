@@ -21,7 +21,7 @@ def add_run_code(parser: argparse.ArgumentParser) -> None:
 
 
 def add_law(parser: argparse.ArgumentParser) -> None:
-    words = "the flight stack's control law: cascade (the default), mpc, or your own .c file"
+    words = "the flight stack's control law: cascade (the default), mpc, FILE.c or FILE.onnx"
     parser.add_argument("--law", metavar="L", help=words)
 
 

@@ -8,11 +8,20 @@ from quadc.control.laws import (
     OBSERVATIONS,
     FittedLaw,
     Law,
+    Layer,
+    Policy,
     PolicyInterface,
+    check_sizes,
     explained,
     hover_speeds,
+    labels_of,
     load_law,
+    load_model,
+    model_of,
+    names_a_policy,
     names_code,
+    policy_in,
+    set_labels,
 )
 from quadc.control.lqr import design_regulator
 from quadc.control.route import Route

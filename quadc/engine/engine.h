@@ -87,7 +87,7 @@ typedef struct {
 typedef struct {
   int (*run)(const void *call);
   void (*adopt_probe)(void *);
-  int memory_bytes, signal_count;
+  int memory_bytes, signal_count, leads;
   double rate;  // or 0
   const qc_law_field *settings, *signals;
 } qc_compiled_law;

@@ -121,7 +121,7 @@ def _tuning_source(design: Design) -> str:
 def _brief(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    return ", ".join(f"{number:.4g}" for number in np.atleast_1d(value))
+    return ", ".join(f"{number:.4g}" for number in np.ravel(value))
 
 
 def _path(design: Design, route: Route) -> dict[str, str]:

@@ -22,6 +22,8 @@ _NAMES = {
     "identification": "the report of a fit",
     "validation": "the report of a validation",
     "fly": "the page of quadc fly",
+    "policy": "a trained policy",
+    "training": "the report of a training",
 }
 
 _LONGEST = 1 << 30  # bytes
@@ -122,6 +124,7 @@ def _is_fitted(path: Path) -> bool:
 
 EXPORT = Kind("export", _is_source)
 PREFIXED_EXPORT = Kind("export", lambda _: False)  # 0.1.0 wrote none
+POLICY, TRAINING = (Kind(word, lambda _: False) for word in ("policy", "training"))
 SWEEP = Kind("sweep", _is_of_a_sweep)
 PRECISION = Kind("precision", _is_of_a_study)
 FITTED_VEHICLE = Kind("vehicle", _is_fitted)

@@ -33,6 +33,12 @@ LAW_SETTINGS = 1000  # numbers
 LAW_SIGNALS = 64  # numbers; QC_MAX_LAW_SIGNALS
 LAW_MEMORY = 1 << 20  # bytes
 
+# A policy.
+POLICY_BYTES = 32 << 20  # of its ONNX file
+POLICY_LAYERS = 20
+POLICY_WIDTH = 1024
+POLICY_WEIGHTS = 500_000
+
 # A trace.
 COLUMNS = 1_000_000  # numbers in a row, and in all a simulation's signals
 NAME_LENGTH = 1000  # of a signal, or a glob

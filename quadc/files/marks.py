@@ -17,7 +17,7 @@ _MARK = re.compile(_START + rb"([a-z]{1,20})_([0-9a-f]{8})")
 _DIGITS = 8
 _BLOCK = 1 << 18  # bytes
 _HDF5 = (".h5", ".hdf5")
-_BINARY = (".npz", ".png", ".gif", ".mp4", *_HDF5)
+_BINARY = (".npz", ".png", ".gif", ".mp4", ".onnx", *_HDF5)
 
 
 def blank_mark(kind: str) -> str:
@@ -40,6 +40,8 @@ def add_mark(path: Path, ending: str, kind: str) -> None:
         mark, last = b"\x21\xfe" + bytes([len(mark)]) + mark + b"\0", b";"
     elif ending == ".mp4":  # a free box
         mark = struct.pack(">I", len(mark) + 8) + b"free" + mark
+    elif ending == ".onnx":  # the model's doc_string, which is protobuf's field 6
+        mark = b"\x32" + bytes([len(mark)]) + mark
     elif ending == ".html":
         mark, last = b"<!-- " + mark + b" -->\n", b"</html>"
     else:

@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from quadc.control.laws import load_law, names_code
 from quadc.files import limits
 from quadc.files.document import Document, Key
 from quadc.files.nesting import values_in
 from quadc.files.schema import Schema, blamed_on, validate
 from quadc.model import Model
 from quadc.simulation.plugins.registry import code_named_by, find_plugin
-from quadc.simulation.scenario.component import STACK, Component
+from quadc.simulation.scenario.component import STACK, Component, found_law
 from quadc.simulation.scenario.scenario import Member, Scenario
 from quadc.simulation.scenario.schema import ScenarioFile, VehicleEntry, VehicleKeys, WorldEntry
 from quadc.simulation.scenario.sources import Source, scenario_document
@@ -87,7 +86,7 @@ def load_scenario(
         changes = changes_in(homes["changes"], model, dt)
         members.append(Member(id, keys, model, start, changes, components, homes["faults"]))
     if law and not any(member.stack for member in members):
-        raise document.error(("law",), f"law is {law}, but no vehicle has a {STACK} to run it")
+        raise document.error(("law",), f"a law is given, but no vehicle has a {STACK} to run it")
     scenario = Scenario(file, document, origin, dt, world, members, _recorder(shared, document))
     with blamed_on(document, ("duration",)):
         scenario.checked_steps(file.duration or 0.0)
@@ -143,20 +142,15 @@ def _inherited(entry: VehicleEntry, document: Document) -> set[str]:
     return VehicleKeys.model_fields.keys() - own - {"components"}
 
 
-def _law_for_all(file: ScenarioFile, document: Document, origin: Source) -> str | None:
+def _law_for_all(file: ScenarioFile, document: Document, origin: Source) -> Any:
     """The top-level `law`. A path that a caller gives starts from the working folder."""
-    if not names_code(file.law):
-        return str(file.law) if file.law else None
     is_override = "law" in document.overridden
-    law = (replace(origin, folder=Path()) if is_override else origin).locate(file.law, is_override)
+    source = replace(origin, folder=Path()) if is_override else origin
     with blamed_on(document, ("law",)):
-        load_law(law, law.folder)
-    return law
+        return found_law(file.law, source, is_override)[0]
 
 
-def _components(
-    document: Document, origin: Source, is_override: bool, law: str | None
-) -> list[Component]:
+def _components(document: Document, origin: Source, is_override: bool, law: Any) -> list[Component]:
     read = (
         read_component(document, at) for at in range(len(document.data.get("components") or ()))
     )

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from quadc.compiler import ENGINES
-from quadc.control import names_code
+from quadc.control import Policy, load_law, names_a_policy, names_code
 from quadc.files import limits
 from quadc.files.document import Document
 from quadc.files.ownership import Inputs
@@ -89,6 +89,7 @@ class Plan:
     _samples: int
     _trials: list[list[Trial]]  # for each point
     _vehicles: dict[str, Keys]
+    _policies: dict[str, Keys]
 
     def __init__(
         self,
@@ -145,6 +146,11 @@ class Plan:
         if twice := [key for key, path in self._paths.items() if paths.count(path) > 1]:
             raise InputError(f"{twice[-1]:.100} is varied twice")
         laws = [name for key, values in grid if self._paths[key][-1] == "law" for name in values]
+        self._policies = {
+            name: law.stored()
+            for name in laws
+            if names_a_policy(name) and isinstance(law := load_law(name), Policy)
+        }
         has_own_law = any(map(names_code, laws))
         varies_code = has_own_law or any(path[-1] in ("use", "function") for path in paths)
         self.names_code = scenario.names_code or varies_code
@@ -210,7 +216,8 @@ class Plan:
                     overrides[str(rest[0])] = _spelled_out(keys["vehicle"], str(rest[0]))
                 _put(overrides, rest, value, key)
             else:
-                _put(keys, path, value, key)
+                is_a_policy = path[-1] == "law" and names_a_policy(value)
+                _put(keys, path, self._policies[value] if is_a_policy else value, key)
         return Run(values, keys, overrides)
 
 

@@ -285,7 +285,7 @@ def test_settings_change_in_a_running_stack_and_a_copy_has_its_own_memory(rp1, m
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"law": "mcp"}, "law must be cascade, mpc or a .c file"),
+        ({"law": "mcp"}, "law must be cascade, mpc, a .c file or"),
         ({"law": "nowhere.c"}, "nowhere.c: cannot read it"),
         ({"law_settings": {"stiffness": 1}}, "law_settings needs a law"),
         ({"law": PD_LAW, "law_settings": {"stifness": 1}}, "Did you mean 'stiffness'"),

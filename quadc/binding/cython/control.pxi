@@ -50,12 +50,13 @@ cdef class CompiledLaw:
 
     cdef const core.qc_compiled_law *c
     cdef readonly int memory_bytes
+    cdef readonly bint leads
     cdef readonly double rate
     cdef readonly list settings, signals
 
     def __cinit__(self, bytes path not None):
         self.c = <const core.qc_compiled_law *>symbol_in(path, "qc_this_law")
-        self.memory_bytes, self.rate = self.c.memory_bytes, self.c.rate
+        self.memory_bytes, self.leads, self.rate = self.c.memory_bytes, self.c.leads, self.c.rate
         self.settings, self.signals = law_fields(self.c.settings), law_fields(self.c.signals)
 
 

@@ -59,7 +59,7 @@ cdef extern from "engine.h" nogil:
         double values[5]
 
     ctypedef struct qc_compiled_law:
-        int memory_bytes, signal_count
+        int memory_bytes, signal_count, leads
         double rate
         const qc_law_field *settings
         const qc_law_field *signals

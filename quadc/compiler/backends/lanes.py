@@ -1,27 +1,20 @@
 """A step's tape and its reverse, compiled for SIMD lanes and run over rows of NumPy arrays."""
 
 import ctypes
-import hashlib
-import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from quadc.binding.blocks import Blocks
-from quadc.compiler.backends.c import CPrinter
-from quadc.compiler.building import BuildError, build_digest, built
-from quadc.compiler.cache import Cache
+from quadc.compiler.backends.on_lanes import lanes_function, lanes_library
+from quadc.compiler.building import BuildError
 from quadc.compiler.engines import batch_engine
 from quadc.compiler.evaluating import Primitives, evaluate
 from quadc.compiler.graph import Tape
 from quadc.compiler.reversing import vjp
-from quadc.compiler.toolchain import NO_COMPILER, compilers
 from quadc.support.arguments import Bits, Floats
-from quadc.support.errors import InputError
 
 _ARRAYS = ("x", "u", "varying")
 _STEPS_A_CALL = 1 << 20  # of all its rows together; Ctrl-C is heard between calls
@@ -49,7 +42,9 @@ class Passes:
         self._tape, self._reverse = tape, vjp(tape, "x", _ARRAYS)
         self._dtype, self._engine = np.dtype(scalar), batch_engine(scalar)
         self._fixed, self._steps = fixed.astype(scalar), steps
-        self._library = self._loaded(self._source())
+        self._library = lanes_library(
+            self._engine, self._source(), "a PyTorch function", self._require_numpys_bits
+        )
 
     def forward(self, arrays: Sequence[Bits], threads: int) -> Bits:
         """From x, u and the varying constants."""
@@ -94,37 +89,15 @@ class Passes:
             [
                 '#include "../core/math/algebra.h"\n',
                 f"enum {{ {', '.join(f'{name} = {width}' for name, width in widths.items())} }};\n",
-                _c_function("step", self._tape, (*_ARRAYS, "fixed")),
-                _c_function("step_back", self._reverse, (*_ARRAYS, "fixed", "gradient")),
+                lanes_function("step", self._tape, (*_ARRAYS, "fixed")),
+                lanes_function("step_back", self._reverse, (*_ARRAYS, "fixed", "gradient")),
                 '#include "instance/passes.h"\n',
             ]
         )
 
-    def _loaded(self, source: str) -> ctypes.CDLL:
-        """From the user's cache if it is there. A cache that cannot be written only costs time."""
-        scalar, unit = self._engine.scalar, self._engine.instruction_set
-        key = hashlib.sha256(f"{build_digest()} {scalar} {unit} {source}".encode())
-        name, reasons = f"step-{key.hexdigest()[:32]}.so", []
-        with suppress(OSError):
-            if (cache := Cache()).read(name):
-                return ctypes.CDLL(str(cache.folder / name))
-        for compiler in compilers():
-            with tempfile.TemporaryDirectory(prefix="quadc-") as folder:
-                try:
-                    path = built(compiler, Path(folder), scalar, unit, source, style="taped")
-                    self._library = ctypes.CDLL(str(path))
-                    self._require_numpys_bits()
-                except (BuildError, OSError) as error:
-                    reasons.append(f"{compiler.command[0]}: {error}")
-                    continue
-                with suppress(OSError):
-                    Cache().write(name, path.read_bytes())
-                return self._library
-        reason = "\n".join(reasons) or NO_COMPILER
-        raise InputError(f"a PyTorch function is compiled when it is made, but {reason}")
-
-    def _require_numpys_bits(self) -> None:
+    def _require_numpys_bits(self, library: ctypes.CDLL) -> None:
         """In one step from random numbers."""
+        self._library = library
         rng, steps = np.random.default_rng(0), self._steps
         widths = (self._reverse.inputs[name] for name in (*_ARRAYS, "gradient"))
         arrays = [rng.uniform(-0.2, 1, (19, width)).astype(self._dtype) for width in widths]
@@ -143,22 +116,3 @@ class Passes:
             ]
         if not np.array_equal(np.hstack(found).T, expected, equal_nan=True):
             raise BuildError("its results differ from the tape's")
-
-
-def _c_function(name: str, tape: Tape, reads: Sequence[str]) -> str:
-    printer = CPrinter(tape)
-    parameters = [f"const real *restrict {array}" for array in reads]
-    parameters += [f"real *restrict new_{array}" for array in tape.outputs]
-    stores: dict[int, list[str]] = {}
-    for array, places in tape.outputs.items():
-        for entry, at in enumerate(places):
-            stores.setdefault(at, []).append(f"new_{array}[{entry}] = {printer.names[at]};")
-
-    # An input is read when it is first needed, and an output is written at once: registers are few.
-    lines, waiting = [], dict(printer.statements)
-    for at, node in enumerate(tape.nodes):
-        if node.operands or at in stores:
-            lines += [waiting.pop(each) for each in (*node.operands, at) if each in waiting]
-            lines += stores.get(at, [])
-    body = "".join(f"  {line}\n" for line in lines)
-    return f"QC_OUT_OF_LINE void {name}({', '.join(parameters)}) {{\n{body}}}\n"

@@ -70,7 +70,6 @@ class Program:
     inertia: Floats
     drag: float  # 1/s
     braking: tuple[float, ...]  # rad/s^2, about each axis
-    top_rates: tuple[float, float]  # rad/s, of tilt and of yaw
     idle_weight: float = 1.0  # as a mode's r, for the rest of v
 
 
@@ -151,7 +150,6 @@ def _program(
         _inertia_of(vehicle),
         _drag_of(model),
         tuple(braking),
-        (stack["max_tilt_rate"], stack["max_yaw_rate"]),
     )
 
 

@@ -31,6 +31,7 @@ typedef struct {
   const void *settings, *tables;
   void *memory;
   int memory_bytes, signal_count;
+  int leads;  // it chooses its own way, and follows no reference
 } qc_law;
 
 // The vehicle as the stack believes it to be, and the gains.

@@ -23,7 +23,7 @@ typedef struct QC_MAY_ALIAS {
   real per_mass;                         // 1 / the mass that the matrices are for
   vec3 place_gain;                       // 1/s: the speed that the optimum seeks for a gap
   vec3 speed_gain, per_speed_gain;       // 1/s: the acceleration, likewise, for a lack of speed
-  vec3 tilt, yaw;                        // for closing_speed: likewise, the braking, the top rate
+  real tilt[2], yaw[2];                  // for closing_speed: likewise, and the braking
   real drag;                             // 1/s: the level deceleration for a speed, near the hover
   mat3 inertia, inverse_inertia;         // scaled to about 1, for a narrow type
 } mpc_tables;
@@ -78,8 +78,11 @@ QC_FUNCTION void put_attitude(const law_input *in, const mpc_tables *t, qc_phaso
   const law_point *now = &in->reference;
   const vec3 turn = law_turn_to(in, thrust, now->yaw);
   const real angle = at_least(v3_length(v3_level(turn)), REAL(0.001));
-  const real per_angle = in->gravity * (closing_speed(t->tilt, angle) / (t->tilt.x * angle));
-  const real yaw = closing_speed(t->yaw, real_abs(turn.z)) / t->yaw.x;
+  const vec3 tilting_approach = v3(t->tilt[0], t->tilt[1], in->max_tilt_rate);
+  const real per_angle =
+      in->gravity * (closing_speed(tilting_approach, angle) / (t->tilt[0] * angle));
+  const real yaw =
+      closing_speed(v3(t->yaw[0], t->yaw[1], in->max_yaw_rate), real_abs(turn.z)) / t->yaw[0];
   const real per_size = REAL(1) / at_least(v3_length(thrust), in->gravity);
   const vec3 tilting = v3_scale(v3_cross(v3_scale(thrust, per_size), slope), per_size);
   const vec3 rates = v3_sub(in->body_rates, m3_apply_transposed(in->rotation, tilting));

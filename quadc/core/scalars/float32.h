@@ -6,6 +6,7 @@
 
 typedef float real;
 
+#define REAL_IS_BINARY32 1
 #define REAL_EPSILON FLT_EPSILON
 #define REAL_LARGEST FLT_MAX
 

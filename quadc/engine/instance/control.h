@@ -33,8 +33,8 @@ static void tick_one_stack(const qc_controller *c, unsigned fresh, int request,
   qc_design design = design_of(c);
   qc_law law;
   if (c->law) {
-    const qc_law given = {c->law->run,   c->law_settings,      c->law_tables,
-                          c->law_memory, c->law->memory_bytes, c->law->signal_count};
+    const qc_law given = {c->law->run,          c->law_settings,      c->law_tables, c->law_memory,
+                          c->law->memory_bytes, c->law->signal_count, c->law->leads};
     law = given;
     design.law = &law;
 #ifdef QC_THREADS_PROBE

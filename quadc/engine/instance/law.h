@@ -1,6 +1,9 @@
 /* Ends a control law that `quadc.control.laws` builds for the host, and tells the host of it. */
 #include "../engine.h"
 
+#ifndef LAW_LEADS
+#define LAW_LEADS 0
+#endif
 #ifndef LAW_RATE
 #define LAW_RATE 0
 #endif
@@ -21,4 +24,4 @@ static const qc_law_field qc_signals[] = {LAW_SIGNALS(QC_SIGNAL_ROW){0, 0, 0, {0
 QC_EXTERN __attribute__((visibility("default"))) const qc_compiled_law qc_this_law;
 const qc_compiled_law qc_this_law = {
     QC_LAW_ENTRY, qc_adopt_probe, sizeof(law_memory), QC_NUMBERS_IN(law_signals) - 1,
-    LAW_RATE,     qc_settings,    qc_signals};
+    LAW_LEADS,    LAW_RATE,       qc_settings,        qc_signals};

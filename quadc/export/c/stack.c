@@ -50,8 +50,8 @@ void quadc_stack_tick(quadc_stack *stack, const quadc_stack_input *input, const 
                       quadc_stack_output *output) {
   qc_design design = design_of(stack);
 #if QUADC_STACK_HAS_LAW
-  const qc_law law = {quadc_stack_law,   stack->gains.law,         law_tables,
-                      stack->law_memory, sizeof stack->law_memory, QC_MAX_LAW_SIGNALS};
+  const qc_law law = {quadc_stack_law,          stack->gains.law,   law_tables,   stack->law_memory,
+                      sizeof stack->law_memory, QC_MAX_LAW_SIGNALS, THE_LAW_LEADS};
   design.law = &law;
 #endif
   const qc_path own = {path ? (const qc_route *)path->route : 0,

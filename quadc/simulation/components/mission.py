@@ -33,7 +33,7 @@ from quadc.support.errors import InputError, shown
 
 def _to_numbers(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return list(map(to_number, value))
+        return list(map(_to_numbers, value))
     return None if value is None else float(value) if isinstance(value, bool) else to_number(value)
 
 

@@ -49,7 +49,9 @@ class _OwnKeys(ComponentKeys):
     scalar: Annotated[str, one_of(ENGINES)] = "float32"
     truth: Flag = Field(default=False, description="fly on the true state, with no sensors")
     in_flight: Flag = Field(default=ABSENT, description="by default, if the rotors start turning")
-    law: LawName = Field(default=ABSENT, description="cascade (the default), mpc or a .c file")
+    law: LawName = Field(
+        default=ABSENT, description="cascade (the default), mpc, FILE.c or FILE.onnx"
+    )
     mission: Mission = Field(default_factory=list, description="such as [arm, take_off, land]")
 
 

@@ -1,6 +1,7 @@
 """One item of a scenario's `components`."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 from pydantic_core import to_jsonable_python
 
-from quadc.control.laws import Law, load_law, names_code
+from quadc.control.laws import Law, Policy, load_law, names_code
 from quadc.files.document import Document
 from quadc.files.schema import blamed_on, one_or_more
 from quadc.simulation.scenario.plugin import Plugin
@@ -89,19 +90,17 @@ class Component:
             _log.info("runs %s", code if code.isprintable() else ascii(code))
         return found
 
-    def with_law(self, name: str) -> "Component":
+    def with_law(self, law: Any) -> "Component":
         """In place of its own. The settings of another law are dropped."""
         own = self.settings.law
-        is_same = own is None or Path(own).name == Path(name).name
-        update = {"law": name} | ({} if is_same else {"law_settings": None, "law_rate": None})
+        is_same = own is None or _name_of(own) == _name_of(law)
+        update = {"law": law} | ({} if is_same else {"law_settings": None, "law_rate": None})
         return replace(self, settings=self.settings.model_copy(update=update))
 
     def _with_its_law(self, source: Source, is_override: bool) -> "Component":
-        name = self.settings.law
-        name = source.locate(name, is_override) if names_code(name) else name
         with blamed_on(self.document, ("law",)):
-            law = load_law(name, getattr(name, "folder", Path()))
-        return replace(self, settings=self.settings.model_copy(update={"law": name}), law=law)
+            key, law = found_law(self.settings.law, source, is_override)
+        return replace(self, settings=self.settings.model_copy(update={"law": key}), law=law)
 
     def period(self, dt: float) -> float:
         """Steps from one turn to the next. A default rate gives way to a long step."""
@@ -120,3 +119,14 @@ class Component:
         if self.is_a_stack and self.settings.law:
             plain["law"] = self.settings.law
         return plain
+
+
+def _name_of(law: Any) -> object:
+    return law.get("name") if isinstance(law, Mapping) else Path(law).name
+
+
+def found_law(given: Any, source: Source, is_override: bool) -> tuple[Any, Law | None]:
+    """The key that will find it again, and the law. A policy's key holds all of it."""
+    key = source.locate(given, is_override) if names_code(given) else given
+    law = load_law(key, getattr(key, "folder", source.folder))
+    return law.stored() if isinstance(law, Policy) else key, law

@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from quadc.binding._native import ENGINES, State
 from quadc.binding.fields import STATE_FIELDS
-from quadc.control.laws import BUILT_IN, names_code
+from quadc.control.laws import BUILT_IN, CHOICES, names_a_policy, names_code
 from quadc.files.schema import (
     ABSENT,
     Flag,
@@ -73,8 +74,11 @@ PerAxis = Annotated[tuple[Number, Number, Number], list_of(3, or_one=True)]
 
 
 def _to_law(value: Any) -> Any:
-    if not names_code(value) and not (isinstance(value, str) and value.strip() in BUILT_IN):
-        raise ValueError(f"must be {', '.join(BUILT_IN)} or a .c file")
+    if isinstance(value, Mapping):  # a stored policy
+        return value
+    is_file = names_code(value) or names_a_policy(value)
+    if not is_file and not (isinstance(value, str) and value.strip() in BUILT_IN):
+        raise ValueError(f"must be {CHOICES}")
     return value if isinstance(value, Located) else os.fsdecode(value).strip()
 
 

@@ -58,6 +58,7 @@ typedef struct {
   real mass, gravity;                                \
   mat3 inertia;                                      \
   real max_speed, acceleration, tilt_tangent, reach; \
+  real max_tilt_rate, max_yaw_rate;                  \
   law_rotor rotors[QC_MAX_ROTORS];
 
 typedef struct {

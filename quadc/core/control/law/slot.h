@@ -62,6 +62,8 @@ QC_FUNCTION void write_inputs(const qc_design *d, const qc_stack *s, const qc_su
   in.max_speed = g->position.z;
   in.acceleration = g->position.y;
   in.tilt_tangent = g->tilt_tangent;
+  in.max_tilt_rate = g->tilt.z;
+  in.max_yaw_rate = g->yaw.z;
   in.reach = thrust_limit(d, s, supply);
   for (int i = 0; i < shape_in(d).rotors; i++) {
     const qc_rotor_extras *own = &d->e->rotors[i];
@@ -106,6 +108,7 @@ QC_OUT_OF_LINE int call_law(const qc_design *d, qc_stack *s, const qc_path *path
 QC_FUNCTION int may_law_fly(const qc_design *d, const qc_stack *s) {
   const qc_slot *slot = &s->slot;
   if (slot->is_barred || !is_among(s->state, IN_LAWFUL) || !s->is_airborne) return 0;
+  if (d->law->leads && s->state != STATE_HOVER) return 0;
   if (s->awaits_estimate || s->was_blind || s->ground.touching_ticks) return 0;
   if (slot->kind != LAW_RATES && s->rotors.loss > REAL(0.25) && !s->rotors.was_so_at_first)
     return 0;
@@ -128,9 +131,13 @@ QC_FUNCTION int cause_against_law(const qc_design *d, qc_stack *s, const qc_supp
   const qc_estimator *est = &s->estimator;
   if (is_too_tilted(d->g, est)) return CAUSE_LAW_TILT;
   if (is_spinning(d->g, est)) return CAUSE_LAW_SPIN;
-  if (is_falling_to(d->g, s->ground_level, &s->reference, est, thrust_limit(d, s, supply))) {
+  const int leads = d->law->leads;
+  const real asked = leads ? REAL(0) : wanted(&s->reference, SPEED).z;
+  if ((leads || est->position.value.z < wanted(&s->reference, PLACE).z) &&
+      is_falling_to(d->g, s->ground_level, asked, est, thrust_limit(d, s, supply))) {
     return CAUSE_LAW_FALL;
   }
+  if (leads) return CAUSE_NONE;
   const int is_stuck = s->state == STATE_TRACKING && s->stuck_ticks > d->times->stuck / 2;
   return has_strayed(d->g, &s->slot.watch, &s->reference, est) || is_stuck ? CAUSE_LAW_STRAY
                                                                            : CAUSE_NONE;
@@ -171,6 +178,7 @@ QC_FUNCTION void consult_law(const qc_design *d, qc_stack *s, const qc_path *pat
   const int was_active = slot->is_active;
   if ((slot->is_active = may_law_fly(d, s))) {
     if (!was_active) engage_law(d, s);
+    if (d->law->leads) take_over(s);  // the reference follows, ready for the cascade
     int cause = cause_against_law(d, s, supply);
     if (!cause && --slot->wait <= 0) {
       slot->wait = d->times->law_period;

@@ -42,15 +42,15 @@ QC_FUNCTION int has_strayed(const qc_gains *g, qc_law_watch *w, const qc_referen
   return w->strayed > g->takeover_distance;
 }
 
-/* Below its reference, and sinking so fast that the `most` thrust would only just save it. */
-QC_FUNCTION int is_falling_to(const qc_gains *g, real ground_level, const qc_reference *r,
+/* Sinking, unasked, so fast that the `most` thrust would only just save it. */
+QC_FUNCTION int is_falling_to(const qc_gains *g, real ground_level, real asked_climb,
                               const qc_estimator *est, real most) {
   const real height = est->position.value.z - ground_level, speed = -est->velocity.value.z;
-  const real unasked = speed + at_most(wanted(r, SPEED).z, REAL(0));
+  const real unasked = speed + at_most(asked_climb, REAL(0));
   if (!(height > REAL(0) && unasked > REAL(0.5))) return 0;
   const real braking = clamp(most - g->gravity, REAL(0.1) * g->gravity, g->gravity);
   const real fall = speed * (REAL(0.1) + REAL(2) * g->motor_lag + speed / (braking + braking));
-  return fall > height && est->position.value.z < wanted(r, PLACE).z;
+  return fall > height;
 }
 
 #endif
