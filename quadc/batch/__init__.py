@@ -1,4 +1,5 @@
 """Many vehicles, stepped together on SIMD lanes."""
 
 from quadc.batch.batch import Batch
+from quadc.batch.candidates import Candidates
 from quadc.batch.episodes import EpisodicBatch

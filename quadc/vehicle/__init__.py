@@ -8,8 +8,9 @@ from quadc.vehicle.geometry import guessed_rotor_radius, tensor
 from quadc.vehicle.layouts import LAYOUTS
 from quadc.vehicle.loading import bundled_vehicles, load_vehicle
 from quadc.vehicle.rotor import Rotor
-from quadc.vehicle.rotor_list import core_parameters
+from quadc.vehicle.rotor_list import WEAKENED, core_parameters
 from quadc.vehicle.schema import RotorDefaults, VehicleFile
+from quadc.vehicle.variation import columns_for, has_per_rotor, present_value
 from quadc.vehicle.vehicle import (
     Vehicle,
     file_keys,

@@ -43,7 +43,7 @@ def assemble(document: Document) -> tuple[dict[str, Any], dict[str, Any], Floats
 def derived(file: VehicleFile, document: Document, each: PerRotor) -> tuple[dict[str, Any], Floats]:
     """The attributes, and a row of parameters for each vehicle."""
     attributes, body, rotors = described(file, document, each)
-    parameters = _packed(body, rotors)
+    parameters = packed(body, rotors)
     row, name = _native.bad_parameter(parameters, len(rotors))
     if name == "inertia":
         entries = [np.broadcast_to(entry, len(parameters))[row] for entry in body["inertia"]]
@@ -123,7 +123,8 @@ def _battery(file: VehicleFile, rotors: tuple[Rotor, ...], document: Document) -
     return {"battery_capacity": capacity, "nominal_voltage": voltage}
 
 
-def _packed(body: dict[str, Any], rotors: list[dict[str, Any]]) -> Floats:
+def packed(body: dict[str, Any], rotors: list[dict[str, Any]]) -> Floats:
+    """A row of the core's parameters for each vehicle, unchecked."""
     parameters = pack_parameters(body, rotors)
     if all(is_set(rotor["torque_coefficient"]) for rotor in rotors):
         return parameters

@@ -7,13 +7,15 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from quadc.binding import _native
 from quadc.files.document import Document
 from quadc.files.schema import validate
 from quadc.support import arguments
-from quadc.support.arguments import Floats
+from quadc.support.arguments import Booleans, Floats
 from quadc.support.errors import InputError, shown, suggestion
+from quadc.vehicle import geometry
 from quadc.vehicle.alternatives import displaced_by
-from quadc.vehicle.assembly import derived
+from quadc.vehicle.assembly import derived, described, packed
 from quadc.vehicle.rotor_list import PLACING, WEAKENED, PerRotor
 from quadc.vehicle.schema import RotorDefaults, RotorEntry, VehicleFile
 from quadc.vehicle.vehicle import Vehicle, given_keys
@@ -80,6 +82,40 @@ def varied_parameters(vehicle: Vehicle, columns: Mapping[Column, Floats]) -> Flo
     return derived(
         *varied_file(vehicle, columns, {c: _as_in_a_file(x) for c, x in columns.items()})
     )[1]
+
+
+@np.errstate(all="ignore")  # the core refuses whatever overflows
+def possible_parameters(
+    vehicle: Vehicle, columns: Mapping[Column, Floats]
+) -> tuple[Floats, Booleans]:
+    """As `varied_parameters`, but rows whose keys do not go together are marked, not refused."""
+    file = varied_file(vehicle, columns, {c: _as_in_a_file(x) for c, x in columns.items()})
+    parameters, count = packed(*described(*file)[1:]), len(next(iter(columns.values())))
+    if len(parameters) < count:  # a key may change no parameter
+        parameters = np.tile(parameters, (count, 1))
+    is_possible, start = np.ones(count, bool), 0
+    while start < count:
+        row, name = _native.bad_parameter(parameters[start:], len(vehicle.rotors))
+        if not name:
+            break
+        is_possible[start + row], start = False, start + row + 1
+    return parameters, is_possible
+
+
+def present_value(vehicle: Vehicle, column: Column) -> Floats | None:
+    """What the key has now, or would have if the file gave it, in the file's frame."""
+    key, frame = column.key, vehicle.frame
+    if column.is_per_rotor:
+        each = [getattr(rotor, key) for rotor in vehicle.rotors]
+        if key in PLACING:
+            each = [geometry.in_file_frame(frame, vector) for vector in each]
+        return None if None in each else np.array(each, float)
+    value = given_keys(vehicle).get(key, getattr(vehicle, key))
+    if isinstance(value, str):  # an estimate of inertia
+        turn = np.array([geometry.in_file_frame(frame, axis) for axis in np.eye(3)])
+        whole = turn.T @ geometry.tensor(vehicle.inertia) @ turn
+        value = whole if np.ndim(vehicle.inertia) == 2 else np.diag(whole)
+    return None if value is None else np.array(value, float)
 
 
 def varied_file(
