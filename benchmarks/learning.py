@@ -9,19 +9,42 @@ import quadc.gym  # noqa: F401
 from benchmarks.results import Contender, Result, best_times
 from quadc import Batch, Model, Vehicle
 
-COUNT, STEPS_AN_ACTION, ACTIONS = 4096, 10, 20
-SECONDS = 6
+COUNT, STEPS_AN_ACTION = 4096, 10
+ACTIONS = 80  # in each timed run, which so includes its share of drawing episodes ahead
+SECONDS = 8
+
+FIVE_KEYS = dict.fromkeys(
+    ("mass", "inertia", "thrust_coefficient", "torque_coefficient", "motor_time_constant"),
+    (0.8, 1.2),
+)
+EVERYTHING = FIVE_KEYS | {
+    "command_delay": {"add": (0, 0.01)},
+    "center_of_mass": {"add": (-0.003, 0.003), "each": True},
+    "wind": {"add": (-2, 2)},
+    "push": {"velocity": 0.5, "body_rates": 1.0, "every": 2.0},
+    "noise": {"position": 0.002, "velocity": 0.02, "up": 0.005, "body_rates": 0.02},
+}
+# The environment, what it draws, and its target.
+CASES: dict[str, tuple[str, Any, float | None]] = {
+    "quadc/Hover-v0": ("quadc/Hover-v0", None, 0.5),
+    "quadc/Track-v0": ("quadc/Track-v0", None, 0.5),
+    "quadc/Hover-v0 with five keys drawn every episode": ("quadc/Hover-v0", FIVE_KEYS, 0.4),
+    "quadc/Hover-v0 with delay, wind, pushes and noise too": ("quadc/Hover-v0", EVERYTHING, None),
+    "quadc/Race-v0": ("quadc/Race-v0", None, None),
+}
 
 
-def _environment(name: str, vehicle: Vehicle, resets: list[float]) -> Contender:
+def _environment(name: str, randomize: Any, vehicle: Vehicle, resets: list[float]) -> Contender:
     """Random actions, so that episodes keep ending. They are first given time to spread out."""
-    envs = gymnasium.make_vec(name, COUNT, vehicle=vehicle, steps_per_action=STEPS_AN_ACTION)
+    settings = {"vehicle": vehicle, "steps_per_action": STEPS_AN_ACTION, "randomize": randomize}
+    envs = gymnasium.make_vec(name, COUNT, **settings)
     envs.reset(seed=0)
-    actions = np.random.default_rng(0).uniform(-1, 1, (ACTIONS, COUNT, 4)).astype(np.float32)
-    for _ in range(15):
-        ended: list[Any] = [envs.step(action)[2].sum() for action in actions]
+    actions = np.random.default_rng(0).uniform(-1, 1, (20, COUNT, 4)).astype(np.float32)
+    turns = list(actions) * (ACTIONS // len(actions))
+    for _ in range(4):
+        ended: list[Any] = [envs.step(action)[2].sum() for action in turns]
     resets.append(float(np.mean(ended)))
-    return Contender(lambda: sum(envs.step(action) is not None for action in actions))
+    return Contender(lambda: sum(envs.step(action) is not None for action in turns))
 
 
 def _batch(vehicle: Vehicle) -> Contender:
@@ -37,15 +60,18 @@ def _batch(vehicle: Vehicle) -> Contender:
 
 
 def measure(vehicle: Vehicle) -> list[Result]:
-    names, resets = ("quadc/Hover-v0", "quadc/Track-v0"), list[float]()
-    contenders = {name: _environment(name, vehicle, resets) for name in names}
+    resets = list[float]()
+    contenders = {
+        case: _environment(name, randomize, vehicle, resets)
+        for case, (name, randomize, _) in CASES.items()
+    }
     times = best_times(contenders | {"batch": _batch(vehicle)}, SECONDS)
     return [
         Result(
-            f"{name}, {COUNT:,} vehicles: rate over the raw batch's",
-            times["batch"] / times[name],
-            f"{1e-6 * COUNT / times[name]:.1f} million actions/s, {count:.0f} resets a step",
-            at_least=0.5,
+            f"{case}, {COUNT:,} vehicles: rate over the raw batch's",
+            times["batch"] / times[case],
+            f"{1e-6 * COUNT / times[case]:.1f} million actions/s, {count:.0f} resets a step",
+            at_least=target,
         )
-        for name, count in zip(names, resets, strict=True)
+        for (case, (_, _, target)), count in zip(CASES.items(), resets, strict=True)
     ]

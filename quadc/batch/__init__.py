@@ -2,4 +2,5 @@
 
 from quadc.batch.batch import Batch
 from quadc.batch.candidates import Candidates
+from quadc.batch.episode_storage import Starts
 from quadc.batch.episodes import EpisodicBatch

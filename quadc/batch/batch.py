@@ -64,11 +64,14 @@ class Batch:
         self._lock = threading.RLock()
         first = Model(vehicles[0], scalar, scaled=scaled, compensated=compensated, world=world)
         self._options, self._format = first.options, first.program.format
-        self._storage = Storage(first, self._count)
+        self._storage = self._new_storage(first)
         self.set_wind(self._options.world.wind if wind is None else wind)
         if len(vehicles) > 1:
             self._storage.set_vehicles(np.arange(self._count), vehicles, is_new=True)
             self.reset(self._resting_vectors(first, vehicles))
+
+    def _new_storage(self, first: Model) -> Storage:
+        return Storage(first, self._count)
 
     def __len__(self) -> int:
         return self._count

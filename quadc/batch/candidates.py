@@ -8,6 +8,7 @@ from quadc.batch.batch import Batch
 from quadc.binding import fields
 from quadc.model import Model
 from quadc.support.arguments import Booleans, Floats
+from quadc.vehicle.limits import Limits
 from quadc.vehicle.variation import column_of, possible_parameters
 
 _MOST_OF_TOP_SPEED = 0.99  # in a hover
@@ -22,12 +23,13 @@ class Candidates:
 
     def __init__(self, nominal: Model, values: Mapping[str, Floats], keeps_extras: bool) -> None:
         vehicle, options, rotors = nominal.vehicle, nominal.options, len(nominal.vehicle.rotors)
-        columns = dict(column_of(key, given, rotors) for key, given in values.items())
-        parameters, is_possible = possible_parameters(vehicle, columns)
+        self.columns = dict(column_of(key, given, rotors) for key, given in values.items())
+        parameters, is_possible = possible_parameters(vehicle, self.columns)
         parameters[~is_possible] = vehicle._parameters
         self.prepared = options.prepare_rows(
             options.in_world(parameters), rotors, lambda _: f"a drawn {vehicle.name}", keeps_extras
         )
+        self.max_dts = self.prepared.limits[:, 0]
         self.hover_speeds, top = (self._speeds(nominal, x) for x in ("hover_speed", "max_speed"))
         lifts = nominal.constants.rotor_speeds("hover_speed") > 0
         would_pull = (self.hover_speeds <= 0) & lifts
@@ -36,6 +38,11 @@ class Candidates:
         ).any(axis=1)
         if self.prepared.effects[0] & fields.PACK and self.can_hover.any():
             self.can_hover[self.can_hover] = self._pack_suffices(nominal, values)
+
+    def limits(self, name: str) -> Limits:
+        """Of those that can hover."""
+        table = self.prepared.limits[self.can_hover]
+        return Limits(table, self.prepared.pulse_unit, lambda _: name)
 
     def _speeds(self, nominal: Model, name: str) -> Floats:
         form, prepared = nominal.program.format, self.prepared

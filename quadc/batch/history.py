@@ -69,6 +69,28 @@ class Queues:
                 self.put(own, np.array([queue], self._engine.bits_type))
                 self.delays[own], self._dts[own] = len(queue), dt
 
+    def refill(self, rows: Rows, delays: Floats, speeds: Bits, fleet: _native.Fleet) -> bool:
+        """Begin anew at these rotor speeds, under these delays in s, with no need of a `fit`.
+
+        If that cannot be done, as for a longer delay than any so far, this returns False.
+        """
+        if not self._fitted_dt:
+            return False
+        steps = _native.delays_in_steps(delays, self._fitted_dt)
+        if not fleet.set_delays(rows, steps):
+            return False
+        self.delays[rows] = steps
+        self.blocks.put(rows, np.tile(speeds, self.blocks.array.shape[1] // self._rotors))
+        return True
+
+    def saved(self) -> tuple[Bits, Bits, Floats]:
+        return self.take(np.arange(self._count)), self.delays[: self._count], self._dts
+
+    def restore(self, queues: Bits, delays: Bits, dts: Floats) -> None:
+        self.put(np.arange(self._count), queues)
+        self.delays[: self._count], self._dts[:] = delays, dts
+        self.invalidate()
+
     def fit(self, delays: Floats, dt: float, states: Blocks, speeds: slice) -> bool:
         """Give each queue the length that its delay needs. Returns whether anything changed."""
         if dt == self._fitted_dt:

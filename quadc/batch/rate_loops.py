@@ -8,6 +8,7 @@ import numpy as np
 from quadc.binding import _native
 from quadc.binding.blocks import Blocks, Shared
 from quadc.control.design import RATE_GAIN_COUNT, settings_array, tuned
+from quadc.model import Model
 from quadc.support.arguments import Floats, Rows
 
 
@@ -20,7 +21,7 @@ class RateLoops:
         self._one, self._rotors, self._given = _native.find_engine(engine.scalar), rotors, given
         self._blank = np.zeros(_native.LOOP_SIZE, engine.bits_type)
         self._gains = Shared(count, engine, np.zeros(RATE_GAIN_COUNT, engine.bits_type))
-        self._loops = Blocks(count, engine, self._blank)
+        self.loops = Blocks(count, engine, self._blank)
         self.dt = 0.0
 
     def fit(self, rows: Rows, parameters: Floats, dt: float) -> None:
@@ -31,7 +32,35 @@ class RateLoops:
         self.dt = dt
 
     def restart(self, rows: Rows) -> None:
-        self._loops.put(rows, self._blank[None])
+        self.loops.put(rows, self._blank[None])
 
     def attach(self, fleet: _native.Fleet) -> None:
-        fleet.set_rate_loops(self._gains.blocks.array, self._loops.array)
+        fleet.set_rate_loops(self._gains.blocks.array, self.loops.array)
+
+
+class NominalRateLoops(RateLoops):
+    """Every loop and its mixer take their vehicle to be `nominal`, as a flight controller would.
+
+    `units` are those of the batch's states.
+    """
+
+    def __init__(
+        self, engine: _native.Engine, given: Mapping[str, Any], nominal: Model, units: Shared
+    ) -> None:
+        super().__init__(engine, units.count, len(nominal.vehicle.rotors), given)
+        self._engine, self._nominal, self._units = engine, nominal, units
+
+    def fit(self, rows: Rows, parameters: Floats, dt: float) -> None:
+        if dt != self.dt:
+            believed = self._nominal.options.parameters([self._nominal.vehicle])
+            super().fit(np.arange(self._units.count), believed, dt)
+
+    def attach(self, fleet: _native.Fleet) -> None:
+        super().attach(fleet)
+        engine, constants, ratios = self._engine, self._nominal.constants, None
+        if engine.is_software:
+            speed = self._nominal.program.format.fields["rotor_speeds"].start
+            own = self._units.blocks.columns(speed, speed + 1)
+            ratios = Blocks.of_rows(self._one.narrow(constants.speed_unit / own), engine).array
+        base, further = (Blocks(1, engine, x) for x in (constants.bits, constants.effect_bits))
+        fleet.set_nominal(base.array, further.array, ratios)

@@ -48,6 +48,11 @@ class Roster:
                 self._is_set[column] = np.zeros(count, bool)
             self._values[column][rows], self._is_set[column][rows] = values, True
 
+    def follow(self, values: Changes) -> None:
+        """Every row has these values from now on, which the caller changes in place."""
+        self._values = dict(values)
+        self._is_set = {column: np.ones(len(self._vehicles), bool) for column in values}
+
     def _displaced(self, changes: Changes) -> list[Column]:
         keys = {key for column in changes for key in (column.key, *displaced_by(column.key))}
         return [column for column in self._values if column.key in keys]

@@ -103,12 +103,15 @@ class Storage:
             self._rate_loops = None
             has_changed = loops is not None
         else:
-            loops = loops or RateLoops(self.engine, self.count, self.format.rotors, settings)
+            loops = loops or self._new_rate_loops(settings)
             if has_changed := dt != loops.dt:
                 loops.fit(np.arange(self.count), self._parameters(), dt)
             self._rate_loops = loops
         if has_changed:
             self._view()
+
+    def _new_rate_loops(self, settings: Mapping[str, Any]) -> RateLoops:
+        return RateLoops(self.engine, self.count, self.format.rotors, settings)
 
     def _parameters(self) -> Floats:
         """A row for each vehicle, or one for them all."""
@@ -260,11 +263,6 @@ class Storage:
         if self._queues:
             self._queues.restart(rows, sources)
             self._ready_for = None
-
-    def draw_turbulence(self, rng: "np.random.Generator") -> None:
-        """Give every vehicle a stream at random."""
-        if self._clocks:
-            self._clocks.array[:, 1] = rng.integers(2**62, size=len(self._clocks.array))
 
     def columns(self, start: int, stop: int) -> Floats:
         """These entries of every state's vector: float32 for a float32 batch."""

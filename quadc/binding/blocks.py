@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quadc.binding._native import Engine
+from quadc.binding._native import Engine, put_rows
 from quadc.support.arguments import Bits, Rows
 
 ALIGNMENT = 64  # bytes: a cache line, and the widest vector
@@ -44,6 +44,8 @@ class Blocks:
     def put(self, rows: Rows, values: Bits) -> None:
         """Set these rows, which ascend: to one row of `values` each, or all to its only row."""
         held, whole = self._held(values), 0
+        if len(rows) < self.count and put_rows(self.array, np.ascontiguousarray(rows), held):
+            return
         if len(values) == len(rows) == self.count:  # whole blocks need no index
             whole = self.count - self.count % self.lanes
             blocks = held[:whole].reshape(-1, self.lanes, held.shape[1])

@@ -41,6 +41,11 @@ typedef struct {
   const int *delays;  // in steps, one a vehicle
   qc_strided rate_gains;
   void *rate_loops;
+
+  // One block of the vehicle that every rate loop takes its own to be. Where units of speed may
+  // differ, each vehicle has that one's unit over its own. If null, each loop knows its vehicle.
+  const void *nominal_constants, *nominal_extras;
+  qc_strided speed_ratios;
 } qc_fleet;
 
 typedef struct {

@@ -9,8 +9,13 @@
 #include "../core/scalars/float32.h"
 #endif
 
-#include "../core/math/quaternion.h"
+#include "../core/control/observation.h"
+#include "../core/math/noise.h"
 #include "../core/physics/shape.h"
+
+enum { MOST_ACTIONS = QC_MAX_ROTORS > 4 ? QC_MAX_ROTORS : 4 };
+enum { MOST_OBSERVED = 12 * QC_OBSERVATION_COUNT + 4 * MOST_ACTIONS };
+enum { PUSH_CHANNEL = MOST_OBSERVED };  // each number observed has one before it
 
 // One value of `count` neighbouring vehicles, and the next values `stride` floats apart.
 typedef struct {
@@ -28,6 +33,10 @@ QC_INLINE vec3 three(columns from, size_t index) {
   return v3(column(from, index), column(from, index + 1), column(from, index + 2));
 }
 
+QC_INLINE void put_column(float *to, size_t count, real values) {
+  __builtin_memcpy(to, &values, count * sizeof(float));
+}
+
 // NaN becomes the bound.
 QC_INLINE real bounded(real values, real bound) {
 #ifdef __SSE2__
@@ -38,56 +47,169 @@ QC_INLINE real bounded(real values, real bound) {
 #endif
 }
 
-// Writes each lane `stride` floats after the last, within the bound.
-QC_INLINE float *put(float *to, size_t stride, size_t count, real values, real bound) {
-  const real within = bounded(values, bound);
-  for (size_t index = 0; index < count; index++) to[index * stride] = LANE_OF(within, index);
-  return to + 1;
+// Writes each lane's values as a row, within the bound.
+QC_INLINE void put_rows(float *to, size_t stride, size_t count, const real *values, size_t width,
+                        real bound) {
+  size_t i = 0;
+#ifdef __SSE2__
+  for (; count == LANES && i + 4 <= width; i += 4) {
+    __m128 square[4] = {values[i], values[i + 1], values[i + 2], values[i + 3]};
+    _MM_TRANSPOSE4_PS(square[0], square[1], square[2], square[3]);
+    for (size_t row = 0; row < 4; row++)
+      put_column(to + row * stride + i, 4, bounded(square[row], bound));
+  }
+#endif
+  for (; i < width; i++) {
+    const real within = bounded(values[i], bound);
+    for (size_t row = 0; row < count; row++) to[row * stride + i] = LANE_OF(within, row);
+  }
 }
 
-QC_INLINE float *put_three(float *to, size_t stride, size_t count, vec3 v, real bound) {
-  put(to, stride, count, v.x, bound);
-  put(to + 1, stride, count, v.y, bound);
-  return put(to + 2, stride, count, v.z, bound);
+QC_INLINE qc_u64 key_of_step(const qc_episodes *episodes, size_t row) {
+  return derive_key(episodes->keys[row], (qc_u64)episodes->steps[row]);
+}
+
+QC_INLINE void add_noise(const qc_sighting *s, size_t at, size_t count, real *values,
+                         size_t width) {
+  qc_u64 keys[LANES];
+  for (size_t row = 0; row < count; row++) keys[row] = key_of_step(&s->episodes, at + row);
+  for (size_t i = 0; i < width; i++) {
+    if (!(s->noise[i] > 0)) continue;
+    real noise = REAL(0);
+    for (size_t row = 0; row < count; row++)
+      LANE_OF(noise, row) = unit_noise(derive_key(keys[row], i));
+    values[i] = values[i] + REAL(s->noise[i]) * noise;
+  }
+}
+
+QC_INLINE void read_past(const qc_sighting *s, size_t at, size_t count, real *past) {
+  const size_t actions = (size_t)s->actions;
+  for (size_t age = 0; age < 3; age++) {
+    const float *rows = s->past + (age * s->episodes.count + at) * actions;
+    for (size_t i = 0; i < actions; i++) {
+      real values = REAL(0);
+      for (size_t row = 0; row < count; row++) LANE_OF(values, row) = rows[row * actions + i];
+      past[age * actions + i] = values;
+    }
+  }
 }
 
 /* `count` vehicles of one block, from vehicle `at`, whose state starts at `state`. */
 QC_INLINE void view_some(const qc_sighting *s, const float *state, size_t at, size_t count,
-                         float *rows, float *sizes) {
-  const columns x = {state, s->lanes, count}, target = {s->targets + at, s->count, count};
-  const size_t width = (size_t)(12 + s->rotors + 6 * s->target_moves);
-  const real bound = REAL(s->bound);
-  const vec3 axis = three(x, ATTITUDE + 1), rates = three(x, BODY_RATES);
+                         float *rows, size_t stride, float *sizes) {
+  const size_t all = s->episodes.count;
+  const columns x = {state, s->lanes, count}, target = {s->targets + at, all, count};
+  const vec3 axis = three(x, ATTITUDE + 1);
   const quat attitude = {column(x, ATTITUDE), axis.x, axis.y, axis.z};
-  const mat3 rotation = quat_matrix(attitude);
-  const vec3 gap = v3_sub(three(target, 0), three(x, POSITION));
-  const vec3 velocity = three(target, 3), closing = v3_sub(velocity, three(x, VELOCITY));
+  real over_hover[QC_MAX_ROTORS], past[3 * MOST_ACTIONS], values[MOST_OBSERVED], *end = values;
+  const qc_situation known = {.rotors = s->rotors,
+                              .actions = s->actions,
+                              .position = three(x, POSITION),
+                              .velocity = three(x, VELOCITY),
+                              .body_rates = three(x, BODY_RATES),
+                              .rotation = quat_matrix(attitude),
+                              .target = three(target, 0),
+                              .over_hover = over_hover,
+                              .past_actions = past};
 
-  float *to = rows + at * width;
-  to = put_three(to, width, count, m3_apply_transposed(rotation, gap), bound);
-  to = put_three(to, width, count, m3_apply_transposed(rotation, closing), bound);
-  to = put_three(to, width, count, rotation.z, bound);
-  to = put_three(to, width, count, rates, bound);
-  for (size_t i = 0; i < (size_t)s->rotors; i++) {
-    const real over_hover = column(x, ROTOR_SPEEDS + i) * REAL(s->per_hover[i]) - REAL(1);
-    to = put(to, width, count, over_hover, bound);
+  // Each case is compiled for its own name, and so reads only what that needs.
+#define VIEW(name, size, meaning)                      \
+  case OBSERVES_##name:                                \
+    end = put_observation(OBSERVES_##name, &now, end); \
+    break;
+  for (int k = 0; k < s->name_count; k++) {
+    if (s->names[k] == OBSERVES_past_actions) read_past(s, at, count, past);
+    for (int i = 0; s->names[k] == OBSERVES_rotor_speeds && i < s->rotors; i++)
+      over_hover[i] = column(x, ROTOR_SPEEDS + (size_t)i) * REAL(s->per_hover[i]);
+    qc_situation now = known;
+    now.target_velocity = three(target, 3);
+    now.target_acceleration = three(target, 6);
+    now.target_jerk = three(target, 9);
+    now.target_heading = three(target, 12);
+    now.gates[0] = (qc_race_gate){three(target, 15), three(target, 18)};
+    now.gates[1] = (qc_race_gate){three(target, 21), three(target, 24)};
+    switch (s->names[k]) { QC_OBSERVATIONS(VIEW) }
   }
-  if (s->target_moves) {
-    to = put_three(to, width, count, m3_apply_transposed(rotation, velocity), bound);
-    put_three(to, width, count, m3_apply_transposed(rotation, three(target, 6)), bound);
-  }
-  put(sizes + at, 1, count, v3_length(gap), bound);
-  put(sizes + s->count + at, 1, count, v3_length(rates), bound);
+
+  const size_t width = (size_t)(end - values);
+  if (s->noise) add_noise(s, at, count, values, width);
+  put_rows(rows + at * stride, stride, count, values, width, REAL(s->bound));
+  const real distance = v3_length(v3_sub(known.target, known.position)), far = REAL(1e9);
+  put_column(sizes + at, count, bounded(distance, far));
+  put_column(sizes + all + at, count, bounded(v3_length(known.body_rates), far));
 }
 
-void qc_view_from_on_board(const qc_sighting *sighting, float *rows, float *sizes) {
+size_t qc_observed_width(const qc_sighting *s) {
+#define SIZE_OF(name, size, meaning) size,
+  const int rotors = s->rotors, actions = s->actions, sizes[] = {QC_OBSERVATIONS(SIZE_OF)};
+  unsigned seen = 0;
+  int width = 0;
+  for (int k = 0; k < s->name_count; k++) {
+    const int name = s->names[k];
+    if (name < 0 || name >= QC_OBSERVATION_COUNT || seen >> name & 1) return 0;
+    seen |= 1u << name;
+    width += sizes[name];
+  }
+  return actions <= MOST_ACTIONS && width <= MOST_OBSERVED ? (size_t)width : 0;
+}
+
+void qc_view_from_on_board(const qc_sighting *sighting, float *rows, size_t stride, float *sizes) {
   const qc_sighting s = *sighting;
-  for (size_t first = 0; first < s.count; first += s.lanes) {
+  for (size_t first = 0; first < s.episodes.count; first += s.lanes) {
     const float *block = s.states + first * s.stored_size;
-    const size_t end = first + s.lanes < s.count ? first + s.lanes : s.count;
+    const size_t end = first + s.lanes < s.episodes.count ? first + s.lanes : s.episodes.count;
     size_t at = first;
     for (; at + LANES <= end; at += LANES)
-      view_some(&s, block + (at - first), at, LANES, rows, sizes);
-    for (; at < end; at++) view_some(&s, block + (at - first), at, 1, rows, sizes);
+      view_some(&s, block + (at - first), at, LANES, rows, stride, sizes);
+    for (; at < end; at++) view_some(&s, block + (at - first), at, 1, rows, stride, sizes);
   }
+}
+
+// Each number of an action is treated alike, so the lanes run along the rows.
+QC_INLINE void command_some(size_t total, size_t count, const float *actions, vec3 range,
+                            float *past, float *commands) {
+  const columns given = {actions, 0, count}, before = {past, total, count};
+  real own[3] = {column(before, 0), column(before, 1), column(before, 2)};
+  const real action = remember_action(1, 0, column(given, 0), own);
+  put_column(commands, count, command_for_action(range, action));
+  for (size_t age = 0; age < 3; age++) put_column(past + age * total, count, own[age]);
+}
+
+int qc_commands_for_actions(size_t count, size_t width, const float *actions, const float *ranges,
+                            float *past, float *commands) {
+  const size_t total = count * width;
+  int has_nan = 0;
+  for (size_t at = 0; at < total; at++) has_nan |= __builtin_isnan(actions[at]);
+  if (has_nan || width > MOST_ACTIONS) return 0;
+
+  vec3 from[MOST_ACTIONS];  // the ranges of lanes that begin at each number of an action
+  for (size_t i = 0; i < width; i++) {
+    from[i] = v3_zero();
+    for (size_t index = 0; index < LANES; index++) {
+      const float *range = ranges + 3 * ((i + index) % width);
+      LANE_OF(from[i].x, index) = range[0];
+      LANE_OF(from[i].y, index) = range[1];
+      LANE_OF(from[i].z, index) = range[2];
+    }
+  }
+  const size_t turn = LANES % width;
+  size_t at = 0;
+  for (size_t i = 0; at + LANES <= total; at += LANES, i += turn - (i + turn < width ? 0 : width))
+    command_some(total, LANES, actions + at, from[i], past + at, commands + at);
+  for (; at < total; at++)
+    command_some(total, 1, actions + at, from[at % width], past + at, commands + at);
+  return 1;
+}
+
+QC_INLINE double share_of(qc_u64 key) { return (double)(int64_t)(key >> 11) * 0x1p-53; }
+
+size_t qc_choose_kicks(const qc_episodes *episodes, double chance, ptrdiff_t *rows, double *kicks) {
+  size_t chosen = 0;
+  for (size_t row = 0; row < episodes->count; row++) {
+    const qc_u64 key = derive_key(key_of_step(episodes, row), PUSH_CHANNEL);
+    if (share_of(key) >= chance) continue;
+    for (size_t i = 0; i < QC_KICK_SIZE; i++) *kicks++ = 2 * share_of(derive_key(key, i)) - 1;
+    rows[chosen++] = (ptrdiff_t)row;
+  }
+  return chosen;
 }

@@ -80,7 +80,7 @@ class Randomizer:
         count = arguments.whole_number("count", count, 1, 10**8)
         parts, left = [], count if self._keys else 0
         while left > 0:
-            values = self.propose(rng, int(left / self._yield) + 8)
+            values = self.propose(rng, left)
             good = np.flatnonzero(Candidates(self._model, values, False).can_hover)[:left]
             parts.append({key: x[good] for key, x in values.items()})
             left -= len(good)
@@ -88,8 +88,9 @@ class Randomizer:
         winds = self.winds(rng, count)
         return drawn if winds is None else drawn | {"wind": winds}
 
-    def propose(self, rng: np.random.Generator, count: int) -> dict[str, Floats]:
-        """The vehicle's keys as they are first drawn, whether or not they can hover."""
+    def propose(self, rng: np.random.Generator, wanted: int) -> dict[str, Floats]:
+        """The keys of so many vehicles that `wanted` of them can probably hover."""
+        count = int(wanted / self._yield + 4 * np.sqrt(wanted * (1 - self._yield)) / self._yield)
         return self._values({key: rng.random((count, *x.drawn)) for key, x in self._keys.items()})
 
     def winds(self, rng: np.random.Generator, count: int) -> Floats | None:

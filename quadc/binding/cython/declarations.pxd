@@ -31,6 +31,9 @@ cdef extern from "engine.h" nogil:
         const int *delays
         qc_strided rate_gains
         void *rate_loops
+        const void *nominal_constants
+        const void *nominal_extras
+        qc_strided speed_ratios
 
     ctypedef struct qc_order:
         int kind

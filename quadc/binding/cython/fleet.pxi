@@ -15,7 +15,7 @@ cdef class Fleet:
     cdef Engine engine
     cdef core.qc_fleet c
     cdef Py_ssize_t blocks
-    cdef tuple kept, rate_arrays
+    cdef tuple kept, rate_arrays, nominal_arrays
     cdef Kernel kernel  # for the last kind of command
 
     def __cinit__(self, Engine engine not None, Py_ssize_t count, int rotors, unsigned effects,
@@ -53,6 +53,30 @@ cdef class Fleet:
         self.c.rate_loops = self.engine.bits_of(loops, self.blocks * LOOP_SIZE)
         self.c.rate_gains = strided
         self.rate_arrays = (gains, loops)
+
+    def set_nominal(self, constants, extras, speed_ratios):
+        """One block of the vehicle that the rate loops believe in. The ratios may be None."""
+        cdef const void *base = self.engine.bits_of(constants, constant_count(self.c.rotors))
+        cdef const void *further = self.engine.bits_of(extras, extra_count(self.c.rotors))
+        cdef core.qc_strided ratios = [NULL, 0]
+        if speed_ratios is not None:
+            ratios = self.own_or_shared(speed_ratios, 1)
+        self.c.nominal_constants, self.c.nominal_extras, self.c.speed_ratios = base, further, ratios
+        self.nominal_arrays = (constants, extras, speed_ratios)
+
+    def set_delays(self, const Py_ssize_t[::1] rows not None, const int[::1] delays not None):
+        """These vehicles' delays in steps. False, with nothing done, if a queue is too short."""
+        cdef Py_ssize_t i
+        if rows.shape[0] != delays.shape[0]:
+            raise ValueError("each row needs a delay")
+        for i in range(rows.shape[0]):
+            if not 0 <= rows[i] < <Py_ssize_t>self.c.count:
+                raise ValueError("there is no such vehicle")
+            if not 0 <= delays[i] <= self.c.queue_rows:
+                return False
+        for i in range(rows.shape[0] if self.c.delays else 0):
+            (<int *>self.c.delays)[rows[i]] = delays[i]
+        return True
 
     def own_kernel(self, int kind):
         """A kernel that this fleet alone uses, and that nothing reviews."""
@@ -180,3 +204,50 @@ cdef class Fleet:
             raise ValueError("observing needs the extras")
         cdef Py_ssize_t width = core.QC_OBSERVED_BEFORE_MOTORS + self.c.rotors
         self.engine.c.observe(&self.c, self.engine.bits_of(out, self.blocks * width))
+
+
+ctypedef fused word:
+    unsigned short
+    unsigned int
+    uint64_t
+
+
+cdef void copy_rows(word *blocks, Py_ssize_t width, Py_ssize_t lanes, const Py_ssize_t[::1] rows,
+                    const word *values) noexcept:
+    cdef Py_ssize_t i, k
+    cdef word *first
+    for i in range(rows.shape[0]):
+        first = blocks + rows[i] // lanes * width * lanes + rows[i] % lanes
+        for k in range(width):
+            first[k * lanes] = values[i * width + k]
+
+
+def put_rows(cnp.ndarray blocks not None, const Py_ssize_t[::1] rows not None,
+             cnp.ndarray values not None):
+    """Copy a row of `values` into each of these rows of `blocks`, if both are plain and alike.
+
+    Returns whether they were.
+    """
+    cdef Py_ssize_t i, size = cnp.PyArray_ITEMSIZE(blocks)
+    if not (
+        cnp.PyArray_ISCARRAY(blocks) and cnp.PyArray_NDIM(blocks) == 3 and size in (2, 4, 8)
+        and cnp.PyArray_ISCARRAY_RO(values) and cnp.PyArray_NDIM(values) == 2
+        and cnp.PyArray_TYPE(values) == cnp.PyArray_TYPE(blocks)
+        and cnp.PyArray_ISNUMBER(values)
+        and cnp.PyArray_DIM(values, 0) == rows.shape[0]
+        and cnp.PyArray_DIM(values, 1) == cnp.PyArray_DIM(blocks, 1)
+    ):
+        return False
+    cdef Py_ssize_t width = cnp.PyArray_DIM(blocks, 1), lanes = cnp.PyArray_DIM(blocks, 2)
+    for i in range(rows.shape[0]):
+        if not 0 <= rows[i] < cnp.PyArray_DIM(blocks, 0) * lanes:
+            raise IndexError("there is no such row")
+    cdef void *to = cnp.PyArray_DATA(blocks)
+    cdef void *given = cnp.PyArray_DATA(values)
+    if size == 2:
+        copy_rows(<unsigned short *>to, width, lanes, rows, <unsigned short *>given)
+    elif size == 4:
+        copy_rows(<unsigned int *>to, width, lanes, rows, <unsigned int *>given)
+    else:
+        copy_rows(<uint64_t *>to, width, lanes, rows, <uint64_t *>given)
+    return True

@@ -15,6 +15,25 @@ QC_INLINE void step_bare_block(const qc_context *c, const qc_order *order, const
   take_steps(c, x, speeds, order->steps);
 }
 
+// The battery's voltage is measured, so it is the true one whatever vehicle the loop believes in.
+QC_INLINE void follow_rates(const qc_context *c, const qc_fleet *fleet, size_t block, int is_stale,
+                            qc_supply *supply, const real *x, const real *command, real *speeds) {
+  const qc_shape shape = c->shape;
+  const qc_rate_gains *gains = (const qc_rate_gains *)block_of(fleet->rate_gains, block);
+  const int is_nominal = fleet->nominal_constants != NULL;
+  const qc_model *m = is_nominal ? (const qc_model *)fleet->nominal_constants : c->m;
+  const qc_effect_constants *e =
+      is_nominal ? (const qc_effect_constants *)fleet->nominal_extras : c->e;
+  if (is_stale || sags(shape)) {
+    const real voltage = supply_voltage(shape, c->m, c->e, x);
+    find_supply(shape, e, gains, voltage, thrust_scale(shape, c->m, x), supply);
+  }
+  speeds_for_rates(shape, m, e, c->world, gains, supply,
+                   (qc_onboard_loop *)fleet->rate_loops + block, x, command, speeds);
+  const real *ratio = (const real *)block_of(fleet->speed_ratios, block);
+  for (int k = 0; ratio && k < shape.rotors; k++) speeds[k] = speeds[k] * *ratio;
+}
+
 // What a command sets is worked out again only where the state can change it.
 INLINE_IF_EXACT void fly_block(const qc_context *c, const qc_fleet *fleet, const qc_order *order,
                                size_t block, qc_command command, real *x) {
@@ -26,10 +45,7 @@ INLINE_IF_EXACT void fly_block(const qc_context *c, const qc_fleet *fleet, const
   for (int64_t i = 0; i < order->steps; i++) {
     const int is_stale = i == 0 || has(shape, QC_PACK);
     if (command.kind == QC_RATES) {
-      const qc_rate_gains *gains = (const qc_rate_gains *)block_of(fleet->rate_gains, block);
-      if (is_stale || sags(shape)) supply_in_state(shape, c->m, c->e, gains, x, &supply);
-      speeds_for_rates(shape, c->m, c->e, c->world, gains, &supply,
-                       (qc_onboard_loop *)fleet->rate_loops + block, x, command.values, speeds);
+      follow_rates(c, fleet, block, is_stale, &supply, x, command.values, speeds);
       commanded_speeds(shape, c->m, c->e, x, QC_SPEED, speeds, NULL, commanded);
     } else if (is_stale) {
       commanded_speeds(shape, c->m, c->e, x, command.kind, command.values, command.voltage,

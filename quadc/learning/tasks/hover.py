@@ -1,0 +1,77 @@
+"""Stay at a point, or follow one that swings."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from quadc import frames
+from quadc.learning.tasks.flights import Flights
+from quadc.learning.tasks.task import Task
+from quadc.support.arguments import Bits
+from quadc.vehicle import Vehicle
+from quadc.world import World
+
+_HEIGHT = 5.0  # m above the ground
+_FURTHEST = 3.0  # m from the target
+_SPIN_COST = 0.05  # s/rad
+# At most: position, roll, pitch, yaw, velocity and rates.
+_START_SPREAD = np.array([1, 1, 1, 0.3, 0.3, np.pi, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
+
+_AMPLITUDES = (1.5, 1.5, 0.5)  # m, at most
+_SLOWEST, _FASTEST = 0.5, 1.5  # rad/s
+
+
+class Hover(Task):
+    """The target is `center`, 5 m above the ground."""
+
+    def setup(self, vehicle: Vehicle, world: World) -> World:
+        ground = vehicle.ground_z if world.ground_z is None else world.ground_z
+        self.center = np.array([0, 0, ground + _HEIGHT], np.float32)
+        return world
+
+    def start(self, rng: np.random.Generator, count: int) -> dict[str, Bits]:
+        state = frames.from_euler_state(rng.uniform(-1, 1, (count, 12)) * _START_SPREAD)
+        return state | {"position": state["position"] + self.center}
+
+    def target(self, flights: Flights) -> Mapping[str, ArrayLike]:
+        return {"position": self.center}
+
+    def terminated(self, flights: Flights) -> Bits:
+        return flights.distance > _FURTHEST
+
+    def reward(self, flights: Flights) -> Bits:
+        rewards: Bits = np.exp(-(flights.distance + _SPIN_COST * flights.spin))
+        rewards[flights.terminated] = 0
+        return rewards
+
+
+class Track(Hover):
+    """The target swings along each axis:  center + amplitude sin(phase + pace t)"""
+
+    observation = (*Hover.observation, "target_velocity", "target_acceleration")
+
+    def start(self, rng: np.random.Generator, count: int) -> dict[str, Bits]:
+        state = super().start(rng, count)
+        amplitude = rng.uniform(0.3, 1, (count, 3)) * _AMPLITUDES
+        pace = rng.uniform(_SLOWEST, _FASTEST, (count, 3))
+        phase = rng.uniform(0, 2 * np.pi, (count, 3))
+        swing = np.hstack([amplitude, pace, phase]).astype(np.float32)
+        motion = self._motion(swing, np.zeros(count, np.float32))
+        state["position"] += motion["position"] - self.center
+        state["velocity"] += motion["velocity"]
+        return state | {"swing": swing}
+
+    def target(self, flights: Flights) -> Mapping[str, ArrayLike]:
+        return self._motion(flights.memory["swing"], flights.time)
+
+    def _motion(self, swing: Bits, time: Bits) -> dict[str, Bits]:
+        amplitude, pace, phase = swing[:, :3], swing[:, 3:6], swing[:, 6:]
+        angle, stiffness = phase + pace * time[:, None], -pace * pace
+        offset, velocity = amplitude * np.sin(angle), amplitude * pace * np.cos(angle)
+        return {
+            "position": self.center + offset,
+            "velocity": velocity,
+            "acceleration": stiffness * offset,
+            "jerk": stiffness * velocity,
+        }
