@@ -31,9 +31,11 @@ __all__ = [
     "compare_traces",
     "frames",
     "identify",
+    "label_policy",
     "load_trace",
     "load_vehicle",
     "study_precision",
+    "train",
     "validate",
     "write_replay",
 ]
@@ -47,6 +49,8 @@ if TYPE_CHECKING:
     from quadc.batch import Batch
     from quadc.control import FlightStack, Route
     from quadc.identification import identify, validate
+    from quadc.learning.labelling import label_policy
+    from quadc.learning.training import train
     from quadc.model import Mixer, Model, State
     from quadc.precision import study_precision
     from quadc.simulation import RealTime, Simulation
@@ -60,6 +64,8 @@ else:
         "batch": ("Batch",),
         "control": ("FlightStack", "Route"),
         "identification": ("identify", "validate"),
+        "learning.labelling": ("label_policy",),
+        "learning.training": ("train",),
         "model": ("Mixer", "Model", "State"),
         "precision": ("study_precision",),
         "simulation": ("RealTime", "Simulation"),

@@ -39,7 +39,9 @@ class EpisodicBatch(Batch):
         self._per_hover = 1 / np.where(self._hover > 0, self._hover, vehicle.max_speed)
         self._per_hover = self._per_hover.astype(np.float32)
         self._ranges = np.ascontiguousarray(interface.action_ranges(exact), np.float32)
-        self._names = np.array([list(OBSERVATIONS).index(x) for x in interface.observation], np.intc)
+        self._names = np.array(
+            [list(OBSERVATIONS).index(x) for x in interface.observation], np.intc
+        )
         self._is_float32 = nominal.scalar == "float32" and not options.compensated
         self._keys = np.zeros(count, np.uint64)
         self.steps: Bits = np.zeros(count, np.intc)

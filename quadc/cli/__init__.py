@@ -28,6 +28,7 @@ COMMANDS = {
     "diff": "compare two traces",
     "precision": "say which number type a vehicle can fly with, and why",
     "export": "write a vehicle's model and flight stack as C99",
+    "train": "train a policy for a vehicle",
     "sweep": "fly many variations of a scenario",
     "sitl": "be the plant of PX4, ArduPilot or Betaflight",
     "identify": "fit a vehicle to flight logs",

@@ -80,7 +80,7 @@ def output_file(path: Path, kind: Kind, inputs: Inputs) -> Iterator[Path]:
 
 
 class Outputs:
-    """Text files that belong together. Make this before the work, so that a refusal comes first.
+    """Files that belong together. Make this before the work, so that a refusal comes first.
 
     `files` may be written. `earlier` may be left from another run, and must not stay beside them.
     """
@@ -95,7 +95,7 @@ class Outputs:
         for path in files:  # only now may a folder be made
             draft_beside(path)
 
-    def write(self, texts: Mapping[Path, str]) -> list[Path]:
+    def write(self, texts: Mapping[Path, str | bytes]) -> list[Path]:
         """Replace them all, and return the files of an earlier run that were removed."""
         with ExitStack() as stack:
             for folder in sorted({Path(os.path.realpath(path.parent)) for path in self._kinds}):
@@ -141,14 +141,17 @@ def write_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
     return list(texts)
 
 
-def _contents(texts: Mapping[Path, str]) -> dict[Path, bytes]:
+def _contents(texts: Mapping[Path, str | bytes]) -> dict[Path, bytes]:
     """In the order in which they are to appear.
 
     An index is first, since it vouches for others. The rest are in reverse, so that an export
     lacks `quadc.h`, and cannot be built, until it is whole.
     """
     order = sorted(texts, key=lambda path: path.name == INDEX)[::-1]
-    contents = {path: texts[path].encode(errors="backslashreplace") for path in order}
+    contents = {
+        path: x if isinstance(x := texts[path], bytes) else x.encode(errors="backslashreplace")
+        for path in order
+    }
     for path in order:
         if path.name in LISTED:
             before, end, after = contents[index := path.with_name(INDEX)].rpartition(b"</html>")

@@ -1,12 +1,8 @@
 """The scenarios that the page flies: the pilot's, and each computer pilot's."""
 
-from typing import Any
-
 from quadc.compiler import ENGINES
-from quadc.model import Model
-from quadc.simulation import Course, Keys
+from quadc.simulation import RACING_HEIGHT, Course, Keys
 from quadc.vehicle import Vehicle
-from quadc.world import World
 
 DT = 0.001  # s
 STACK_SCALARS = ("float32", *(name for name in ENGINES if name != "float32"))
@@ -45,7 +41,7 @@ def pilots_scenario(course: Course, vehicle: Vehicle, scalar: str, law: str | No
     stack |= {"low_battery": 0, "critical_battery": 0}  # the pilot watches the gauge
     signals = [*_RECORDED, *["voltage"] * bool(vehicle.nominal_voltage)]
     recorder = {"signals": signals + ["law/*"] * bool(law), "rate": 100}
-    return _scenario(course, vehicle, 0, sticks, stack | ({"law": law} if law else {}), recorder)
+    return _scenario(course, vehicle, 0, [sticks], stack | ({"law": law} if law else {}), recorder)
 
 
 def rivals_scenario(
@@ -54,29 +50,22 @@ def rivals_scenario(
     racer: Keys = {"use": "controller/racer", "gates": course.gates}
     racer |= {"speed": speed, "acceleration": acceleration}
     stack = {"mission": ["arm", "angle"], "max_angle": 1.15}
-    return _scenario(course, vehicle, slot, racer, stack, {"signals": ["position"], "rate": 1})
+    return _scenario(course, vehicle, slot, [racer], stack, {"signals": ["position"], "rate": 1})
+
+
+def policys_scenario(course: Course, vehicle: Vehicle, slot: int, law: str) -> Keys:
+    """A policy that was trained to race sets off once the cascade has lifted it."""
+    stack = {"law": law, "law_settings": {"gates": course.gate_poses.tolist()}}
+    stack |= {
+        "mission": ["arm", {"take_off": RACING_HEIGHT}],
+        "low_battery": 0,
+        "critical_battery": 0,
+    }
+    return _scenario(course, vehicle, slot, [], stack, {"signals": ["position"], "rate": 1})
 
 
 def _scenario(
-    course: Course, vehicle: Vehicle, slot: int, sticks: Keys, stack: Keys, recorder: Keys
+    course: Course, vehicle: Vehicle, slot: int, sticks: list[Keys], stack: Keys, recorder: Keys
 ) -> Keys:
-    start: Any = course.start(slot)
-    standing = World(contact=course.world["contact"], ground_z=course.world["ground_z"])
-    position = *start["place"], float(Model(vehicle, world=standing).rest().position[2])
-    return {
-        "name": course.name,
-        "vehicle": vehicle,
-        "dt": DT,
-        "seed": slot,
-        "world": course.world,
-        "start": {"state": "rest", "position": position, "euler": (0, 0, start["yaw"])},
-        "components": [
-            "sensor/imu",
-            "sensor/mocap",
-            "sensor/battery",
-            {"use": "sensor/laps", "gates": course.gates},
-            sticks,
-            {"use": "controller/flight_stack", **stack},
-            {"use": "recorder/signals", **recorder},
-        ],
-    }
+    last = {"use": "controller/flight_stack", **stack}, {"use": "recorder/signals", **recorder}
+    return course.scenario(vehicle, slot, *sticks, *last) | {"dt": DT}

@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from quadc.control import FittedLaw, load_law
+from quadc.control import FittedLaw, Policy, load_law
 from quadc.fly import scenarios, snapshots
 from quadc.model import Model, lifting_power
 from quadc.report import scripted_page
@@ -30,9 +30,12 @@ def page_data(
     course: Course, chosen: str | None, law: str | None
 ) -> tuple[Keys, dict[str, FittedLaw]]:
     """Also gives the law, fitted for each number type. `chosen` is a bundled vehicle's name, or a
-    file, which joins them. A law is made for one vehicle, so the pilot then has only that."""
-    law = law if load_law(law) else None
-    chosen = chosen or ("rp1" if law else None)
+    file, which joins them. A law is made for one vehicle, so the pilot then has only that.
+    A policy that races is no law for a pilot, and is the first rival."""
+    loaded = load_law(law)
+    is_racer = isinstance(loaded, Policy) and "gates" in loaded.interface.observation
+    racer, law = law if is_racer else None, law if loaded and not is_racer else None
+    chosen = chosen or ("rp1" if loaded else None)
     vehicles = {name: load_vehicle(name) for name in bundled_vehicles()}
     if chosen is not None and chosen not in vehicles:
         vehicles, chosen = {"your own": load_vehicle(chosen)} | vehicles, "your own"
@@ -42,6 +45,12 @@ def page_data(
         flight = snapshots.ready(scenarios.rivals_scenario(course, vehicles[name], slot, *pace))
         rivals.append(_described(vehicles[name]) | {"snapshot": snapshots.snapshot(flight)})
     laws: dict[str, FittedLaw] = {}
+    if racer and chosen:
+        own = snapshots.ready(scenarios.policys_scenario(course, vehicles[chosen], 1, racer))
+        design = own.parts.plants[0].design
+        assert design and design.law
+        laws["float32"], label = design.law, {"name": design.law.name}
+        rivals[0] = _described(vehicles[chosen]) | label | {"snapshot": snapshots.snapshot(own)}
     offered = {name: one for name, one in vehicles.items() if not law or name == chosen}
     flyable = [_flyable(course, name, vehicle, law, laws) for name, vehicle in offered.items()]
     data = {
@@ -49,7 +58,7 @@ def page_data(
         "scenery": snapshots.shared_scenery(flight),
         "course": _drawn(course),
         "chosen": chosen,
-        "law": laws["float32"].name if laws else None,
+        "law": laws["float32"].name if law else None,
         "vehicles": flyable,
         "rivals": rivals,
     }

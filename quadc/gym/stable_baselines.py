@@ -67,7 +67,9 @@ class FlightVecEnv(VecEnv):  # type: ignore[misc]
         self._require_all(indices, f"set {attr_name}")
         setattr(self._envs, attr_name, value)
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **keys: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: Any = None, **keys: Any
+    ) -> list[Any]:
         self._require_all(indices, f"call {method_name}")
         return [getattr(self._envs, method_name)(*args, **keys)] * int(self.num_envs)
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from quadc.files.kinds import FITTED_VEHICLE, IDENTIFICATION, VALIDATION, Kind
 from quadc.files.output import Outputs
 from quadc.files.ownership import Inputs, holds_work, inputs_among, refusal, why_protected
-from quadc.support.errors import InputError, shown
+from quadc.support import arguments
+from quadc.support.errors import InputError
 from quadc.trace import Trace
 from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
 
@@ -40,8 +41,11 @@ def identify(
     from quadc.identification.fitting import fit
     from quadc.identification.vehicle_file import file_text
 
-    start, tell = load_vehicle(base), _checked_progress(progress)
-    file, page = _path("out", out, ".yaml", ".yml"), _path("report", report, ".html")
+    start, tell = load_vehicle(base), arguments.progress(progress)
+    file, page = (
+        arguments.file_name("out", out, ".yaml", ".yml"),
+        arguments.file_name("report", report, ".html"),
+    )
     is_its_base = isinstance(base, Vehicle) and _holds(file, base)
     inputs = logs, columns, base, _origin(start, base), file if is_its_base else None
     kinds, kept = _files({file: FITTED_VEHICLE, page: IDENTIFICATION}, inputs)
@@ -75,7 +79,7 @@ def validate(
     """
     from quadc.identification.scoring import validation
 
-    scored, tell = load_vehicle(vehicle), _checked_progress(progress)
+    scored, tell = load_vehicle(vehicle), arguments.progress(progress)
     unfitted, notes = None if base is None else load_vehicle(base), []
     if base is None and (origin := _origin(scored, vehicle)):
         try:
@@ -85,7 +89,7 @@ def validate(
     if unfitted and len(unfitted.rotors) != len(scored.rotors):
         raise InputError(f"the base {unfitted.name} needs as many rotors as {scored.name} has")
 
-    page = _path("out", out, ".html")
+    page = arguments.file_name("out", out, ".html")
     kinds, kept = _files({page: VALIDATION}, (logs, columns, vehicle, base))
     evidence = _evidence(logs, columns, scored, tell)
     outputs = Outputs(kinds, kept)
@@ -102,26 +106,10 @@ def _evidence(logs: Logs, columns: Name | None, vehicle: Vehicle, tell: Progress
     from quadc.identification.measurements.evidence import Evidence
     from quadc.logs import listed, load_map, read_logs
 
-    path = _path("columns", columns)
+    path = arguments.file_name("columns", columns)
     names = load_map(path) if path else None
     found, notes = read_logs(listed(logs), names, len(vehicle.rotors), tell)
     return Evidence(found, vehicle, notes)
-
-
-def _checked_progress(progress: Progress | None) -> Progress:
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function, got {shown(progress)}")
-    return progress or (lambda what, done, total: None)
-
-
-def _path(name: str, given: Name | None, *endings: str) -> Path | None:
-    if given is None:
-        return None
-    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
-        raise InputError(f"{name} must be a file name, got {shown(given)}")
-    if endings and Path(given).suffix.lower() not in endings:
-        raise InputError(f"{name} must end in {' or '.join(endings)}, got {shown(str(given))}")
-    return Path(given)
 
 
 def _origin(vehicle: Vehicle, source: Vehicle | Name) -> Name | None:

@@ -49,7 +49,9 @@ class Episodes:
     ) -> None:
         if isinstance(task, str):
             task = TASKS[arguments.choice("task", task, TASKS)]
-        self.task = made_task(task, task_keywords, list(inspect.signature(Episodes).parameters)[1:-1])
+        self.task = made_task(
+            task, task_keywords, list(inspect.signature(Episodes).parameters)[1:-1]
+        )
         self.vehicle = load_vehicle(vehicle)
         world = World() if world is None else arguments.instance("world", world, World)
         world = self.task.setup(self.vehicle, world)

@@ -2,3 +2,4 @@
 
 from quadc.precision.flights import STATE, STUDY, fly
 from quadc.precision.interface import study_precision
+from quadc.precision.wording import length

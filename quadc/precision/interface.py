@@ -35,11 +35,9 @@ def study_precision(
 
     if not isinstance(out, str | os.PathLike | None):
         raise InputError(f"out must be a folder's name, got {shown(out)}")
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function, got {shown(progress)}")
+    tell = arguments.progress(progress)
     step = None if dt is None else arguments.number("dt", dt)
     plan = plan_study(scenarios, vehicle, scalars, tolerance, step, quick, run_code, law)
-    tell = progress or (lambda what, done, total: None)
     if out is None:
         study = run_study(plan, tell)
     else:

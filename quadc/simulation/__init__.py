@@ -4,7 +4,7 @@ from quadc.simulation.assembly import Assembly
 from quadc.simulation.components.conditioner import Output
 from quadc.simulation.components.racing import GateEntry, Gates, line_through
 from quadc.simulation.components.sensors import GpsKeys
-from quadc.simulation.course import OWN_COURSE, Course, Keys, load_course
+from quadc.simulation.course import OWN_COURSE, RACING_HEIGHT, Course, Keys, load_course
 from quadc.simulation.faults import steps_of
 from quadc.simulation.flight import Flight, flight_recording
 from quadc.simulation.plant import Plant

@@ -11,12 +11,17 @@ from pydantic import Field
 
 from quadc.files.document import Document, read_document
 from quadc.files.schema import ABSENT, Text, format_up_to, validate
+from quadc.model import Model
 from quadc.simulation.components.racing import GateEntry, Gates, line_through
 from quadc.simulation.reading import world_from
 from quadc.simulation.scenario.schema import WorldEntry
 from quadc.support.arguments import Floats
+from quadc.vehicle import Vehicle
+from quadc.world import World
 
 OWN_COURSE = Path(__file__).with_name("course.yaml")
+
+RACING_HEIGHT = 1.0  # m, to which the cascade lifts a policy that races
 
 _BAR = 0.3  # m: the thickness of a gate's frame
 _RUN_UP = 12.0  # m from the start to the first gate
@@ -40,6 +45,11 @@ class Course:
     world: Keys
     line: Floats
 
+    @property
+    def gate_poses(self) -> Floats:
+        """A row of x, y, z and yaw for each gate."""
+        return np.array([[*gate["center"], gate["yaw"]] for gate in self.gates], float)
+
     def start(self, slot: int) -> Keys:
         """On the ground before the first gate. Slot 0 is in the middle, and faces it."""
         spacing = np.linalg.norm(self.line[1, :3] - self.line[0, :3])
@@ -50,6 +60,21 @@ class Course:
             gate_x, gate_y, _ = self.gates[0]["center"]
             yaw = math.atan2(gate_y - y, gate_x - x)
         return {"place": (x - aside * math.sin(yaw), y + aside * math.cos(yaw)), "yaw": yaw}
+
+    def scenario(self, vehicle: Vehicle, slot: int, *components: Keys) -> Keys:
+        """A vehicle at its start, with the sensors of a race and then these components."""
+        start = self.start(slot)
+        standing = World(contact=self.world["contact"], ground_z=self.world["ground_z"])
+        position = *start["place"], float(Model(vehicle, world=standing).rest().position[2])
+        sensors = "sensor/imu", "sensor/mocap", "sensor/battery"
+        return {
+            "name": self.name,
+            "vehicle": vehicle,
+            "seed": slot,
+            "world": self.world,
+            "start": {"state": "rest", "position": position, "euler": (0, 0, start["yaw"])},
+            "components": [*sensors, {"use": "sensor/laps", "gates": self.gates}, *components],
+        }
 
 
 def load_course(path: Path) -> Course:

@@ -2,7 +2,9 @@
 
 import math
 import numbers
-from collections.abc import Collection
+import os
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +19,9 @@ Bits = np.ndarray[Any, np.dtype[Any]]
 MAX_STEPS = 2**53
 
 T = TypeVar("T")
+
+
+Progress = Callable[[str, int, int], None]
 
 
 def number(name: str, value: Any) -> float:
@@ -65,6 +70,23 @@ def instance(name: str, value: object, kind: type[T], advice: str = "") -> T:
         message = f"{name} must be a quadc.{kind.__name__}, got {shown(value)}. {advice}"
         raise InputError(message.strip())
     return value
+
+
+def progress(given: Progress | None) -> Progress:
+    """A function of (what is being done, parts done, parts in all), which may do nothing."""
+    if given is not None and not callable(given):
+        raise InputError(f"progress must be a function, got {shown(given)}")
+    return given or (lambda what, done, total: None)
+
+
+def file_name(name: str, given: Any, *endings: str) -> Path | None:
+    if given is None:
+        return None
+    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
+        raise InputError(f"{name} must be a file name, got {shown(given)}")
+    if endings and Path(given).suffix.lower() not in endings:
+        raise InputError(f"{name} must end in {' or '.join(endings)}, got {shown(str(given))}")
+    return Path(given)
 
 
 def time_step(value: Any, longest: float, vehicle_name: str, why: str = "") -> float:

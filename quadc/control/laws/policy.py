@@ -46,7 +46,8 @@ class Policy(Law):
     def derive(self, model: Model, stack: Mapping[str, Any], given: Mapping[str, Any]) -> Derived:
         interface, vehicle = self.interface, model.vehicle
         rotors, gates = len(vehicle.rotors), self._gates_to_fly(given.get("gates"))
-        self._check_fits(vehicle.name, rotors, stack["rate"])
+        self.check_fits(vehicle.name, rotors)
+        self._check_rate(stack["rate"])
         nominal = Model(vehicle, world=model.options.world)
         ranges, actions = interface.action_ranges(nominal), interface.action_size(rotors)
         if is_by_rotor := interface.action == "rotors":
@@ -84,14 +85,27 @@ class Policy(Law):
             )
         return gates
 
-    def _check_fits(self, vehicle: str, rotors: int, stack_rate: float) -> None:
-        interface = self.interface
+    def check_fits(self, vehicle: str, rotors: int) -> None:
+        """That the stack has what it observes, and that its two ends suit so many rotors."""
+        name, interface = self.name, self.interface
         if "rotor_speeds" in interface.observation:
             raise InputError(
-                f"{self.name} observes rotor_speeds, which the flight stack does not have. Train it "
+                f"{name} observes rotor_speeds, which the flight stack does not have. Train it "
                 "on past_actions in their place."
             )
-        check_sizes(self.name, self.layers, interface, rotors, vehicle)
+        sizes, actions = interface.sizes(rotors), interface.action_size(rotors)
+        if (gives := len(self.layers[-1].biases)) != actions:
+            raise InputError(
+                f"{name} gives {gives} numbers, and the action {interface.action} of {vehicle} has {actions}"
+            )
+        if (takes := self.layers[0].weights.shape[1]) != sum(sizes.values()):
+            parts = ", ".join(f"{size} for {part}" for part, size in sizes.items())
+            raise InputError(
+                f"{name} takes {takes} numbers, and its observation has {sum(sizes.values())}: {parts}"
+            )
+
+    def _check_rate(self, stack_rate: float) -> None:
+        interface = self.interface
         ticks = max(1, round(stack_rate / interface.rate))
         if abs(stack_rate / ticks / interface.rate - 1) > 0.1:
             raise InputError(
@@ -194,22 +208,6 @@ def checked_gates(given: Any) -> Floats:
     if not 2 <= len(gates) <= limits.GATES:
         raise InputError(f"gates must be 2 to {limits.GATES} gates, got {len(gates)}")
     return gates
-
-
-def check_sizes(
-    name: str, layers: tuple[Layer, ...], interface: PolicyInterface, rotors: int, vehicle: str
-) -> None:
-    """Of the network's two ends, for a vehicle with so many rotors."""
-    sizes, actions = interface.sizes(rotors), interface.action_size(rotors)
-    if (gives := len(layers[-1].biases)) != actions:
-        raise InputError(
-            f"{name} gives {gives} numbers, and the action {interface.action} of {vehicle} has {actions}"
-        )
-    if (takes := layers[0].weights.shape[1]) != sum(sizes.values()):
-        parts = ", ".join(f"{size} for {part}" for part, size in sizes.items())
-        raise InputError(
-            f"{name} takes {takes} numbers, and its observation has {sum(sizes.values())}: {parts}"
-        )
 
 
 def _laid_out(layer: Layer) -> Floats:
