@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--action", default="rotors", help="rotors (the default), or rates for the rate loop")
     add("--seed", metavar="N", type=int, default=0, help="of every draw (default: 0)")
     add("--course", metavar="FILE", help="for a race (default: quadc's own)")
-    add("--updates", metavar="N", type=int, help="how long it trains (default: 800 to 2,000)")
+    add("--updates", metavar="N", type=int, help="how long it trains (default: 600 to 2,000)")
 
 
 def run(options: argparse.Namespace) -> int:

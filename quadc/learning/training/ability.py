@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from quadc.control import FlightStack, PolicyInterface
-from quadc.model import Model, performance_of
+from quadc.model import Model
 from quadc.support.arguments import Floats
 from quadc.vehicle import Vehicle
 
@@ -18,7 +18,7 @@ _ACCELERATIONS, _RATES = np.array([10.0, 80.0, 80.0, 20.0]), np.array([4.0, 4.0,
 @dataclass(frozen=True)
 class Ability:
     """`pace` is 1 for a nimble vehicle, and less for one that lags. `sideways` is the level
-    acceleration that it can hold, in m/s^2, and `top_speed` is in m/s. `rates` are those that it should keep under, in rad/s.
+    acceleration that it can hold, in m/s^2. `rates` are those that it should keep under, in rad/s.
 
     `modes` has the action for lift, roll, pitch and yaw in its four columns. The network has an
     output for each, so it learns alike for any frame and any number of rotors.
@@ -26,9 +26,13 @@ class Ability:
 
     pace: float
     sideways: float
-    top_speed: float
     rates: Floats
     modes: Floats
+
+    @property
+    def slowness(self) -> float:
+        """How much longer it takes to move than a nimble vehicle."""
+        return min(1 / math.sqrt(self.pace), 3.0)
 
 
 def ability_of(vehicle: Vehicle, interface: PolicyInterface) -> Ability:
@@ -46,5 +50,4 @@ def ability_of(vehicle: Vehicle, interface: PolicyInterface) -> Ability:
     modes /= np.maximum(np.abs(modes).max(axis=0), 1)
     thrust_to_weight = (vehicle.max_speed / hover.rotor_speeds).min() ** 2
     sideways = vehicle.gravity * math.sqrt(max(thrust_to_weight**2 - 1, 0))
-    top_speed = performance_of(vehicle).top_speed or math.inf
-    return Ability(pace, sideways, top_speed, 0.5 * np.array(settings["takeover_rate"]), modes)
+    return Ability(pace, sideways, 0.5 * np.array(settings["takeover_rate"]), modes)

@@ -53,7 +53,7 @@ class ClosedLoop:
         euler, own = objective.start(rng, count)
         self._parts = {
             "x": self._start(euler),
-            "z": own | {"error": np.zeros((1, count))},
+            "z": own,
             "c": self._constants(),
         }
         self.x, self.z, self.c = (

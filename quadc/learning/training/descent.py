@@ -14,7 +14,7 @@ from quadc.learning.training.closed_loop import ClosedLoop
 from quadc.support.arguments import Bits, Floats
 
 _AT_ONCE = 64  # vehicles
-_NOISE_TABLES = 1024
+_NOISE_TABLES = 512
 _STEP_SIZE, _MEMORIES = 0.01, (0.8, 0.98)  # Adam's
 _WINDOWS = 8  # in an episode, on average
 

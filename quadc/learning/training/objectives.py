@@ -22,20 +22,22 @@ _ONBOARD = ("velocity", "up", "body_rates", "past_actions")
 
 
 class Objective(Protocol):
-    """`gates` are rows of x, y, z and yaw. `lost` is the error in m that ends an episode."""
+    """`gates` are rows of x, y, z and yaw. `lost` is the error in m that ends an episode, and
+    `seconds` is how long a trial must be for the error to settle."""
 
     observation: tuple[str, ...]
     gates: Floats
     lost: float
+    seconds: float
 
     def start(self, rng: np.random.Generator, count: int) -> tuple[Floats, dict[str, Floats]]:
-        """Euler states, and the objective's own arrays."""
+        """Euler states, and the objective's own arrays, of which the last is the "error"."""
 
     def targets(self, own: Parts) -> dict[str, Vector]:
         """The "target" and the "gates" of the observation's tape."""
 
     def advance(self, own: Parts, seen: Parts, passes: Passes) -> tuple[Any, dict[str, Vector]]:
-        """The cost of this moment, and those of its own arrays that change. "error" is among them."""
+        """The cost of this moment, and those of its own arrays that change."""
 
     def refill(self, own: Mapping[str, Bits]) -> None:
         """Between windows."""
@@ -49,7 +51,7 @@ class Following:
     def __init__(self, ability: Ability, period: float, is_tracking: bool) -> None:
         ahead = ("target_velocity", "target_acceleration", "target_jerk") * is_tracking
         self.observation: tuple[str, ...] = ("position", *_ONBOARD, "heading", *ahead)
-        self._ability, self._period = ability, period
+        self._ability, self._period, self.seconds = ability, period, 8 * ability.slowness
         self._size, self._still = (1.0, 0.2) if is_tracking else (0.2, 0.7)
 
     def start(self, rng: np.random.Generator, count: int) -> tuple[Floats, dict[str, Floats]]:
@@ -59,14 +61,14 @@ class Following:
         amplitude *= self._size * np.array([[1], [1], [0.3]]) * (rng.random(count) > self._still)
         place, velocity = amplitude * np.sin(phase), amplitude * pace * np.cos(phase)
         spread = np.array([1, 1, 1, 0.5, 0.5, np.pi, 1.5, 1.5, 1.5, 2, 2, 1])[:, None]
-        spread[3:5] *= math.sqrt(self._ability.pace)
+        spread[3:5] /= self._ability.slowness
         spread[6:] *= self._ability.pace
         euler = spread * rng.uniform(-1, 1, (12, count)) * rng.random(count) ** 0.5
         euler[:3] += place
         euler[6:9] += velocity
         turn = pace * self._period
         own = {"place": place, "speed": velocity, "stiffness": -(pace**2)}
-        return euler, own | {"cosine": np.cos(turn), "sine": np.sin(turn) / pace}
+        return euler, own | {"cosine": np.cos(turn), "sine": np.sin(turn) / pace, "error": 0 * pace[:1]}
 
     def targets(self, own: Parts) -> dict[str, Vector]:
         motion = [*own["place"], *own["speed"]]
@@ -74,7 +76,7 @@ class Following:
         return {"target": [*motion, *higher, 1.0, 0.0, 0.0], "gates": [0.0] * 12}
 
     def advance(self, own: Parts, seen: Parts, passes: Passes) -> tuple[Any, dict[str, Vector]]:
-        gap, gain = seen["position"], 3.0 * self._ability.pace**0.5
+        gap, gain = seen["position"], 3.0 / self._ability.slowness
         distance = length(gap, 0.03)
         # A window ends before the vehicle arrives, so it is also paid for closing the gap.
         closing = plus(seen["velocity"], gap, gain / length([distance * 1.2, 1.0], 0))
@@ -96,7 +98,8 @@ class Following:
 
 
 class Racing:
-    """Fly a field of velocities that curves into each gate. The error is the miss at the last one.
+    """Fly a field of velocities that curves into each gate. The error is the miss at the last one,
+    or -1 before the first.
 
     Each episode has the course with its gates moved a little, and holds the next few in a queue.
     """
@@ -104,10 +107,11 @@ class Racing:
     observation, lost = ("gates", *_ONBOARD), 5.0
     _QUEUE, _VARIANTS = 4, 64
 
-    def __init__(self, ability: Ability, course: Course) -> None:
+    def __init__(self, ability: Ability, course: Course, top_speed: float) -> None:
         self.gates = course.gate_poses
         self._legs = np.linalg.norm(self.gates[:, :3] - np.roll(self.gates[:, :3], 1, 0), axis=1)
-        self.speed = _speed_for(ability, self.gates)
+        self.speed = min(_speed_for(ability, self.gates), 0.6 * top_speed)
+        self.seconds = max(8, 4 * self._legs.max() / self.speed)
         shifts = np.random.default_rng(0).uniform(-1, 1, (self._VARIANTS, len(self.gates), 4))
         moved = self.gates + shifts * [*np.array([0.1, 0.1, 0.04]) * self._legs.min(), 0.25]
         yaw = moved[..., 3:]
@@ -131,7 +135,7 @@ class Racing:
         own = {"gate": np.array([gate], float), "variant": np.array([variant], float)}
         own |= {"before": euler[:3].copy(), "queue": np.zeros((6 * self._QUEUE, count))}
         self.refill(own)
-        return euler, own
+        return euler, own | {"error": np.full((1, count), -1.0)}
 
     def targets(self, own: Parts) -> dict[str, Vector]:
         return {
@@ -179,5 +183,5 @@ def _speed_for(ability: Ability, gates: Floats) -> float:
     heading, lengths = np.arctan2(legs[:, 1], legs[:, 0]), np.linalg.norm(legs, axis=1)
     turns = np.abs(np.angle(np.exp(1j * (heading - [gates[:, 3], np.roll(gates[:, 3], -1)]))))
     radius = (lengths / (2 * np.maximum(turns.max(axis=0), 0.3))).min()
-    acceleration = min(8.0, 0.4 * ability.sideways) * ability.pace**0.5
-    return min(max(math.sqrt(acceleration * radius), 1.0), 0.6 * ability.top_speed, 12.0)
+    acceleration = min(8.0, 0.4 * ability.sideways) / ability.slowness
+    return min(max(math.sqrt(acceleration * radius), 1.0), 12.0)

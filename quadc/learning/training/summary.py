@@ -43,7 +43,7 @@ def summary_of(training: Training) -> dict[str, Any]:
         "seconds_flown": training.descent.actions / RATE,
         "unseen": {
             "draws": len(scores),
-            "stayed_up": stayed_up,
+            "stayed_up": round(stayed_up * len(scores)),
             "median_error": median if math.isfinite(median) else None,
             "error_of_9_in_10": worse if math.isfinite(worse) else None,
         },
@@ -63,6 +63,6 @@ def sentences(summary: Mapping[str, Any]) -> list[str]:
     return [
         f"The policy flies {summary['vehicle']}.",
         f"In the flight stack, through its estimator, it {done}.",
-        f"Of {unseen['draws']} unseen draws, {100 * unseen['stayed_up']:.0f} % stay up, and the "
+        f"Of {unseen['draws']} unseen draws, {unseen['stayed_up']} stay up, and the "
         f"median {measure} is {length(unseen['median_error'])}.",
     ]

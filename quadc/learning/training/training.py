@@ -15,19 +15,19 @@ from quadc.learning.training.closed_loop import ClosedLoop
 from quadc.learning.training.descent import Descent, descend, noise_tables
 from quadc.learning.training.objectives import Following, Objective, Racing
 from quadc.learning.training.trial import SAMPLE, StackFlight, Unseen, fly_in_stack, fly_unseen
+from quadc.model import performance_of
 from quadc.simulation import Course
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle
 
-TASKS = ("hover", "track", "race")
-UPDATES = {"hover": 800, "track": 1200, "race": 2000}
+UPDATES = {"hover": 600, "track": 1200, "race": 2000}
 RATE = 100.0  # Hz
 
 _SPANS = {"rotors": 0.6, "rates": 1.0}
 _LONGEST_DT = {"rotors": 1 / RATE, "rates": 0.002}  # s; the second is the stack's own
 _EPISODES, _UNSEEN = 2048, 256
-_WINDOW, _TRIAL = 0.6, 8.0  # s, for a nimble vehicle
+_WINDOW = 0.6  # s, for a nimble vehicle
 _SPARE = 0.96  # of its top speed, under which a draw's rotors must hover
 
 
@@ -57,21 +57,22 @@ def run_training(
     vehicle, rng = request.vehicle, np.random.default_rng(request.seed)
     interface = PolicyInterface((), request.action, RATE, _SPANS[request.action])
     ability, randomizer = ability_of(vehicle, interface), Randomizer(vehicle, request.ranges)
-    racing = Racing(ability, request.course) if request.course else None
+    racing = None
+    if request.course:
+        racing = Racing(ability, request.course, performance_of(vehicle).top_speed or math.inf)
     objective: Objective = racing or Following(ability, 1 / RATE, request.task == "track")
     interface = replace(interface, observation=objective.observation)
 
     progress("Preparing", 0, request.updates)
     loop = ClosedLoop(_fleet(request, randomizer, rng), interface, ability, objective, rng)
-    slowness = min(ability.pace**-0.5, 2.5)
-    window = round(_WINDOW * RATE * slowness)
+    window = round(_WINDOW * RATE * ability.slowness)
 
     def tell(done: int) -> None:
         progress("Training", done, request.updates)
 
     descent = descend(loop, _EPISODES, randomizer, rng, RATE, window, request.updates, tell)
     progress("Trying it", request.updates, request.updates)
-    actions = SAMPLE * math.ceil(_TRIAL * RATE * slowness / SAMPLE)
+    actions = SAMPLE * math.ceil(min(objective.seconds, 60) * RATE / SAMPLE)
     noise = noise_tables(loop, randomizer, rng, (actions, _UNSEEN), RATE)
     unseen = fly_unseen(loop, slice(_EPISODES, None), descent.weights, noise, RATE)
     policy = labelled_policy(

@@ -20,7 +20,7 @@ _SETTLING = 6.0  # s of the stack's flight, before its error counts
 @dataclass(frozen=True)
 class Unseen:
     """`errors` has a row for each moment and a column for each draw, in m, and is infinite once a
-    flight is lost."""
+    flight is lost. It is negative before there is any."""
 
     times: Floats
     errors: Floats
@@ -28,7 +28,8 @@ class Unseen:
     @property
     def scores(self) -> Floats:
         """Each draw's RMS error over the second half of its flight."""
-        scores: Floats = np.sqrt(np.mean(self.errors[len(self.errors) // 2 :] ** 2, axis=0))
+        late = np.ma.masked_less(self.errors[len(self.errors) // 2 :], 0)
+        scores: Floats = np.sqrt((late * late).mean(axis=0).filled(np.inf))
         return scores
 
 
