@@ -98,7 +98,9 @@ class EpisodeStorage(Storage):
     def saved(self) -> dict[str, Any]:
         """All that has changed since it was made, in a form that suits any SIMD width."""
         rows, loops = np.arange(self.count), self._rate_loops
-        parts = {name: part.take(rows) for name, part in self._shared().items() if not part.is_shared}
+        parts = {
+            name: part.take(rows) for name, part in self._shared().items() if not part.is_shared
+        }
         return {
             "own": parts | {"states": self.states.take(rows)},
             "shared": {name: x.take(rows[:1]) for name, x in self._shared().items() if x.is_shared},

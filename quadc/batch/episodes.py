@@ -39,7 +39,9 @@ class EpisodicBatch(Batch):
         self._per_hover = 1 / np.where(self._hover > 0, self._hover, vehicle.max_speed)
         self._per_hover = self._per_hover.astype(np.float32)
         self._ranges = np.ascontiguousarray(interface.action_ranges(exact), np.float32)
-        self._names = np.array([list(OBSERVATIONS).index(x) for x in interface.observation], np.intc)
+        self._names = np.array(
+            [list(OBSERVATIONS).index(x) for x in interface.observation], np.intc
+        )
         self._is_float32 = nominal.scalar == "float32" and not options.compensated
         self._keys = np.zeros(count, np.uint64)
         self.steps: Bits = np.zeros(count, np.intc)
@@ -54,14 +56,6 @@ class EpisodicBatch(Batch):
     def drawn(self) -> Mapping[str, Floats]:
         """The keys that vary, with one row a vehicle. The arrays change as episodes begin."""
         return self._storage.drawn
-
-    @property
-    def crashed(self) -> Booleans:
-        if not self._is_float32:
-            return super().crashed
-        with self._lock:
-            crashes = self._storage.states.array[:, self._format.crash_index].view(np.float32)
-            return (crashes > 0).reshape(-1)[: self._count]
 
     def expect(self, samples: Mapping[str, Floats], dt: float) -> None:
         """Get ready for vehicles like these, which must all take steps of `dt`."""
@@ -97,7 +91,8 @@ class EpisodicBatch(Batch):
         An episode's turbulence, noise and pushes follow from its key.
         """
         form, engine, starts = self._format, self._options.engine, dict(vehicles)
-        vectors = np.zeros((len(bodies), form.stored_size), self._shown_type())
+        kind = np.float32 if engine.scalar == "float32" else np.float64
+        vectors: Bits = np.zeros((len(bodies), form.stored_size), kind)
         speeds = starts.pop("hover", self._hover)
         if engine.is_software:
             units = starts.get("units", self._nominal.constants.prepared.units)
@@ -106,9 +101,6 @@ class EpisodicBatch(Batch):
         states = engine.narrow(vectors) if engine.is_software else vectors.view(engine.bits_type)
         starts |= {"states": states, "keys": keys}
         return starts if winds is None else starts | {"wind": self._options.round("wind", winds)}
-
-    def _shown_type(self) -> type:
-        return np.float32 if self._nominal.scalar == "float32" else np.float64
 
     def restart(self, rows: Rows, starts: Starts, taken: slice) -> None:
         """Begin these of the episodes in these rows, which ascend."""
@@ -145,20 +137,21 @@ class EpisodicBatch(Batch):
 
     def observe(
         self, targets: Bits, noise: Bits | None, bound: float, spare: int
-    ) -> tuple[Bits, Bits]:
-        """Each vehicle's observation with `spare` more numbers, then its distance and its spin.
+    ) -> tuple[Bits, Bits, Bits, Booleans]:
+        """The observations with `spare` more numbers, the distances, the spins, and `crashed`.
 
         `targets` is as `engine/observations.h` has it.
         """
         if self._is_float32:
-            states = self._storage.states.array.view(np.float32)
+            states, crash = self._storage.states.array.view(np.float32), self._format.crash_index
         else:
             with np.errstate(over="ignore"):
-                states = self.vector.astype(np.float32)[:, :, None]
+                states, crash = self.vector.astype(np.float32)[:, :, None], 0
         episodes = self.past_actions, self._keys, self.steps
-        return _native.view_from_on_board(
-            states, targets, *episodes, self._names, self._per_hover, noise, bound, spare
+        rows, sizes = _native.view_from_on_board(
+            states, crash, targets, *episodes, self._names, self._per_hover, noise, bound, spare
         )
+        return rows, sizes[0], sizes[1], sizes[2] > 0 if crash else self.crashed
 
     def saved(self) -> tuple[Any, ...]:
         """What `restore` needs, to make a new batch of the same arguments go on as this would."""

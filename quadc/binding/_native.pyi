@@ -300,7 +300,17 @@ def linearize(
     has_contact: bool,
 ) -> tuple[Floats, Floats, Floats]: ...
 def view_from_on_board(
-    states: Bits, targets: Bits, past: Bits, keys: Bits, steps: Bits, names: Bits, per_hover: Bits, noise: Bits | None, bound: float, spare: int
+    states: Bits,
+    crash_index: int,
+    targets: Bits,
+    past: Bits,
+    keys: Bits,
+    steps: Bits,
+    names: Bits,
+    per_hover: Bits,
+    noise: Bits | None,
+    bound: float,
+    spare: int,
 ) -> tuple[Bits, Bits]: ...
 def commands_for_actions(actions: Bits, ranges: Bits, past: Bits) -> Bits | None: ...
 def choose_kicks(keys: Bits, steps: Bits, chance: float) -> tuple[Bits, Floats]: ...

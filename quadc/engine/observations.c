@@ -15,6 +15,7 @@
 
 enum { MOST_ACTIONS = QC_MAX_ROTORS > 4 ? QC_MAX_ROTORS : 4 };
 enum { MOST_OBSERVED = 12 * QC_OBSERVATION_COUNT + 4 * MOST_ACTIONS };
+enum { MOST_GROUPS = 8 };
 enum { PUSH_CHANNEL = MOST_OBSERVED };  // each number observed has one before it
 
 // One value of `count` neighbouring vehicles, and the next values `stride` floats apart.
@@ -94,49 +95,72 @@ QC_INLINE void read_past(const qc_sighting *s, size_t at, size_t count, real *pa
   }
 }
 
-/* `count` vehicles of one block, from vehicle `at`, whose state starts at `state`. */
-QC_INLINE void view_some(const qc_sighting *s, const float *state, size_t at, size_t count,
-                         float *rows, size_t stride, float *sizes) {
-  const size_t all = s->episodes.count;
-  const columns x = {state, s->lanes, count}, target = {s->targets + at, all, count};
-  const vec3 axis = three(x, ATTITUDE + 1);
-  const quat attitude = {column(x, ATTITUDE), axis.x, axis.y, axis.z};
-  real over_hover[QC_MAX_ROTORS], past[3 * MOST_ACTIONS], values[MOST_OBSERVED], *end = values;
-  const qc_situation known = {.rotors = s->rotors,
-                              .actions = s->actions,
-                              .position = three(x, POSITION),
-                              .velocity = three(x, VELOCITY),
-                              .body_rates = three(x, BODY_RATES),
-                              .rotation = quat_matrix(attitude),
-                              .target = three(target, 0),
-                              .over_hover = over_hover,
-                              .past_actions = past};
+// `count` neighbours in one block, from vehicle `at`.
+typedef struct {
+  const float *state;
+  size_t at;
+  mat3 rotation;
+} neighbours;
 
-  // Each case is compiled for its own name, and so reads only what that needs.
-#define VIEW(name, size, meaning)                      \
-  case OBSERVES_##name:                                \
-    end = put_observation(OBSERVES_##name, &now, end); \
-    break;
-  for (int k = 0; k < s->name_count; k++) {
-    if (s->names[k] == OBSERVES_past_actions) read_past(s, at, count, past);
-    for (int i = 0; s->names[k] == OBSERVES_rotor_speeds && i < s->rotors; i++)
-      over_hover[i] = column(x, ROTOR_SPEEDS + (size_t)i) * REAL(s->per_hover[i]);
-    qc_situation now = known;
-    now.target_velocity = three(target, 3);
-    now.target_acceleration = three(target, 6);
-    now.target_jerk = three(target, 9);
-    now.target_heading = three(target, 12);
-    now.gates[0] = (qc_race_gate){three(target, 15), three(target, 18)};
-    now.gates[1] = (qc_race_gate){three(target, 21), three(target, 24)};
-    switch (s->names[k]) { QC_OBSERVATIONS(VIEW) }
+/* This is compiled for each name, and then reads only what that one needs. */
+QC_INLINE real *observe(int name, const qc_sighting *s, const neighbours *some, size_t count,
+                        real *to) {
+  const columns x = {some->state, s->lanes, count};
+  const columns target = {s->targets + some->at, s->episodes.count, count};
+  real over_hover[QC_MAX_ROTORS], past[3 * MOST_ACTIONS];
+  if (name == OBSERVES_past_actions) read_past(s, some->at, count, past);
+  for (int i = 0; name == OBSERVES_rotor_speeds && i < s->rotors; i++)
+    over_hover[i] = column(x, ROTOR_SPEEDS + (size_t)i) * REAL(s->per_hover[i]);
+  const qc_situation now = {
+      .rotors = s->rotors,
+      .actions = s->actions,
+      .position = three(x, POSITION),
+      .velocity = three(x, VELOCITY),
+      .body_rates = three(x, BODY_RATES),
+      .rotation = some->rotation,
+      .target = three(target, 0),
+      .target_velocity = three(target, 3),
+      .target_acceleration = three(target, 6),
+      .target_jerk = three(target, 9),
+      .target_heading = three(target, 12),
+      .gates = {{three(target, 15), three(target, 18)}, {three(target, 21), three(target, 24)}},
+      .over_hover = over_hover,
+      .past_actions = past};
+  return put_observation(name, &now, to);
+}
+
+/* Up to MOST_GROUPS groups of `count` neighbours, from vehicle `first`. They go together through
+ * one name after another, so that the choice of name costs little. */
+QC_INLINE void view_groups(const qc_sighting *s, size_t first, size_t groups, size_t count,
+                           size_t width, float *rows, size_t stride, float *sizes) {
+  neighbours each[MOST_GROUPS];
+  real values[MOST_GROUPS * MOST_OBSERVED], *begun = values, *end = values;
+  for (size_t g = 0, lane_index = first % s->lanes; g < groups; g++) {
+    const size_t at = first + g * count, all = s->episodes.count;
+    const float *state = s->states + (at - lane_index) * s->stored_size + lane_index;
+    lane_index = lane_index + count < s->lanes ? lane_index + count : 0;
+    const columns x = {state, s->lanes, count}, target = {s->targets + at, all, count};
+    const vec3 axis = three(x, ATTITUDE + 1), gap = v3_sub(three(target, 0), three(x, POSITION));
+    const quat attitude = {column(x, ATTITUDE), axis.x, axis.y, axis.z};
+    each[g] = (neighbours){state, at, quat_matrix(attitude)};
+    put_column(sizes + at, count, bounded(v3_length(gap), REAL(1e9)));
+    put_column(sizes + all + at, count, bounded(v3_length(three(x, BODY_RATES)), REAL(1e9)));
+    put_column(sizes + 2 * all + at, count, s->crash_index ? column(x, s->crash_index) : REAL(0));
   }
 
-  const size_t width = (size_t)(end - values);
-  if (s->noise) add_noise(s, at, count, values, width);
-  put_rows(rows + at * stride, stride, count, values, width, REAL(s->bound));
-  const real distance = v3_length(v3_sub(known.target, known.position)), far = REAL(1e9);
-  put_column(sizes + at, count, bounded(distance, far));
-  put_column(sizes + all + at, count, bounded(v3_length(known.body_rates), far));
+#define OBSERVE(name, size, meaning)                                         \
+  case OBSERVES_##name:                                                      \
+    for (size_t g = groups; g-- > 0;)                                        \
+      end = observe(OBSERVES_##name, s, each + g, count, begun + g * width); \
+    break;
+  for (int k = 0; k < s->name_count; k++, begun = end) {
+    switch (s->names[k]) { QC_OBSERVATIONS(OBSERVE) }
+  }
+
+  for (size_t g = 0; g < groups; g++) {
+    if (s->noise) add_noise(s, each[g].at, count, values + g * width, width);
+    put_rows(rows + each[g].at * stride, stride, count, values + g * width, width, REAL(s->bound));
+  }
 }
 
 size_t qc_observed_width(const qc_sighting *s) {
@@ -155,14 +179,14 @@ size_t qc_observed_width(const qc_sighting *s) {
 
 void qc_view_from_on_board(const qc_sighting *sighting, float *rows, size_t stride, float *sizes) {
   const qc_sighting s = *sighting;
-  for (size_t first = 0; first < s.episodes.count; first += s.lanes) {
-    const float *block = s.states + first * s.stored_size;
-    const size_t end = first + s.lanes < s.episodes.count ? first + s.lanes : s.episodes.count;
-    size_t at = first;
-    for (; at + LANES <= end; at += LANES)
-      view_some(&s, block + (at - first), at, LANES, rows, stride, sizes);
-    for (; at < end; at++) view_some(&s, block + (at - first), at, 1, rows, stride, sizes);
+  const size_t width = qc_observed_width(&s), all = s.episodes.count;
+  size_t at = 0;
+  while (s.lanes % LANES == 0 && all - at >= LANES) {
+    const size_t left = (all - at) / LANES, groups = left < MOST_GROUPS ? left : MOST_GROUPS;
+    view_groups(&s, at, groups, LANES, width, rows, stride, sizes);
+    at += groups * LANES;
   }
+  for (; at < all; at++) view_groups(&s, at, 1, 1, width, rows, stride, sizes);
 }
 
 // Each number of an action is treated alike, so the lanes run along the rows.
@@ -175,12 +199,17 @@ QC_INLINE void command_some(size_t total, size_t count, const float *actions, ve
   for (size_t age = 0; age < 3; age++) put_column(past + age * total, count, own[age]);
 }
 
+QC_INLINE int has_nan(const float *numbers, size_t count) {
+  uint32_t carries = 0;  // a NaN is above infinity, so adding to it reaches the sign
+  for (size_t at = 0; at < count; at++)
+    carries |= (bits_of_float(numbers[at]) & 0x7FFFFFFFu) + 0x007FFFFFu;
+  return (int)(carries >> 31);
+}
+
 int qc_commands_for_actions(size_t count, size_t width, const float *actions, const float *ranges,
                             float *past, float *commands) {
   const size_t total = count * width;
-  int has_nan = 0;
-  for (size_t at = 0; at < total; at++) has_nan |= __builtin_isnan(actions[at]);
-  if (has_nan || width > MOST_ACTIONS) return 0;
+  if (has_nan(actions, total) || width > MOST_ACTIONS) return 0;
 
   vec3 from[MOST_ACTIONS];  // the ranges of lanes that begin at each number of an action
   for (size_t i = 0; i < width; i++) {

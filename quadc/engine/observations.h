@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   qc_episodes episodes;
   size_t lanes, stored_size;  // the states are blocks of (stored_size, lanes)
+  size_t crash_index;         // or 0, if the states have none
   int rotors, actions, name_count;
   const int *names;  // places in QC_OBSERVATIONS, none twice
   const float *states;
@@ -33,7 +34,8 @@ typedef struct {
 size_t qc_observed_width(const qc_sighting *sighting);
 
 /* Write each vehicle's observation, `stride` floats after the last. NaN becomes the bound.
- * `sizes` (2, count) takes the true distance to the target, and the true rate of turn. */
+ * `sizes` (3, count) takes the true distance to the target, the true rate of turn, and the crash.
+ */
 void qc_view_from_on_board(const qc_sighting *sighting, float *rows, size_t stride, float *sizes);
 
 /* Turn `actions` (count, width) into `commands`, and note them in `past` (3, count, width).

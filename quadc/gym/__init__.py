@@ -1,4 +1,4 @@
-"""Importing this registers `quadc/Hover-v0`, `quadc/Track-v0` and `quadc/Race-v0` with Gymnasium."""
+"""Importing this registers `quadc/Hover-v0`, `quadc/Track-v0` and `quadc/Race-v0`."""
 
 from typing import Any
 
@@ -16,7 +16,9 @@ from quadc.support.errors import InputError, shown
 __all__ = ["Flights", "Hover", "Race", "Task", "Track", "make_sb3_env", "register"]
 
 
-def register(id: str, task: Task | type[Task], max_episode_steps: int = 500, **settings: Any) -> None:
+def register(
+    id: str, task: Task | type[Task], max_episode_steps: int = 500, **settings: Any
+) -> None:
     """Let `gymnasium.make` and `make_vec` make this task, with these settings as its defaults."""
     if not (isinstance(task, Task) or (isinstance(task, type) and issubclass(task, Task))):
         raise InputError(f"task must be a quadc.gym.Task or a class of one, got {shown(task)}")

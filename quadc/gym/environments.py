@@ -15,6 +15,7 @@ from gymnasium.vector.utils import batch_space
 from quadc.batch import Batch
 from quadc.control import PolicyInterface
 from quadc.learning.episodes import BOUND, Episodes
+from quadc.learning.tasks import Task
 from quadc.support import arguments
 from quadc.support.arguments import Bits, Rows
 from quadc.support.errors import InputError, shown
@@ -48,6 +49,11 @@ class _Environment:
     def policy_interface(self) -> PolicyInterface:
         """The named observations, the action and its rate: what it takes to fly a policy."""
         return self._episodes.interface
+
+    @property
+    def task(self) -> Task:
+        """This environment's own copy."""
+        return self._episodes.task
 
     def _require_reset(self, method: str) -> None:
         if not self._has_begun:
@@ -134,10 +140,10 @@ class FlightVectorEnv(_Environment, VectorEnv[Bits, Bits, Bits]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Bits, Info]:
-        rows, options = np.arange(self.num_envs), _checked_options(options, ("reset_mask",))
-        if "reset_mask" in options:
+        rows, given = np.arange(self.num_envs), _checked_options(options, ("reset_mask",))
+        if "reset_mask" in given:
             self._require_reset("a reset with a reset_mask")
-            rows = rows[arguments.booleans("reset_mask", options["reset_mask"], self.num_envs)]
+            rows = rows[arguments.booleans("reset_mask", given["reset_mask"], self.num_envs)]
         own = self._own_seeds(seed, rows)
         if own is None:
             super().reset(seed=_checked_seed(seed))

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
+from quadc.batch import Batch
 from quadc.gym.environments import FlightVectorEnv, Info
 from quadc.support.arguments import Bits
 from quadc.support.errors import InputError
@@ -15,12 +16,16 @@ _MOST_PICTURES = 16  # which SB3 tiles
 
 
 def monitored(id: str, count: int, seed: int | None, settings: dict[str, Any]) -> Any:
+    if not str(gymnasium.spec(id).vector_entry_point).startswith(FlightVectorEnv.__module__):
+        raise InputError(f"{id} is not one of quadc's environments, or from quadc.gym.register")
     if "autoreset_mode" in settings:
         raise InputError("autoreset_mode cannot be set: Stable-Baselines3 resets in the same step")
-    defaults = {"render_mode": "rgb_array", "autoreset_mode": AutoresetMode.SAME_STEP}
+    defaults: dict[str, Any] = {
+        "render_mode": "rgb_array",
+        "autoreset_mode": AutoresetMode.SAME_STEP,
+    }
     envs = gymnasium.make_vec(id, count, **defaults | settings)
-    if not isinstance(envs, FlightVectorEnv):
-        raise InputError(f"{id} is not one of quadc's environments, or from quadc.gym.register")
+    assert isinstance(envs, FlightVectorEnv)
     adapter = FlightVecEnv(envs)
     if seed is not None:
         adapter.seed(seed)
@@ -31,9 +36,13 @@ class FlightVecEnv(VecEnv):  # type: ignore[misc]
     """Its environments are rows of one batch, so they share their attributes and methods."""
 
     def __init__(self, envs: FlightVectorEnv) -> None:
-        self._envs, self.batch, self.policy_interface = envs, envs.batch, envs.policy_interface
+        self._envs, self.task, self.policy_interface = envs, envs.task, envs.policy_interface
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata["render_fps"] = envs.metadata["render_fps"]
+
+    @property
+    def batch(self) -> Batch:
+        return self._envs.batch
 
     def reset(self) -> Bits:
         options = {name: value for each in self._options for name, value in each.items()}
@@ -67,7 +76,9 @@ class FlightVecEnv(VecEnv):  # type: ignore[misc]
         self._require_all(indices, f"set {attr_name}")
         setattr(self._envs, attr_name, value)
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **keys: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: Any = None, **keys: Any
+    ) -> list[Any]:
         self._require_all(indices, f"call {method_name}")
         return [getattr(self._envs, method_name)(*args, **keys)] * int(self.num_envs)
 
@@ -77,9 +88,3 @@ class FlightVecEnv(VecEnv):  # type: ignore[misc]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"batch": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, batch=state["_envs"].batch)

@@ -49,7 +49,9 @@ class Episodes:
     ) -> None:
         if isinstance(task, str):
             task = TASKS[arguments.choice("task", task, TASKS)]
-        self.task = made_task(task, task_keywords, list(inspect.signature(Episodes).parameters)[1:-1])
+        self.task = made_task(
+            task, task_keywords, list(inspect.signature(Episodes).parameters)[1:-1]
+        )
         self.vehicle = load_vehicle(vehicle)
         world = World() if world is None else arguments.instance("world", world, World)
         world = self.task.setup(self.vehicle, world)
@@ -62,6 +64,7 @@ class Episodes:
         self.period = self._dt * self._steps
         names = self.task.observation if observation is None else observation
         self.interface = PolicyInterface.checked(names, action, 1 / self.period, action_span)
+        vars(self.task)["observation"] = self.interface.observation
         self._batch_arguments = nominal, count, self.interface, threads
         self.batch = EpisodicBatch(*self._batch_arguments)
         self.targets = Targets(self.task, count, self.interface.observation)
@@ -127,8 +130,9 @@ class Episodes:
     def _aim(self) -> tuple[Bits, Flights]:
         flights = Flights(self.batch, self.period, self.memory)
         self.targets.move(self.task.target(flights))
-        rows, sizes = self.batch.observe(self.targets.rows, self._noise, BOUND, self._own_size)
-        flights.target, flights.distance, flights.spin = self.targets.position, sizes[0], sizes[1]
+        seen = self.batch.observe(self.targets.rows, self._noise, BOUND, self._own_size)
+        rows, flights.distance, flights.spin, crashed = seen
+        vars(flights).update(target=self.targets.position, crashed=crashed)
         return rows, flights
 
     def observe(self) -> tuple[Bits, Flights]:

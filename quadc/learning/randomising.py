@@ -175,6 +175,7 @@ class Randomizer:
             by_rotor |= {fitted.key} if fitted.is_per_rotor else set()
             if key == "thrust_coefficient" and "max_thrust" not in self._keys:
                 most, is_per_rotor = self._nominal("max_thrust", fitted.is_per_rotor)
+                assert most is not None  # every rotor has one
                 factor = values[key] / nominal if fitted.key == key else change[..., 0]
                 values["max_thrust"] = most * (
                     factor.reshape(len(factor), -1) if is_per_rotor else factor

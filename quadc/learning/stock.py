@@ -54,7 +54,9 @@ class Stock:
             count = len(vehicles["drawn"])
         bodies, memory = drawn_starts(self._task, rng, count, self._ground)
         keys = rng.integers(2**62, size=count, dtype=np.uint64)
-        return Drawn(batch.starts(bodies, keys, vehicles, self._randomizer.winds(rng, count)), memory)
+        return Drawn(
+            batch.starts(bodies, keys, vehicles, self._randomizer.winds(rng, count)), memory
+        )
 
     def _vehicles(self, batch: EpisodicBatch, rng: np.random.Generator, count: int) -> Starts:
         parts = []

@@ -49,10 +49,13 @@ class Targets:
     def move(self, returned: Any) -> None:
         """To what `Task.target` returned."""
         given, count = entries(self._task, "target", returned), self.rows.shape[1]
-        if given.keys() != self._given:
+        if set(given) != self._given:
             self._change_parts(given.keys())
         for name in self._wanted.intersection(given):
-            value, shape = given[name], _PARTS[name][1]
+            value, (first, shape, _) = given[name], _PARTS[name]
+            if type(value) is np.ndarray and value.shape == (count, *shape) == (count, 3):
+                self.rows[first : first + 3] = value.T  # the usual case
+                continue
             if type(value) is not np.ndarray or value.dtype.kind != "f":
                 value = arguments.numbers_of_any_shape(self._name(name), value)
             if value.shape == shape:

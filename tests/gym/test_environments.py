@@ -1,4 +1,4 @@
-"""quadc/Hover-v0 and quadc/Track-v0."""
+"""The bundled environments: their observations, actions, rewards and ends."""
 
 import sys
 
@@ -10,13 +10,14 @@ from gymnasium.vector import AutoresetMode
 
 import quadc
 import quadc.gym
+from quadc.control import PolicyInterface
 from tests.support import SCALARS, G, run, unrotate
 
 HOVER, TRACK = "quadc/Hover-v0", "quadc/Track-v0"
 MASSES = {"mass": (0.8, 1.2), "motor_time_constant": (1, 2)}
 
 
-@pytest.mark.parametrize("name", [HOVER, TRACK])
+@pytest.mark.parametrize("name", [HOVER, TRACK, "quadc/Race-v0"])
 @pytest.mark.parametrize(
     "settings",
     [
@@ -47,6 +48,28 @@ def test_a_step_is_the_models_and_is_seen_from_on_board(rp1, scalar):
     assert rewards[18] == pytest.approx(np.exp(-cost), rel=1e-3)
 
 
+@pytest.mark.parametrize(("vehicle", "count"), [("rp1", 1), ("hex_s550", 39), ("octo_x8", 70)])
+def test_observations_come_by_name_and_a_span_narrows_the_action(vehicle, count):
+    vehicle, names = quadc.load_vehicle(vehicle), ["past_actions", "heading", "body_rates"]
+    envs = gymnasium.make_vec(HOVER, count, vehicle=vehicle, observation=names, action_span=0.1)
+    assert envs.policy_interface == PolicyInterface(tuple(names), "rotors", 100, 0.1)
+    actions = np.random.default_rng(0).uniform(-1.5, 1.5, (3, *envs.action_space.shape))
+    assert not envs.reset(seed=0)[0][:, :-5].any()
+    end = envs.batch.state(-1)
+    for action in actions:
+        observations = envs.step(np.asfortranarray(action, np.float32))[0]
+        speeds = vehicle.hover_speed * (1 + 0.1 * action[-1].clip(-1, 1))
+        end = quadc.Model(vehicle, "float32").step(end, speeds, 0.001, 10)
+    assert envs.batch.vector[-1] == pytest.approx(end.vector, rel=1e-4, abs=1e-5)
+
+    first, second, third = actions.clip(-1, 1)
+    mean = (third + 0.75 * second + 0.75**2 * first) / 4
+    east = [unrotate(turn, (1, 0, 0))[:2] for turn in envs.batch.attitude]
+    expected = np.hstack([third, second, mean, east, envs.batch.body_rates])
+    assert observations == pytest.approx(expected, abs=1e-5)
+    assert not envs.reset()[0][:, :-5].any()
+
+
 def test_rates_are_followed_and_0_hovers():
     envs = gymnasium.make_vec(HOVER, 3, action="rates")
     envs.reset(seed=0)
@@ -58,16 +81,16 @@ def test_rates_are_followed_and_0_hovers():
 
 
 def test_the_moving_targets_derivatives_are_those_of_its_path():
-    env, rows = gymnasium.make(TRACK), []
+    names = ["position", "target_velocity", "target_acceleration", "target_jerk"]
+    assert gymnasium.make(TRACK).unwrapped.policy_interface.observation[-2:] == tuple(names[1:3])
+    env, rows = gymnasium.make(TRACK, observation=names), []
     env.reset(seed=3)
     for _ in range(40):
         seen, state = env.step(np.zeros(4))[0], env.unwrapped.batch.state(0)
-        gap, *motion = quadc.frames.world_velocity(
-            state.attitude, [seen[:3], seen[16:19], seen[19:]]
-        )
+        gap, *motion = quadc.frames.world_velocity(state.attitude, seen.reshape(4, 3))
         rows.append([state.position + gap, *motion])
     path = np.array(rows)
-    assert (path[2:, :2] - path[:-2, :2]) / 0.02 == pytest.approx(path[1:-1, 1:], abs=2e-3)
+    assert (path[2:, :3] - path[:-2, :3]) / 0.02 == pytest.approx(path[1:-1, 1:], abs=2e-3)
     assert np.abs(path[:, 1]).max() > 0.2
 
 
@@ -146,12 +169,19 @@ def test_a_divergence_ends_the_episode_with_a_finite_observation(wind):
     [
         ({"action": "rate"}, "Did you mean 'rates'"),
         ({"randomize": {"mas": (1, 2)}}, "Did you mean 'mass'"),
-        ({"randomize": {"mass": 0.2}}, "least and greatest factor"),
+        ({"randomize": {"mass": 0.2}}, "must be a range"),
         ({"randomize": {"mass": (0, 1)}}, "mass"),
-        ({"randomize": {"drag_linear": (1, 2)}}, "with a value to scale"),
+        ({"randomize": {"drag_linear": (1, 2)}}, "would do nothing.*'add'"),
         ({"dt": 0.01, "randomize": {"motor_time_constant": (0.45, 2)}}, "dt must be"),
         ({"dt": 0.1}, "dt must be"),
-        ({"autoreset_mode": "Disabled"}, "autoreset_mode"),
+        ({"observation": "up"}, "must be a list"),
+        ({"observation": ["postion"]}, "Did you mean 'position'"),
+        ({"observation": ["gates"]}, r"Hover.target\(\) gives none"),
+        ({"action_span": 2}, "action_span"),
+        ({"randomise": {}}, "Did you mean 'randomize'"),
+        ({"randomize": {"noise": {"heading": 1}}}, "heading, which is not observed"),
+        ({"render_mode": "ansi"}, "render_mode"),
+        ({"autoreset_mode": "Never"}, "autoreset_mode"),
     ],
 )
 def test_bad_settings(settings, words):

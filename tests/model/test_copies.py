@@ -3,12 +3,10 @@
 import copy
 import pickle
 
-import gymnasium
 import numpy as np
 import pytest
 
 import quadc
-from quadc.gym.environments import FlightEnv, FlightVectorEnv
 
 WAYS = [copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))]
 
@@ -16,8 +14,7 @@ WAYS = [copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing)
 @pytest.mark.parametrize("way", WAYS)
 def test_what_would_share_its_state_is_refused(way, rp1):
     simulation = quadc.Simulation("tumble")
-    environments = FlightEnv(task="hover"), FlightVectorEnv(2, task="hover")
-    for thing in (simulation, quadc.RealTime(simulation), quadc.Batch(rp1, 2), *environments):
+    for thing in (simulation, quadc.RealTime(simulation), quadc.Batch(rp1, 2)):
         with pytest.raises(TypeError, match=f"{type(thing).__name__} cannot be pickled or copied"):
             way(thing)
 
@@ -55,11 +52,3 @@ def test_a_flight_stacks_copy_flies_on_by_itself(way, scalar, model):
     assert fly(twin, state, 200) == fly(*under_way(), 200)
     with pytest.raises(TypeError, match="copied, but not pickled"):
         pickle.dumps(twin)
-
-
-def test_gymnasiums_wrapper_shares_its_environment_in_a_shallow_copy():
-    wrapped = gymnasium.wrappers.TimeLimit(FlightEnv(task="hover"), 10)
-    assert copy.copy(wrapped).unwrapped is wrapped.unwrapped
-    for way in WAYS[1:]:
-        with pytest.raises(TypeError, match="cannot be pickled or copied"):
-            way(wrapped)

@@ -10,7 +10,7 @@ cdef extern from "observations.h" nogil:
         const int *steps
     ctypedef struct qc_sighting:
         qc_episodes episodes
-        size_t lanes, stored_size
+        size_t lanes, stored_size, crash_index
         int rotors, actions, name_count
         const int *names
         const float *states
@@ -33,7 +33,8 @@ cdef qc_episodes episodes_of(const uint64_t[::1] keys, const int[::1] steps) exc
     return episodes
 
 
-def view_from_on_board(const float[:, :, ::1] states not None, const float[:, ::1] targets not None,
+def view_from_on_board(const float[:, :, ::1] states not None, size_t crash_index,
+                       const float[:, ::1] targets not None,
                        const float[:, :, ::1] past not None, keys not None, steps not None,
                        const int[::1] names not None, const float[::1] per_hover not None,
                        const float[::1] noise, float bound, Py_ssize_t spare):
@@ -49,20 +50,21 @@ def view_from_on_board(const float[:, :, ::1] states not None, const float[:, ::
         raise ValueError("the past actions do not match the episodes")
     if count > states.shape[0] * states.shape[2]:
         raise ValueError("the states do not match the episodes")
-    if states.shape[1] < core.qc_vector_size(rotors, 0):
+    if states.shape[1] < core.qc_vector_size(rotors, 0) or crash_index >= <size_t>states.shape[1]:
         raise ValueError("the states are too short for so many rotors")
     if names.shape[0] == 0 or spare < 0:
         raise ValueError("nothing is observed")
     cdef qc_sighting sighting = [
-        episodes, states.shape[2], states.shape[1], rotors, past.shape[2], names.shape[0],
-        &names[0], &states[0, 0, 0], &targets[0, 0], &past[0, 0, 0], &per_hover[0], NULL, bound,
+        episodes, states.shape[2], states.shape[1], crash_index, rotors, past.shape[2],
+        names.shape[0], &names[0], &states[0, 0, 0], &targets[0, 0], &past[0, 0, 0], &per_hover[0],
+        NULL, bound,
     ]
     cdef Py_ssize_t width = qc_observed_width(&sighting)
     if width == 0 or (noise is not None and noise.shape[0] != width):
         raise ValueError("these are no observations, or the noise does not match them")
     if noise is not None:
         sighting.noise = &noise[0]
-    rows, sizes = np.empty((count, width + spare), np.float32), np.empty((2, count), np.float32)
+    rows, sizes = np.empty((count, width + spare), np.float32), np.empty((3, count), np.float32)
     qc_view_from_on_board(
         &sighting, <float *>cnp.PyArray_DATA(rows), width + spare, <float *>cnp.PyArray_DATA(sizes)
     )

@@ -69,7 +69,9 @@ def drawn_starts(
         raise InputError(f"{method}'s attitude must be quaternions (w, x, y, z) of length 1")
     bodies[:, 6:10] /= lengths
     if (bodies[:, 2] < ground).any():
-        raise InputError(f"{method} gave a position below the ground, at z = {bodies[:, 2].min():g}")
+        raise InputError(
+            f"{method} gave a position below the ground, at z = {bodies[:, 2].min():g}"
+        )
     memory = {key: np.asarray(value) for key, value in given.items()}
     for key, value in memory.items():
         if value.shape[:1] != (count,):

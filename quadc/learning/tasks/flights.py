@@ -1,12 +1,13 @@
 """What a task sees of the vehicles."""
 
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, cast
 
 import numpy as np
 
 from quadc.batch import EpisodicBatch
 from quadc.support.arguments import Bits, Booleans, Floats
+from quadc.support.errors import suggestion
 
 T = TypeVar("T")
 
@@ -18,9 +19,10 @@ class _FromBatch(Generic[T]):
         self._name = name
 
     def __get__(self, flights: Any, owner: type) -> T:
-        value: T = self if flights is None else getattr(flights._batch, self._name)  # type: ignore[assignment]
-        if flights is not None:
-            vars(flights)[self._name] = value
+        if flights is None:
+            return cast(T, self)
+        value: T = getattr(vars(flights)["_batch"], self._name)
+        vars(flights)[self._name] = value
         return value
 
 
@@ -47,6 +49,17 @@ class Flights:
 
     def __init__(self, batch: EpisodicBatch, period: float, memory: dict[str, Bits]) -> None:
         self._batch, self._period, self.memory = batch, period, memory
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if name in Flights.__annotations__:
+                stage = "terminated" if name == "terminated" else "target"
+                raise AttributeError(
+                    f"flights.{name} is known only after the task's {stage}() has run"
+                )
+            known = [x for x in (*dir(self), *Flights.__annotations__) if not x.startswith("_")]
+            raise AttributeError(f"flights has no {name!r}. {suggestion(name, known)}")
 
     def __len__(self) -> int:
         return len(self._batch)

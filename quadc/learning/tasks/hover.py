@@ -18,7 +18,7 @@ _SPIN_COST = 0.05  # s/rad
 # At most: position, roll, pitch, yaw, velocity and rates.
 _START_SPREAD = np.array([1, 1, 1, 0.3, 0.3, np.pi, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
 
-_AMPLITUDES = (1.5, 1.5, 0.5)  # m, at most
+_AMPLITUDES = np.array([[1.5], [1.5], [0.5]])  # m, at most
 _SLOWEST, _FASTEST = 0.5, 1.5  # rad/s
 
 
@@ -41,7 +41,7 @@ class Hover(Task):
         return flights.distance > _FURTHEST
 
     def reward(self, flights: Flights) -> Bits:
-        rewards: Bits = np.exp(-(flights.distance + _SPIN_COST * flights.spin))
+        rewards: Bits = np.exp(-_SPIN_COST * flights.spin - flights.distance)
         rewards[flights.terminated] = 0
         return rewards
 
@@ -53,10 +53,12 @@ class Track(Hover):
 
     def start(self, rng: np.random.Generator, count: int) -> dict[str, Bits]:
         state = super().start(rng, count)
-        amplitude = rng.uniform(0.3, 1, (count, 3)) * _AMPLITUDES
-        pace = rng.uniform(_SLOWEST, _FASTEST, (count, 3))
-        phase = rng.uniform(0, 2 * np.pi, (count, 3))
-        swing = np.hstack([amplitude, pace, phase]).astype(np.float32)
+        amplitude = rng.uniform(0.3, 1, (3, count)) * _AMPLITUDES
+        pace = rng.uniform(_SLOWEST, _FASTEST, (3, count))
+        phase = rng.uniform(0, 2 * np.pi, (3, count))
+        swing = np.vstack(
+            [amplitude, pace, phase, amplitude * pace, -pace * pace], dtype=np.float32
+        ).T
         motion = self._motion(swing, np.zeros(count, np.float32))
         state["position"] += motion["position"] - self.center
         state["velocity"] += motion["velocity"]
@@ -66,12 +68,14 @@ class Track(Hover):
         return self._motion(flights.memory["swing"], flights.time)
 
     def _motion(self, swing: Bits, time: Bits) -> dict[str, Bits]:
-        amplitude, pace, phase = swing[:, :3], swing[:, 3:6], swing[:, 6:]
-        angle, stiffness = phase + pace * time[:, None], -pace * pace
-        offset, velocity = amplitude * np.sin(angle), amplitude * pace * np.cos(angle)
-        return {
-            "position": self.center + offset,
-            "velocity": velocity,
-            "acceleration": stiffness * offset,
-            "jerk": stiffness * velocity,
-        }
+        amplitude, pace, phase, top_speed, stiffness = swing.T.reshape(5, 3, -1)
+        angle = pace * time  # what follows works in place, since it runs at every step
+        angle += phase
+        offset, velocity = np.sin(angle), np.cos(angle, out=angle)
+        offset *= amplitude
+        velocity *= top_speed
+        motion = {"velocity": velocity.T, "acceleration": (stiffness * offset).T}
+        if "target_jerk" in self.observation:
+            motion["jerk"] = (stiffness * velocity).T
+        offset += self.center[:, None]
+        return motion | {"position": offset.T}

@@ -44,7 +44,7 @@ class Race(Task):
         self._pairs = np.stack([each, np.roll(each, -1, axis=0)], axis=1)
 
     def setup(self, vehicle: Vehicle, world: World) -> World:
-        """The course's world. The given one adds its boxes, water and gusts, and may set the air."""
+        """The course's world, with the given one's boxes, water and gusts, and its air if set."""
         keys = dict(self._world_keys)
         for name, kind in (("boxes", Box), ("water", Box), ("gusts", Gust)):
             keys[name] = [*(kind(**item) for item in keys.get(name, ())), *getattr(world, name)]

@@ -15,13 +15,13 @@ class Task(ABC):
     """Where episodes start, what to aim for, what that earns, and when to give up.
 
     Each method treats all the vehicles at once, in arrays with one row a vehicle.
-    `observation` has the names that are observed unless the environment is given others.
+    `observation` has the names that are observed. The environment's keyword replaces them.
     """
 
     observation: Sequence[str] = ("position", "velocity", "up", "body_rates", "rotor_speeds")
 
     def setup(self, vehicle: Vehicle, world: World) -> World:
-        """Called once, with the nominal vehicle and the given world. Returns the world to fly in."""
+        """Called once, with the nominal vehicle and the given world. Returns the one to fly in."""
         return world
 
     @abstractmethod
