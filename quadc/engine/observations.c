@@ -10,6 +10,7 @@
 #endif
 
 #include "../core/control/observation.h"
+#include "../core/math/bits.h"
 #include "../core/math/noise.h"
 #include "../core/physics/shape.h"
 

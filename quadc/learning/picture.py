@@ -49,7 +49,7 @@ class _Canvas:
     def line(self, a: Floats, b: Floats, colour: str, width: int = 1) -> None:
         self._pen.line(self._pixels(np.array([a, b])), colour, width * _FINER)
 
-    def polygon(self, points: Floats, colour: str, outline: str | None = None) -> None:
+    def polygon(self, points: Floats, colour: str | None, outline: str | None = None) -> None:
         if len(pixels := self._pixels(points)) > 2:
             self._pen.polygon(pixels, colour, outline)
 
@@ -91,14 +91,15 @@ def _draw_grid(canvas: _Canvas, position: Floats, ground: float) -> None:
 
 
 def _draw_boxes(canvas: _Canvas, boxes: tuple[Box, ...], colour: str, edge: str) -> None:
-    """The nearest hundred, from the furthest of them."""
+    """The nearest hundred, from the furthest. A face that could hide the vehicle is an outline."""
     for box in sorted(boxes, key=lambda box: -np.linalg.norm(box.center - canvas.eye))[-100:]:
         cos, sin = np.cos(box.yaw), np.sin(box.yaw)
         corners = box.center + (_CORNERS * box.size) @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]
         for face in corners[_FACES]:
             middle = face.mean(axis=0)
             if (middle - box.center) @ (canvas.eye - middle) > 0:
-                canvas.polygon(face, colour, edge)
+                is_near = np.linalg.norm(middle - canvas.eye) < _DISTANCE
+                canvas.polygon(face, None if is_near else colour, edge)
 
 
 def _draw_vehicle(canvas: _Canvas, airframe: Airframe, position: Floats, turn: Floats) -> None:
