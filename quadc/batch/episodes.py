@@ -19,7 +19,7 @@ from quadc.support.errors import InputError
 class EpisodicBatch(Batch):
     """Copies of `nominal`, which a policy flies. Its rate loops believe in that vehicle.
 
-    `steps` counts the actions of each one's episode, and `past_actions` is (3, count, actions).
+    `steps` counts the actions of each one's episode.
     The methods that an environment calls at every step check little.
     """
 
@@ -45,7 +45,8 @@ class EpisodicBatch(Batch):
         self._is_float32 = nominal.scalar == "float32" and not options.compensated
         self._keys = np.zeros(count, np.uint64)
         self.steps: Bits = np.zeros(count, np.intc)
-        self.past_actions: Bits = np.zeros((3, count, len(self._ranges)), np.float32)
+        self._past: Bits = np.zeros((3, count, len(self._ranges)), np.float32)
+        self._observes_past, self._latest = "past_actions" in interface.observation, 0
         if self._kind != "speed":
             self._storage.need_extras()
 
@@ -56,6 +57,10 @@ class EpisodicBatch(Batch):
     def drawn(self) -> Mapping[str, Floats]:
         """The keys that vary, with one row a vehicle. The arrays change as episodes begin."""
         return self._storage.drawn
+
+    def action(self, is_previous: bool) -> Bits:
+        """Each one's last action, or the one before it, clipped. It is 0 in a new episode."""
+        return np.array(self._past[self._latest ^ is_previous])
 
     def expect(self, samples: Mapping[str, Floats], dt: float) -> None:
         """Get ready for vehicles like these, which must all take steps of `dt`."""
@@ -107,20 +112,24 @@ class EpisodicBatch(Batch):
         with self._lock:
             self._storage.restart(rows, starts, taken)
         self._keys[rows], self.steps[rows] = starts["keys"][taken], 0
-        self.past_actions[:, rows] = 0
+        self._past[:, rows] = 0
 
     def act(self, actions: Any, dt: float, steps: int) -> None:
         """Hold what these actions command, clipped to -1 and 1. A bad one changes nothing."""
-        shape = self.past_actions.shape[1:]
+        shape = self._past.shape[1:]
         if not (
             type(actions) is np.ndarray and actions.dtype == np.float32 and actions.shape == shape
         ):
             actions = arguments.array("actions", actions, shape).clip(-1, 1).astype(np.float32)
         actions = np.ascontiguousarray(actions)
-        commands = _native.commands_for_actions(actions, self._ranges, self.past_actions)
+        # Unless the past is observed, two rows take turns, so that nothing has to move.
+        latest = 0 if self._observes_past else 1 - self._latest
+        past = self._past if self._observes_past else self._past[latest : latest + 1]
+        commands = _native.commands_for_actions(actions, self._ranges, past)
         if commands is None:
             arguments.array("actions", actions, shape)
         assert commands is not None
+        self._latest = latest
         self.step(commands, dt, steps, kind=self._kind)
         self.steps += 1
 
@@ -147,7 +156,7 @@ class EpisodicBatch(Batch):
         else:
             with np.errstate(over="ignore"):
                 states, crash = self.vector.astype(np.float32)[:, :, None], 0
-        episodes = self.past_actions, self._keys, self.steps
+        episodes = self._past, self._keys, self.steps
         rows, sizes = _native.view_from_on_board(
             states, crash, targets, *episodes, self._names, self._per_hover, noise, bound, spare
         )
@@ -156,8 +165,8 @@ class EpisodicBatch(Batch):
     def saved(self) -> tuple[Any, ...]:
         """What `restore` needs, to make a new batch of the same arguments go on as this would."""
         with self._lock:
-            return self._storage.saved(), self._keys, self.steps, self.past_actions
+            return self._storage.saved(), self._keys, self.steps, self._past, self._latest
 
     def restore(self, saved: tuple[Any, ...]) -> None:
         self._storage.restore(saved[0])
-        self._keys[:], self.steps[:], self.past_actions[:] = saved[1:]
+        self._keys[:], self.steps[:], self._past[:], self._latest = saved[1:]

@@ -54,7 +54,8 @@ QC_INLINE void put_rows(float *to, size_t stride, size_t count, const real *valu
                         real bound) {
   size_t i = 0;
 #ifdef __SSE2__
-  for (; count == LANES && i + 4 <= width; i += 4) {
+  for (; count == LANES && width >= 4 && i < width; i += 4) {
+    if (i + 4 > width) i = width - 4;  // which writes some twice
     __m128 square[4] = {values[i], values[i + 1], values[i + 2], values[i + 3]};
     _MM_TRANSPOSE4_PS(square[0], square[1], square[2], square[3]);
     for (size_t row = 0; row < 4; row++)
@@ -191,13 +192,15 @@ void qc_view_from_on_board(const qc_sighting *sighting, float *rows, size_t stri
 }
 
 // Each number of an action is treated alike, so the lanes run along the rows.
-QC_INLINE void command_some(size_t total, size_t count, const float *actions, vec3 range,
-                            float *past, float *commands) {
+QC_INLINE void command_some(size_t ages, size_t total, size_t count, const float *actions,
+                            vec3 range, float *past, float *commands) {
   const columns given = {actions, 0, count}, before = {past, total, count};
-  real own[3] = {column(before, 0), column(before, 1), column(before, 2)};
+  real own[3] = {REAL(0), REAL(0), REAL(0)};
+  for (size_t age = 0; ages == 3 && age < 3; age++) own[age] = column(before, age);
   const real action = remember_action(1, 0, column(given, 0), own);
   put_column(commands, count, command_for_action(range, action));
-  for (size_t age = 0; age < 3; age++) put_column(past + age * total, count, own[age]);
+  put_column(past, count, own[0]);
+  for (size_t age = 1; ages == 3 && age < 3; age++) put_column(past + age * total, count, own[age]);
 }
 
 QC_INLINE int has_nan(const float *numbers, size_t count) {
@@ -208,7 +211,7 @@ QC_INLINE int has_nan(const float *numbers, size_t count) {
 }
 
 int qc_commands_for_actions(size_t count, size_t width, const float *actions, const float *ranges,
-                            float *past, float *commands) {
+                            size_t ages, float *past, float *commands) {
   const size_t total = count * width;
   if (has_nan(actions, total) || width > MOST_ACTIONS) return 0;
 
@@ -225,9 +228,9 @@ int qc_commands_for_actions(size_t count, size_t width, const float *actions, co
   const size_t turn = LANES % width;
   size_t at = 0;
   for (size_t i = 0; at + LANES <= total; at += LANES, i += turn - (i + turn < width ? 0 : width))
-    command_some(total, LANES, actions + at, from[i], past + at, commands + at);
+    command_some(ages, total, LANES, actions + at, from[i], past + at, commands + at);
   for (; at < total; at++)
-    command_some(total, 1, actions + at, from[at % width], past + at, commands + at);
+    command_some(ages, total, 1, actions + at, from[at % width], past + at, commands + at);
   return 1;
 }
 

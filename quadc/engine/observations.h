@@ -38,10 +38,11 @@ size_t qc_observed_width(const qc_sighting *sighting);
  */
 void qc_view_from_on_board(const qc_sighting *sighting, float *rows, size_t stride, float *sizes);
 
-/* Turn `actions` (count, width) into `commands`, and note them in `past` (3, count, width).
+/* Turn `actions` (count, width) into `commands`, and note them in `past` (ages, count, width).
+ * `ages` is 3, or 1 to keep only these actions, which is quicker.
  * `ranges` is (width, 3). Returns 0, with nothing done, if an action is NaN. */
 int qc_commands_for_actions(size_t count, size_t width, const float *actions, const float *ranges,
-                            float *past, float *commands);
+                            size_t ages, float *past, float *commands);
 
 /* Choose each vehicle with this chance. Write its row, and QC_KICK_SIZE numbers from -1 to 1.
  * Returns how many were chosen. */

@@ -22,7 +22,7 @@ cdef extern from "observations.h" nogil:
     size_t qc_observed_width(const qc_sighting *)
     void qc_view_from_on_board(const qc_sighting *, float *rows, size_t stride, float *sizes)
     bint qc_commands_for_actions(size_t count, size_t width, const float *actions,
-                                 const float *ranges, float *past, float *commands)
+                                 const float *ranges, size_t ages, float *past, float *commands)
     size_t qc_choose_kicks(const qc_episodes *, double chance, ptrdiff_t *rows, double *kicks)
 
 
@@ -77,11 +77,13 @@ def commands_for_actions(const float[:, ::1] actions not None, const float[:, ::
     cdef Py_ssize_t count = actions.shape[0], width = actions.shape[1]
     if count * width == 0 or ranges.shape[0] != width or ranges.shape[1] != 3:
         raise ValueError("the ranges do not match the actions")
-    if past.shape[0] != 3 or past.shape[1] != count or past.shape[2] != width:
+    if past.shape[0] not in (1, 3) or past.shape[1] != count or past.shape[2] != width:
         raise ValueError("the past actions do not match the actions")
     commands = np.empty((count, width), np.float32)
     cdef float *out = <float *>cnp.PyArray_DATA(commands)
-    if qc_commands_for_actions(count, width, &actions[0, 0], &ranges[0, 0], &past[0, 0, 0], out):
+    if qc_commands_for_actions(
+        count, width, &actions[0, 0], &ranges[0, 0], past.shape[0], &past[0, 0, 0], out
+    ):
         return commands
     return None
 

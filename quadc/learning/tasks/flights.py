@@ -72,11 +72,11 @@ class Flights:
     @property
     def action(self) -> Bits:
         """The last one, clipped. It is 0 at the start."""
-        return np.array(self._batch.past_actions[0])
+        return self._batch.action(is_previous=False)
 
     @property
     def previous_action(self) -> Bits:
-        return np.array(self._batch.past_actions[1])
+        return self._batch.action(is_previous=True)
 
     @property
     def parameters(self) -> Mapping[str, Floats]:

@@ -18,8 +18,8 @@ _SPIN_COST = 0.05  # s/rad
 # At most: position, roll, pitch, yaw, velocity and rates.
 _START_SPREAD = np.array([1, 1, 1, 0.3, 0.3, np.pi, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
 
-_AMPLITUDES = np.array([[1.5], [1.5], [0.5]])  # m, at most
-_SLOWEST, _FASTEST = 0.5, 1.5  # rad/s
+_AMPLITUDES = np.array([[1.5], [1.5], [0.5]], np.float32)  # m, at most
+_SLOWEST, _PACES = 0.5, 1.0  # rad/s, and how far above it they go
 
 
 class Hover(Task):
@@ -53,12 +53,9 @@ class Track(Hover):
 
     def start(self, rng: np.random.Generator, count: int) -> dict[str, Bits]:
         state = super().start(rng, count)
-        amplitude = rng.uniform(0.3, 1, (3, count)) * _AMPLITUDES
-        pace = rng.uniform(_SLOWEST, _FASTEST, (3, count))
-        phase = rng.uniform(0, 2 * np.pi, (3, count))
-        swing = np.vstack(
-            [amplitude, pace, phase, amplitude * pace, -pace * pace], dtype=np.float32
-        ).T
+        shares = rng.random((3, 3, count), np.float32)
+        amplitude, pace = (0.3 + 0.7 * shares[0]) * _AMPLITUDES, _SLOWEST + _PACES * shares[1]
+        swing = np.vstack([amplitude, pace, 2 * np.pi * shares[2]]).T
         motion = self._motion(swing, np.zeros(count, np.float32))
         state["position"] += motion["position"] - self.center
         state["velocity"] += motion["velocity"]
@@ -68,14 +65,20 @@ class Track(Hover):
         return self._motion(flights.memory["swing"], flights.time)
 
     def _motion(self, swing: Bits, time: Bits) -> dict[str, Bits]:
-        amplitude, pace, phase, top_speed, stiffness = swing.T.reshape(5, 3, -1)
+        amplitude, pace, phase = swing.T.reshape(3, 3, -1)
         angle = pace * time  # what follows works in place, since it runs at every step
         angle += phase
         offset, velocity = np.sin(angle), np.cos(angle, out=angle)
         offset *= amplitude
-        velocity *= top_speed
-        motion = {"velocity": velocity.T, "acceleration": (stiffness * offset).T}
-        if "target_jerk" in self.observation:
-            motion["jerk"] = (stiffness * velocity).T
+        velocity *= amplitude
+        velocity *= pace
+        stiffness = np.square(pace)
+        stiffness *= -1
+        motion = {"jerk": (stiffness * velocity).T} if "target_jerk" in self.observation else {}
+        acceleration = np.multiply(stiffness, offset, out=stiffness)
         offset += self.center[:, None]
-        return motion | {"position": offset.T}
+        return motion | {
+            "position": offset.T,
+            "velocity": velocity.T,
+            "acceleration": acceleration.T,
+        }
