@@ -19,7 +19,7 @@ from quadc.support.errors import InputError
 class EpisodicBatch(Batch):
     """Copies of `nominal`, which a policy flies. Its rate loops believe in that vehicle.
 
-    `steps` counts the actions of each one's episode, and `past_actions` is (3, count, actions).
+    `steps` counts the actions of each one's episode.
     The methods that an environment calls at every step check little.
     """
 
@@ -45,7 +45,8 @@ class EpisodicBatch(Batch):
         self._is_float32 = nominal.scalar == "float32" and not options.compensated
         self._keys = np.zeros(count, np.uint64)
         self.steps: Bits = np.zeros(count, np.intc)
-        self.past_actions: Bits = np.zeros((3, count, len(self._ranges)), np.float32)
+        self._past: Bits = np.zeros((3, count, len(self._ranges)), np.float32)
+        self._observes_past, self._latest = "past_actions" in interface.observation, 0
         if self._kind != "speed":
             self._storage.need_extras()
 
@@ -57,13 +58,9 @@ class EpisodicBatch(Batch):
         """The keys that vary, with one row a vehicle. The arrays change as episodes begin."""
         return self._storage.drawn
 
-    @property
-    def crashed(self) -> Booleans:
-        if not self._is_float32:
-            return super().crashed
-        with self._lock:
-            crashes = self._storage.states.array[:, self._format.crash_index].view(np.float32)
-            return (crashes > 0).reshape(-1)[: self._count]
+    def action(self, is_previous: bool) -> Bits:
+        """Each one's last action, or the one before it, clipped. It is 0 in a new episode."""
+        return np.array(self._past[self._latest ^ is_previous])
 
     def expect(self, samples: Mapping[str, Floats], dt: float) -> None:
         """Get ready for vehicles like these, which must all take steps of `dt`."""
@@ -99,7 +96,8 @@ class EpisodicBatch(Batch):
         An episode's turbulence, noise and pushes follow from its key.
         """
         form, engine, starts = self._format, self._options.engine, dict(vehicles)
-        vectors = np.zeros((len(bodies), form.stored_size), self._shown_type())
+        kind = np.float32 if engine.scalar == "float32" else np.float64
+        vectors: Bits = np.zeros((len(bodies), form.stored_size), kind)
         speeds = starts.pop("hover", self._hover)
         if engine.is_software:
             units = starts.get("units", self._nominal.constants.prepared.units)
@@ -109,28 +107,29 @@ class EpisodicBatch(Batch):
         starts |= {"states": states, "keys": keys}
         return starts if winds is None else starts | {"wind": self._options.round("wind", winds)}
 
-    def _shown_type(self) -> type:
-        return np.float32 if self._nominal.scalar == "float32" else np.float64
-
     def restart(self, rows: Rows, starts: Starts, taken: slice) -> None:
         """Begin these of the episodes in these rows, which ascend."""
         with self._lock:
             self._storage.restart(rows, starts, taken)
         self._keys[rows], self.steps[rows] = starts["keys"][taken], 0
-        self.past_actions[:, rows] = 0
+        self._past[:, rows] = 0
 
     def act(self, actions: Any, dt: float, steps: int) -> None:
         """Hold what these actions command, clipped to -1 and 1. A bad one changes nothing."""
-        shape = self.past_actions.shape[1:]
+        shape = self._past.shape[1:]
         if not (
             type(actions) is np.ndarray and actions.dtype == np.float32 and actions.shape == shape
         ):
             actions = arguments.array("actions", actions, shape).clip(-1, 1).astype(np.float32)
         actions = np.ascontiguousarray(actions)
-        commands = _native.commands_for_actions(actions, self._ranges, self.past_actions)
+        # Unless the past is observed, two rows take turns, so that nothing has to move.
+        latest = 0 if self._observes_past else 1 - self._latest
+        past = self._past if self._observes_past else self._past[latest : latest + 1]
+        commands = _native.commands_for_actions(actions, self._ranges, past)
         if commands is None:
             arguments.array("actions", actions, shape)
         assert commands is not None
+        self._latest = latest
         self.step(commands, dt, steps, kind=self._kind)
         self.steps += 1
 
@@ -147,26 +146,27 @@ class EpisodicBatch(Batch):
 
     def observe(
         self, targets: Bits, noise: Bits | None, bound: float, spare: int
-    ) -> tuple[Bits, Bits]:
-        """Each vehicle's observation with `spare` more numbers, then its distance and its spin.
+    ) -> tuple[Bits, Bits, Bits, Booleans]:
+        """The observations with `spare` more numbers, the distances, the spins, and `crashed`.
 
         `targets` is as `engine/observations.h` has it.
         """
         if self._is_float32:
-            states = self._storage.states.array.view(np.float32)
+            states, crash = self._storage.states.array.view(np.float32), self._format.crash_index
         else:
             with np.errstate(over="ignore"):
-                states = self.vector.astype(np.float32)[:, :, None]
-        episodes = self.past_actions, self._keys, self.steps
-        return _native.view_from_on_board(
-            states, targets, *episodes, self._names, self._per_hover, noise, bound, spare
+                states, crash = self.vector.astype(np.float32)[:, :, None], 0
+        episodes = self._past, self._keys, self.steps
+        rows, sizes = _native.view_from_on_board(
+            states, crash, targets, *episodes, self._names, self._per_hover, noise, bound, spare
         )
+        return rows, sizes[0], sizes[1], sizes[2] > 0 if crash else self.crashed
 
     def saved(self) -> tuple[Any, ...]:
         """What `restore` needs, to make a new batch of the same arguments go on as this would."""
         with self._lock:
-            return self._storage.saved(), self._keys, self.steps, self.past_actions
+            return self._storage.saved(), self._keys, self.steps, self._past, self._latest
 
     def restore(self, saved: tuple[Any, ...]) -> None:
         self._storage.restore(saved[0])
-        self._keys[:], self.steps[:], self.past_actions[:] = saved[1:]
+        self._keys[:], self.steps[:], self._past[:], self._latest = saved[1:]

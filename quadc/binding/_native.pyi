@@ -302,6 +302,7 @@ def linearize(
 ) -> tuple[Floats, Floats, Floats]: ...
 def view_from_on_board(
     states: Bits,
+    crash_index: int,
     targets: Bits,
     past: Bits,
     keys: Bits,

@@ -1,4 +1,4 @@
-"""Importing this registers `quadc/Hover-v0`, `quadc/Track-v0` and `quadc/Race-v0` with Gymnasium."""
+"""Importing this registers `quadc/Hover-v0`, `quadc/Track-v0` and `quadc/Race-v0`."""
 
 from typing import Any
 

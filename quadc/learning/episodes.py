@@ -64,6 +64,7 @@ class Episodes:
         self.period = self._dt * self._steps
         names = self.task.observation if observation is None else observation
         self.interface = PolicyInterface.checked(names, action, 1 / self.period, action_span)
+        vars(self.task)["observation"] = self.interface.observation
         self._batch_arguments = nominal, count, self.interface, threads
         self.batch = EpisodicBatch(*self._batch_arguments)
         self.targets = Targets(self.task, count, self.interface.observation)
@@ -129,8 +130,9 @@ class Episodes:
     def _aim(self) -> tuple[Bits, Flights]:
         flights = Flights(self.batch, self.period, self.memory)
         self.targets.move(self.task.target(flights))
-        rows, sizes = self.batch.observe(self.targets.rows, self._noise, BOUND, self._own_size)
-        flights.target, flights.distance, flights.spin = self.targets.position, sizes[0], sizes[1]
+        seen = self.batch.observe(self.targets.rows, self._noise, BOUND, self._own_size)
+        rows, flights.distance, flights.spin, crashed = seen
+        vars(flights).update(target=self.targets.position, crashed=crashed)
         return rows, flights
 
     def observe(self) -> tuple[Bits, Flights]:
