@@ -12,6 +12,7 @@ from pathlib import Path
 from quadc.cli.flights import add_law, add_run_code
 from quadc.cli.terminal import progress_bar
 from quadc.sweeps.plan import Plan
+from quadc.sweeps.survival import takeover_sentences
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,6 +72,8 @@ def run(options: argparse.Namespace) -> int:
     outcomes = Counter(row.get("verdict") or row["outcome"] for row in table.rows).most_common()
     resumed = f" ({table.resumed:,} were already flown)" * bool(table.resumed)
     print(f"{plan.size:,} runs{resumed}: {', '.join(f'{n:,} {word}' for word, n in outcomes)}.")
+    for sentence in takeover_sentences(table.rows, plan.usual_takeovers):
+        print(f"  {sentence}")
     if lost := [row["fault"] for row in table.rows if row.get("verdict") not in (None, "survived")]:
         names = list(dict.fromkeys(lost))
         print(f"  Not survived: {'; '.join(names[:10])}{'; and more' * (len(names) > 10)}.")

@@ -45,6 +45,11 @@ def require_the_builds_sources() -> None:
 
 def run_compiler(compiler: Compiler, folder: Path, *arguments: str) -> str:
     """What it prints. All that it writes stays in `folder`."""
+    return compiler_output(compiler, folder, *arguments)[0]
+
+
+def compiler_output(compiler: Compiler, folder: Path, *arguments: str) -> tuple[str, str]:
+    """As `run_compiler`, and also its warnings."""
     scratch = dict.fromkeys(("TMPDIR", "ZIG_LOCAL_CACHE_DIR", "ZIG_GLOBAL_CACHE_DIR"), str(folder))
     try:
         result = subprocess.run(
@@ -61,7 +66,7 @@ def run_compiler(compiler: Compiler, folder: Path, *arguments: str) -> str:
         raise BuildError(f"it took more than {LONGEST_COMPILE} s") from None
     if result.returncode:
         raise BuildError(result.stderr.strip()[:20_000] or f"status {result.returncode}")
-    return result.stdout
+    return result.stdout, result.stderr
 
 
 def library_flags(compiler: Compiler, scalar: str, unit: str = "none") -> list[str]:

@@ -19,6 +19,7 @@ from quadc.support.errors import InputError, shown
 LAW_KEYS = ("law", "law_settings")
 
 _PLACES = slices_of(list(SETTINGS.values()))
+_LAW_PERIOD = [field.name for field in TABLES["times"]].index("law_period")
 
 _RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
     "POSITIVE": (lambda x: 1e-6 <= x <= 1e6, "from 1e-06 to 1e+06"),
@@ -113,6 +114,7 @@ class Design:
             name: _as_given(complete[0, place], SETTINGS[name].components)
             for name, place in _PLACES.items()
         }
+        self.settings["law_rate"] = self.settings["rate"] / self.times[_LAW_PERIOD].item()
 
     def _fitted_law(self, earlier: "Design | None") -> FittedLaw | None:
         """What a law derives from the stack's settings, it takes from those at the start."""

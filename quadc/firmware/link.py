@@ -97,6 +97,10 @@ class Emulator:
         )
 
 
+class NoAnswerError(ToolError):
+    """The image runs, and has fallen silent."""
+
+
 class Link:
     """Sends each message until its reply arrives whole. `resent` counts the further tries."""
 
@@ -115,7 +119,7 @@ class Link:
                 self._number += 1
                 return reply
             self.resent += 1
-        raise ToolError(f"the flight image has not answered for {PATIENCE:g} s")
+        raise NoAnswerError(f"the flight image has not answered for {PATIENCE:g} s")
 
     def _reply_to(self, header: bytes) -> bytes | None:
         """None if it is damaged or overdue. Late replies to earlier messages are passed over.

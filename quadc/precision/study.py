@@ -120,8 +120,9 @@ def run_study(
     )
     try:
         jobs = _Jobs(None if plan.runs_python else pool)
-        swept = () if plan.is_quick else plan.courses
-        sweep = jobs.add("Varying the time step", sweep_steps, swept, plan.scalars)
+        sweep = None
+        if not plan.is_quick:
+            sweep = jobs.add("Varying the time step", sweep_steps, plan.courses, plan.scalars)
         awaited = deque(_add_course(jobs, plan, course) for course in plan.courses)
         costs = {
             scalar: {
@@ -162,7 +163,7 @@ def run_study(
         LawResult(law.name, [c.name for c in courses], plain_place(courses[0]), _results(futures))
         for (law, courses), futures in zip(by_law.items(), law_costs, strict=True)
     ]
-    return Study(plan, results, sweep.result(), by_scalar, laws)
+    return Study(plan, results, sweep.result() if sweep else None, by_scalar, laws)
 
 
 def _results(futures: dict[Any, Future[T]]) -> dict[Any, T]:

@@ -97,7 +97,8 @@ class Assembly(Workspace):
         similar = cache(lambda name: get_close_matches(name, meant, 1, 0.85))
         read = {one.wire for builder in builders for one in builder.inputs}
         read |= {plant.command for plant in self.plants}
-        for builder in (w for w in builders if w.component.plugin.kind == "controller"):
+        controllers = (w for w in builders if w.component.plugin.kind == "controller")
+        for builder in (w for w in controllers if not w.component.is_a_stack):
             for wire in (w for w in builder.outputs.values() if self.wires[w.name] not in read):
                 for near in similar(wire.name.rpartition("/")[2]):
                     words = (

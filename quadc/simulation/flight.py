@@ -180,6 +180,7 @@ class Flight:
             seed=scenario.file.seed,
             scenario=keys_to_repeat(scenario, flown, changes),
             not_repeatable=self.not_repeatable,
+            law_checksums=scenario.law_checksums,
         )
 
 

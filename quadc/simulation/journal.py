@@ -30,7 +30,8 @@ def _stack_news(time: float, news: int, plant: Plant) -> Iterator[Event]:
     is_new_cause, plant.noted_cause = cause != plant.noted_cause, cause
     is_response = state != before and (is_new_cause or STATES[state] in ("failsafe", "return_home"))
     if is_new_cause and CAUSES[cause].name.startswith("LAW_"):
-        detail = f"the cascade took over, in {STATES[state]}: {cause_text(cause, faults)}"
+        why = cause_text(cause, faults)
+        detail = f"the cascade took over, and the state is now {STATES[state]}: {why}"
         yield event("failsafe", fault_names(cause, faults)[0], detail)
     elif cause and is_response:
         names = ",".join(fault_names(cause, faults))

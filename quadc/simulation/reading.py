@@ -90,6 +90,8 @@ def load_scenario(
     scenario = Scenario(file, document, origin, dt, world, members, _recorder(shared, document))
     with blamed_on(document, ("duration",)):
         scenario.checked_steps(file.duration or 0.0)
+    for _, note in scenario.notes:
+        _log.info("%s was %s", document.source, note)
     return scenario
 
 
@@ -219,5 +221,3 @@ def _check_code_is_allowed(
                 "data, so nothing was run. If you trust it, --run-code allows it (run_code=True "
                 "in Python)."
             )
-    if source.note:
-        _log.info("%s was %s", document.source, source.note)

@@ -57,8 +57,8 @@ class Simulation(Uncopyable):
         """Go back to the start: states, vehicles, components, noise, events and recording."""
         with self._alone():
             flight = Flight(self._scenario)
-            if note := self._scenario.source.note:
-                flight.parts.journal.add_now("note", "release", note)
+            for cause, note in self._scenario.notes:
+                flight.parts.journal.add_now("note", cause, note)
             flight.fly_to(0)
             self._flight = flight
 

@@ -50,7 +50,7 @@ def fault_pages(plan: Plan, rows: list[Keys]) -> tuple[str, dict[str, str]]:
         setting = ", ".join(f"{key} {label(row[key])}" for key in others)
         groups.setdefault((setting, row["fault"]), []).append(row)
     lines = [_line(setting, fault, own) for (setting, fault), own in groups.items()]
-    lines.sort(key=lambda line: line["is_survived"])
+    lines.sort(key=lambda line: (line["is_survived"], not line["takeovers"]))
 
     wanted = {
         line["worst"]["run"]: line for line in lines[:_MOST_REPLAYS] if line["worst"]["verdict"]
@@ -70,6 +70,7 @@ def fault_pages(plan: Plan, rows: list[Keys]) -> tuple[str, dict[str, str]]:
             lines=lines[:_MOST_LINES],
             line_count=len(lines),
             lost=sum(not line["is_survived"] for line in lines),
+            takeovers=survival.takeover_sentences(rows, plan.usual_takeovers),
             errors=[row for row in rows if row["outcome"] == "failed"][:5],
             has_settings=bool(others),
             survival=survival,
@@ -82,12 +83,14 @@ def _line(setting: str, fault: str, rows: list[Keys]) -> Keys:
     def gravity(row: Keys) -> tuple[float, ...]:
         if not row["verdict"]:
             return (-1.0,)
-        return survival.VERDICTS.index(row["verdict"]), row.get("strayed") or 0.0
+        verdict = survival.VERDICTS.index(row["verdict"])
+        return verdict, bool(row.get("takeover")), row.get("strayed") or 0.0
 
     line: Keys = {"setting": setting, "fault": fault, "rows": rows, "replay": None}
     for measure in survival.MEASURES:
         values = [row[measure] for row in rows if row.get(measure) is not None]
         line[measure] = max(values, default=None)
+    line["takeovers"] = Counter(row["takeover"] for row in rows if row.get("takeover"))
     is_survived = all(row["verdict"] == "survived" for row in rows)
     return line | {"is_survived": is_survived, "worst": max(rows, key=gravity)}
 

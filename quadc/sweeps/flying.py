@@ -83,7 +83,7 @@ def _result(run: Run, with_drift: bool) -> Keys:
     except Exception as error:  # of a user's component
         return failure(f"{type(error).__name__}: {error}")
     finite = {name: float(value) for name, value in measures.items() if math.isfinite(value)}
-    return _outcome(flight) | verdict | finite
+    return _outcome(flight) | verdict | survival.takeover_in(flight) | finite
 
 
 def _unharmed_path(run: Run) -> Floats:

@@ -190,6 +190,12 @@ class Plan:
         known = [*own, *VehicleFile.model_fields, *(f"{name}.SETTING" for name in names)]
         raise InputError(f"cannot vary {shown(key)}. {suggestion(key, known)}")
 
+    @property
+    def usual_takeovers(self) -> list[float]:
+        """When the cascade takes over from the law with no fault, at each point where it does."""
+        times = (trials[0].usual_takeover for trials in self._trials if trials)
+        return [time for time in times if time is not None]
+
     def runs(self) -> Iterator[Run]:
         if not self.has_faults:
             yield from self._points()

@@ -1,13 +1,14 @@
 """The faults that `quadc sweep --faults` tries on a scenario, and when."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from quadc.simulation import FaultEntry, Flight, Scenario, flight_recording
 from quadc.support.errors import InputError
+from quadc.sweeps.survival import takeover_in
 
 Keys = dict[str, Any]
 
@@ -33,11 +34,15 @@ _UNTRIED = ("sensor/camera", "sensor/laps")
 
 @dataclass(frozen=True)
 class Trial:
-    """A fault at one moment. `keys` take the place of the scenario's."""
+    """A fault at one moment. `keys` take the place of the scenario's.
+
+    `usual_takeover` is when the cascade takes over from the law with no fault, if it does.
+    """
 
     fault: str
     time: float
     keys: Keys
+    usual_takeover: float | None = None
 
 
 def trials_for(scenario: Scenario, keys: Keys) -> list[Trial]:
@@ -75,7 +80,8 @@ def trials_for(scenario: Scenario, keys: Keys) -> list[Trial]:
             Trial(LOW_BATTERY, time, {"start": keys["start"] | {"energy_used": max(0.0, spent)}})
             for time, spent in zip(times, (until_low - used[rows]).tolist(), strict=True)
         ]
-    return trials
+    takeover = takeover_in(flight).get("takeover_time")
+    return [replace(trial, usual_takeover=takeover) for trial in trials]
 
 
 def _faults(flight: Flight) -> Iterator[tuple[str, Keys]]:

@@ -1,6 +1,8 @@
 """How a flight with a fault is flown to its end, and judged."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -73,3 +75,32 @@ def judged(
         "strayed": measures["strayed"] > FAR and not is_blind,
     }
     return next((word for word, bad in is_bad.items() if bad), "survived"), measures
+
+
+def takeover_in(flight: Flight) -> dict[str, Any]:
+    """Why and when the cascade first took over from the law, if it did."""
+    for event in flight.parts.journal.events():
+        if event.kind == "failsafe" and event.cause.startswith("law_"):
+            return {"takeover": event.cause, "takeover_time": round(event.time, 9)}
+    return {}
+
+
+def takeover_sentences(rows: Sequence[Mapping[str, Any]], unharmed: Sequence[float]) -> list[str]:
+    """How many of a sweep's flights the cascade finished in the law's place. `unharmed` has the
+    times at which it took over in flights with no fault."""
+    if not (taken := [row for row in rows if row.get("takeover")]):
+        return []
+    causes = Counter(row["takeover"] for row in taken).most_common()
+    sentences = [
+        f"The cascade took over from the law in {len(taken):,} of {len(rows):,} flights "
+        f"({', '.join(f'{count:,} {cause}' for cause, count in causes)})."
+    ]
+    if "verdict" in rows[0]:
+        own = sum(row["verdict"] == "survived" and not row["takeover"] for row in rows)
+        sentences.append(f"{own:,} survived with no takeover.")
+    if unharmed:
+        sentences.append(
+            f"It takes over even with no fault, at {min(unharmed):g} s, so later faults test "
+            "the cascade and not the law."
+        )
+    return sentences

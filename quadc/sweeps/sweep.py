@@ -81,7 +81,8 @@ def fly_sweep(
                 progress(f"Flying {plan.name}", len(results), plan.size)
 
     measures = [name for name in flying.MEASURES if any(name in each for each in results.values())]
-    columns = "outcome", *["verdict"] * plan.has_faults, *measures, "error"
+    takeover = ["takeover", "takeover_time"] * any("takeover" in each for each in results.values())
+    columns = "outcome", *["verdict"] * plan.has_faults, *takeover, *measures, "error"
     rows = [
         {"run": n, **given} | {name: results[n].get(name) for name in columns}
         for n, given in enumerate(values)

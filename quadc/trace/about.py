@@ -60,6 +60,7 @@ def about_flight(
     seed: int | None = None,
     scenario: About | None = None,
     not_repeatable: str | None = None,
+    law_checksums: Mapping[str, str] | None = None,
 ) -> About:
     """`scenario` is the keys of a file that flies it again, unless it is `not_repeatable`."""
     about = {
@@ -75,6 +76,7 @@ def about_flight(
         "vehicles": list(vehicles),
         "signals": dict(signals),
         "events": list(events),
+        **({"law_checksums": law_checksums} if law_checksums else {}),
     }
     text = json.dumps(about, default=vars)
     if len(text) > limits.ABOUT_BYTES:  # the numbers must still read back

@@ -2,10 +2,12 @@
 
 import csv
 import ctypes
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +16,14 @@ import pytest
 import quadc
 from quadc.cli import main
 from quadc.compiler import toolchain
+from quadc.control.laws.compiling import plain_arithmetic
 from quadc.control.laws.law import FOLDER
 from tests.control.flights import BREAKABLE, IN_FLOAT, IN_INTEGERS, PD_LAW, stack
 from tests.simulation.helpers import fly
 from tests.support import ROOT, run
 
 EXAMPLE = Path(PD_LAW).read_text()
-DAMPING = "settings->damping"
+DAMPING, PUBLISH = "settings->damping", "signals->error = error;"
 
 
 def line_of(words):
@@ -55,6 +58,17 @@ def edited(folder, old, new, name="mine.c"):
             "'gain' is a global or static",
         ),
         ('#include "law.h"', '#include "lwa.h"', "no file 'lwa.h'"),
+        (DAMPING, "(real)3", "Write each number as REAL(0.5)"),
+        (DAMPING, "REAL(7 / 2)", "Write 7.0 / 2"),
+        (DAMPING, "hypotf(3, 4)", "<math.h> is quadc's own"),
+        ("real worst_error;", "real worst_error", "each member of LAW_MEMORY must end with ';'"),
+        (PUBLISH, "real k; signals->error = v3_scale(error, k);", "uninitialized"),
+        (PUBLISH, "real u[3] = {error.x, error.y, error.z}; return law_rotors(u);", "-W"),
+        (
+            PUBLISH,
+            "real h[2] = {error.x, error.y}; for (int i = 0; i < 3; i++) signals->error.x += h[i];",
+            "-W",
+        ),
     ],
 )
 def test_a_mistake_shows_the_users_own_line(tmp_path, capsys, old, new, words):
@@ -64,6 +78,74 @@ def test_a_mistake_shows_the_users_own_line(tmp_path, capsys, old, new, words):
     assert f"mine.c:{line_of(old)}:" in printed
     assert words in printed
     assert "Traceback" not in printed
+    assert not re.search(r"figure_eight:\d", printed)
+
+
+def test_what_may_be_uninitialised_gets_a_warning_from_the_cache_too(tmp_path):
+    law = edited(
+        tmp_path, PUBLISH, "real k; if (error.x > REAL(9)) k = error.y; signals->error.x = k;"
+    )
+    for _ in range(2):
+        plain_arithmetic.cache_clear()
+        with pytest.warns(UserWarning, match=f"mine.c:{line_of(PUBLISH)}: .*'k'.*uninitialized"):
+            eight(law)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("X(real, damping, 3)", "X(real, damping, REAL(3))"),
+        (DAMPING, "REAL(6 / 2)"),
+        (DAMPING, "REAL(3 * (in->dt > REAL(0)))"),
+        ('X(vec3, error, "m")', 'X(vec3, error, "m") X(vec3, torque, "N m")'),
+    ],
+)
+def test_another_spelling_flies_the_same_and_draws_no_warning(tmp_path, old, new):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        ours = eight(edited(tmp_path, old, new), controller="posit16")
+    assert ours["position"].tobytes() == eight(PD_LAW, controller="posit16")["position"].tobytes()
+
+
+@pytest.mark.parametrize(
+    "conversion",
+    [
+        "signals->error.x = REAL((q16)(error.x * 65536));",
+        "signals->error.x = (real)memory->count;",
+        "memory->count = error.x;",
+    ],
+)
+def test_a_conversion_between_real_and_an_integer_makes_it_plain_c(tmp_path, caplog, conversion):
+    caplog.set_level("INFO", "quadc")
+    text = EXAMPLE.replace(PUBLISH, conversion).replace(
+        "real worst_error;", "real worst_error; int count;"
+    )
+    (law := tmp_path / "mine.c").write_text(f"#include <stdint.h>\ntypedef int32_t q16;\n{text}")
+    assert eight(law, controller="posit16")["law/active"][-1] == 1
+    assert f"mine.c:{line_of(PUBLISH) + 2} computes in C's own types" in caplog.text
+
+
+@pytest.mark.parametrize("scalar", ["float32", "float64", "posit16"])
+@pytest.mark.parametrize("index", ["memory->count++", "15 - memory->count++"])
+def test_a_law_that_runs_off_its_memory_is_overruled(tmp_path, scalar, index):
+    """At 250 Hz, it leaves its 16 places at about 0.064 s."""
+    members = (
+        "int count; real worst_error, past[16];"
+        if index[0] == "m"
+        else "real past[16], worst_error; int count;"
+    )
+    text = EXAMPLE.replace(PUBLISH, f"memory->past[{index}] = REAL(0);")
+    (law := tmp_path / "mine.c").write_text(text.replace("real worst_error;", members))
+    trace = fly(stack(law=law, truth=True, scalar=scalar), duration=1)
+    (event,) = trace.events
+    assert event.cause == "law_memory"
+    assert event.time == pytest.approx(0.068, abs=0.01)
+    assert trace["position"][-1] == pytest.approx(trace["position"][0], abs=0.01)
+
+
+def test_a_law_may_clear_all_of_its_memory(tmp_path):
+    law = edited(tmp_path, PUBLISH, "__builtin_memset(memory, 0, sizeof *memory);")
+    assert eight(law)["law/active"][-1] == 1
 
 
 @pytest.mark.parametrize(
@@ -197,6 +279,12 @@ def test_another_compiler_and_no_cache_give_the_same_bits_and_refusals(tmp_path,
         )
     with pytest.raises(quadc.InputError, match=f"mine.c:{line_of(DAMPING)}: "):
         eight(edited(tmp_path, DAMPING, "dampin"))
+    for mistake in (
+        "real k; signals->error.x = k;",
+        "real u[1] = {error.x}; return law_rotors(u);",
+    ):
+        with pytest.raises(quadc.InputError, match=f"mine.c:{line_of(PUBLISH)}: .*-W"):
+            eight(edited(tmp_path, PUBLISH, f"{mistake} // {name}"))
 
 
 def test_a_trace_names_its_law_and_runs_it_only_if_allowed(tmp_path, monkeypatch, capsys):
@@ -219,6 +307,37 @@ def test_a_trace_names_its_law_and_runs_it_only_if_allowed(tmp_path, monkeypatch
     first.about["scenario"]["law"] = "project/mine.c"
     with pytest.raises(quadc.InputError, match="names code to run"):
         quadc.Simulation(first)
+
+
+def test_a_trace_notes_that_its_law_has_been_edited(tmp_path, capsys):
+    def notes(source):
+        trace = quadc.Simulation(source, run_code=True).run()
+        return [event.cause for event in trace.events if event.kind == "note"]
+
+    first, file = eight(edited(tmp_path, DAMPING, DAMPING)), tmp_path / "a.npz"
+    first.save(file)
+    assert notes(file) == []
+    edited(tmp_path, DAMPING, "REAL(2)")
+    assert notes(file) == ["law"]
+    assert main(["run", str(file), "--run-code", "--out", str(tmp_path / "b.npz")]) == 0
+    assert "first flown with another version of 'mine.c'" in capsys.readouterr().err
+    assert notes(tmp_path / "b.npz") == []
+    del first.about["law_checksums"]
+    assert notes(first) == []
+
+
+@pytest.mark.parametrize("law", ["cascade", BREAKABLE])
+def test_another_law_drops_the_settings_in_a_mission_too(law):
+    def flown(*mission, **keys):
+        components = [stack(*mission, truth=True, **keys)]
+        return quadc.Simulation(components=components, duration=1, law=law).run()
+
+    move, own = {"waypoints": [[1, 0, 1]]}, {"law_settings": {"damping": 4}}
+    changes = {"change": own | {"mass": 1.2}}, {"at": 0.3}, {"change": {"law_rate": 50}}
+    ours = flown(*changes, move, law=PD_LAW, **own)
+    usual = flown({"change": {"mass": 1.2}}, {"at": 0.3}, move)
+    again = quadc.Simulation(ours, run_code=True).run()
+    assert ours["position"].tobytes() == usual["position"].tobytes() == again["position"].tobytes()
 
 
 def test_a_law_needs_a_flight_stack():

@@ -12,6 +12,7 @@ from tests.control.flights import (
     INDOORS,
     OUTDOORS,
     PD_LAW,
+    distance,
     fault,
     landing_speed,
     news,
@@ -32,7 +33,7 @@ MISTAKES = {
     "z": ({"position_sign": [1, 1, -1]}, {"law_stray"}),
     "damping": ({"velocity_sign": [-1, 1, 1]}, {"law_stray"}),
     "roll": ({"turn_sign": [-1, 1, 1]}, {"law_tilt", "law_stray"}),
-    "roll rate": ({"rate_sign": [-1, 1, 1]}, {"law_tilt", "law_spin", "law_stray"}),
+    "roll rate": ({"rate_sign": [-1, 1, 1]}, {"law_tilt", "law_tumble", "law_stray"}),
     "yaw rate": ({"rate_sign": [1, 1, -1]}, {"law_spin"}),
 }
 
@@ -107,7 +108,9 @@ def test_a_wrench_is_what_the_vehicle_gets(tmp_path):
 @pytest.mark.parametrize(
     ("given", "period"), [({}, 0.002), ({"law_rate": 50}, 0.02), ({"law_rate": 140}, 0.008)]
 )
-def test_it_runs_at_a_whole_number_of_ticks(given, period):
+def test_it_runs_at_a_whole_number_of_ticks(rp1, given, period):
+    settings = quadc.FlightStack(rp1, law=BREAKABLE, **given).settings
+    assert settings["law_rate"] == pytest.approx(1 / period)
     trace = fly(breakable(truth=True, **given), duration=1)
     assert trace["law/dt"][-1] == pytest.approx(period)
     assert trace["law/calls"][-1] == pytest.approx(1 / period, abs=1)
@@ -149,7 +152,7 @@ def assert_is_saved(vehicle, kind, mistake, sensors=INDOORS, **keys):
     trace = fly(*sensors, law, vehicle=vehicle, start={"height": 10}, duration=22, **keys)
     (cause,) = causes(trace)
     assert cause in MISTAKES[mistake][1]
-    assert news(trace)[-1].startswith("the cascade took over, in hover: the law ")
+    assert news(trace)[-1].startswith("the cascade took over, and the state is now hover: the law ")
     assert trace["law/active"][900] == 1
     assert trace["law/active"][-1] == 0
     assert trace["position"][:, 2].min() > 4
@@ -220,6 +223,56 @@ def test_setpoints_that_jump_and_reverse_are_not_held_against_a_law(vehicle):
     )
     assert causes(trace) == []
     assert np.ptp(trace["position"][:, 0]) > 10
+
+
+@pytest.mark.parametrize("scalar", ["float32", "bfloat16", slow("float16"), slow("posit16")])
+def test_a_growing_oscillation_is_caught_near_takeover_distance(scalar):
+    route = {"figure_eight": {"center": [0, 0, 3], "size": [4, 2], "period": 6}}
+    law = stack(route, law=PD_LAW, truth=True, scalar=scalar, law_settings={"stiffness": 60})
+    trace = fly(law, start={"height": 3}, duration=12)
+    assert causes(trace) == ["law_stray"]
+    assert 1.5 < distance(trace)[trace["law/active"] == 1].max() < 3.5
+
+
+def test_a_setpoints_jump_does_not_excuse_the_oscillation_after_it():
+    given = setpoints({0: [0, 0, 9, *[0] * 7], 1: [0.5, 0, 9, *[0] * 7]})
+    law = stack("offboard", law=PD_LAW, truth=True, law_settings={"stiffness": 60})
+    trace = fly(given, law, start={"height": 9}, duration=12)
+    assert causes(trace) == ["law_stray"]
+    assert distance(trace)[trace["law/active"] == 1].max() < 3
+
+
+def test_a_stable_law_may_overshoot_a_far_setpoint():
+    given = setpoints({0: [0, 0, 9, *[0] * 7], 1: [30, 0, 9, *[0] * 7]})
+    law = stack("offboard", law=PD_LAW, truth=True, law_settings={"stiffness": 4, "damping": 1})
+    trace = fly(given, law, start={"height": 9}, duration=20)
+    assert causes(trace) == []
+    assert trace["position"][:, 0].max() > 32
+    assert trace["position"][-1] == pytest.approx([30, 0, 9], abs=0.1)
+
+
+def test_a_moving_setpoint_that_stops_dead_leaves_room_to_halt():
+    places = {k / 10: [0.8 * k, 0, 9, 8, *[0] * 6] for k in range(30)} | {3: [24, 0, 9, *[0] * 7]}
+    start = {"height": 9, "velocity": [8, 0, 0]}
+    law = stack({"at": 0.01}, "offboard", law=PD_LAW, truth=True)
+    trace = fly(setpoints(places, rate=10), law, start=start, duration=9)
+    assert causes(trace) == []
+    assert trace["position"][:, 0].max() > 27
+
+
+@pytest.mark.parametrize("vehicle", ["rp1", "whoop", "hex_s550"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_commanded_rates_are_kept_clear_of_takeover_rate(vehicle, sign):
+    """The law asks for 9.3 rad/s."""
+    given = setpoints({0: [0, 0, 9, *[0] * 7], 1: [0, 0, 9, *[0] * 6, 3.1 * sign]})
+    keys = {"takeover_rate": [12, 12, 1.8], "law_settings": {"attitude_p": [7, 7, 3]}}
+    law = stack("offboard", law=PD_LAW, truth=True, **keys)
+    trace = fly(given, law, vehicle=vehicle, start={"height": 9}, duration=6)
+    assert causes(trace) == []
+    assert sign * trace["setpoint/body_rates"][1010, 2] == pytest.approx(9.3, abs=0.05)
+    is_fast = sign * trace["body_rates"][:, 2] > 0.95
+    assert (sign * trace["setpoint/body_rates"][is_fast, 2]).max() == pytest.approx(1.5)
+    assert abs(trace["attitude"][-1, 3]) == pytest.approx(np.sin(1.55), abs=1e-3)
 
 
 def test_setpoints_take_off_and_land_with_the_cascade():

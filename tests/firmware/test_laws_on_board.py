@@ -52,6 +52,16 @@ def test_the_board_takes_over_as_the_host_does():
     assert fly_on_both({"duration": 0.2, "vehicle": "hex_s550", "components": [law]}, "float16")[0]
 
 
+@pytest.mark.slow
+def test_a_board_that_falls_silent_points_at_the_law(monkeypatch):
+    require_system_packages("arm", "qemu")
+    law = stack(law=BREAKABLE, truth=True)
+    simulation = quadc.Simulation(components=[law], controller="firmware", duration=1)
+    monkeypatch.setattr("quadc.firmware.link.PATIENCE", 0)
+    with pytest.raises(quadc.InputError, match=r"not answered .* Its law, breakable\.c, may have"):
+        simulation.run()
+
+
 def test_tables_in_flash_cannot_change():
     law = stack({"change": {"law_settings": {"position_weight": 2}}}, law="mpc", truth=True)
     with pytest.raises(quadc.InputError, match="which the firmware has in flash"):

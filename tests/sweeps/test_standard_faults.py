@@ -6,8 +6,9 @@ import pytest
 
 import quadc
 from quadc.cli import main
-from quadc.sweeps import standard_faults
+from quadc.sweeps import plan, standard_faults
 from quadc.vehicle import bundled_vehicles
+from tests.control.flights import BREAKABLE
 from tests.sweeps.test_sweep import swept
 
 HOP = """
@@ -102,3 +103,27 @@ def test_every_vehicle_survives_all_that_can_be_survived(
     fatal = {"imu silent", "imu stuck", *(f"rotor/{n} dead" for n in range(4 * is_quad))}
     assert {row["fault"] for row in rows if row["verdict"] != "survived"} <= fatal
     assert len(rows) >= 280
+
+
+def test_flights_that_the_cascade_finished_are_counted(
+    tmp_path, capsys, no_workers, try_only, monkeypatch
+):
+    """The law breaks at 2 s, or never."""
+    monkeypatch.setattr(plan, "_trials_apart", plan._trials_of)
+    try_only("mocap silent for 2 s")
+    (scenario := tmp_path / "s.yaml").write_text(
+        "duration: 3\nstart: {height: 5}\ncomponents: [sensor/imu, sensor/mocap, "
+        "{use: controller/flight_stack, "
+        "mission: [{at: 2}, {change: {law_settings: {divisor: 1}}}]}]"
+    )
+    vary = "flight_stack.mission[1].change.law_settings.divisor=0,1"
+    rows = swept(tmp_path / "out", str(scenario), "--law", BREAKABLE, "--vary", vary, "--faults")
+    half = len(rows) // 2
+    assert [row["takeover"] for row in rows] == ["law_not_finite"] * half + [""] * half
+    page = (tmp_path / "out/index.html").read_text()
+    assert page.count("○") == sum(row["verdict"] == "survived" for row in rows[:half]) > 0
+    own = sum(row["verdict"] == "survived" for row in rows[half:])
+    for text in (capsys.readouterr().out, page):
+        assert f"took over from the law in {half} of {len(rows)} flights ({half} law_not" in text
+        assert f"{own} survived with no takeover" in text
+        assert re.search(r"even with no fault, at 2(\.00\d)? s", text)

@@ -1,5 +1,6 @@
 """A control law's text, and the one source file that is made of it for every target."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -43,6 +44,10 @@ class Law:
     files: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     arithmetic: str | None = None
     folder: Path = field(default=Path(), compare=False)  # from which the names of `files` start
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(self.text.encode(errors="replace")).hexdigest()[:16]
 
     def derive(self, model: Model, stack: Mapping[str, Any], given: Mapping[str, Any]) -> Derived:
         """`stack` has the flight stack's settings, and `given` those of the law that were set."""

@@ -16,6 +16,7 @@ _NOT_CODE = re.compile(
 )
 _INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<(law\.h|math\.h)>)')
 _FLOATING = re.compile(r"\b(float|double|real_to_double)\b|<math\.h>")
+_WHOLE_RATIO = re.compile(r"\bREAL\s*\([-+(\s]*([0-9]{1,18})\s*/\s*([1-9][0-9]{0,17})(?![\w.])")
 _SPACES = dict.fromkeys((0xA0, 0x202F), " ")  # as a page that it was copied from may have
 
 
@@ -30,7 +31,7 @@ def read_law(path: Path) -> Law:
     return Law(path.name, text, reader.files, reader.arithmetic, path.parent)
 
 
-def _code_in(text: str) -> str:
+def code_in(text: str) -> str:
     """With comments and strings blank, and each line where it was."""
     return _NOT_CODE.sub(lambda found: re.sub(".", " ", found[0]), text)
 
@@ -53,13 +54,19 @@ class _Reader:
                 f"{limits.FILE_BYTES >> 20} MB in all"
             )
         lines = self.files[name] = tuple(text.split("\n"))
-        code, label = _code_in(text), literals.string(name)
+        code, label = code_in(text), literals.string(name)
         self.has_control |= bool(re.search(r"\bcontrol\s*\(", code))
         self._within.append(path.resolve())
         yield f"#line 1 {label}"
         for number, (line, bare) in enumerate(zip(lines, code.split("\n"), strict=True), 1):
             if _FLOATING.search(bare):
                 self.arithmetic = self.arithmetic or f"{name}:{number}"
+            for ratio in _WHOLE_RATIO.finditer(bare):
+                if int(ratio[1]) % int(ratio[2]):
+                    raise InputError(
+                        f"{name}:{number}: C rounds {ratio[1]} / {ratio[2]} down to a whole "
+                        f"number. Write {ratio[1]}.0 / {ratio[2]}."
+                    )
             if not (bare.lstrip().startswith("#") and (include := _INCLUDE.match(line))):
                 yield line if "pragma once" not in bare else ""
                 continue

@@ -168,9 +168,11 @@
   X(LOW_BATTERY,      "the battery is low")                                                       \
   X(FENCE,            "it has reached the fence")                                                 \
   X(SENSOR,           "")                                                                         \
+  X(LAW_MEMORY,       "the law wrote outside its LAW_MEMORY")                                     \
   X(LAW_NOT_FINITE,   "the law gave a value that is not finite")                                  \
   X(LAW_TILT,         "the law let the vehicle tilt beyond takeover_tilt")                        \
-  X(LAW_SPIN,         "the law let the vehicle turn faster than takeover_rate")                   \
+  X(LAW_TUMBLE,       "the law let the vehicle roll or pitch faster than takeover_rate")          \
+  X(LAW_SPIN,         "the law let the vehicle yaw faster than takeover_rate's z")                \
   X(LAW_FALL,         "the law let the vehicle fall toward the ground")                           \
   X(LAW_STRAY,        "the law let the vehicle stray beyond takeover_distance")
 

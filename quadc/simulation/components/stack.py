@@ -186,7 +186,15 @@ class _Stack:
             try:
                 return Design(model, given)
             except SettingError as error:
-                raise builder.component.document.error((error.key,), str(error)) from None
+                key, message = error.key, str(error)
+        law = builder.component.law
+        if (
+            law
+            and law.files
+            and (key == "law" or message.startswith(tuple(f"{name}:" for name in law.files)))
+        ):
+            raise InputError(message)  # the mistake is in the law's file, which it names
+        raise builder.component.document.error((key,), message)
 
     def _known_of_the_sensors(self) -> dict[str, float]:
         """What an engineer would take from their data sheets."""

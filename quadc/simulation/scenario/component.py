@@ -20,6 +20,8 @@ from quadc.trace.origin import holds_code
 
 STACK = "controller/flight_stack"
 
+_OF_ONE_LAW = ("law_settings", "law_rate")
+
 _log = logging.getLogger("quadc")
 
 
@@ -93,9 +95,12 @@ class Component:
     def with_law(self, law: Any) -> "Component":
         """In place of its own. The settings of another law are dropped."""
         own = self.settings.law
-        is_same = own is None or _name_of(own) == _name_of(law)
-        update = {"law": law} | ({} if is_same else {"law_settings": None, "law_rate": None})
-        return replace(self, settings=self.settings.model_copy(update=update))
+        if own is None or _name_of(own) == _name_of(law):
+            return replace(self, settings=self.settings.model_copy(update={"law": law}))
+        mission = list(map(_for_any_law, self.settings.mission))
+        update = {"law": law, "mission": mission} | dict.fromkeys(_OF_ONE_LAW)
+        document = replace(self.document, data={**self.document.data, "mission": mission})
+        return replace(self, settings=self.settings.model_copy(update=update), document=document)
 
     def _with_its_law(self, source: Source, is_override: bool) -> "Component":
         with blamed_on(self.document, ("law",)):
@@ -119,6 +124,15 @@ class Component:
         if self.is_a_stack and self.settings.law:
             plain["law"] = self.settings.law
         return plain
+
+
+def _for_any_law(step: Any) -> Any:
+    """A step of a mission. One that is left empty keeps its place, so that lines still match."""
+    change = step.get("change") if isinstance(step, Mapping) and len(step) == 1 else None
+    if not isinstance(change, Mapping) or change.keys().isdisjoint(_OF_ONE_LAW):
+        return step
+    kept = {key: value for key, value in change.items() if key not in _OF_ONE_LAW}
+    return {"change": kept} if kept else {"wait": 0}
 
 
 def _name_of(law: Any) -> object:

@@ -11,7 +11,7 @@ from quadc.simulation.scenario.component import Component
 from quadc.simulation.scenario.schema import ScenarioFile, VehicleKeys
 from quadc.simulation.scenario.sources import Source
 from quadc.simulation.scenario.vehicles import Change
-from quadc.support.errors import InputError
+from quadc.support.errors import InputError, shown
 from quadc.vehicle import file_keys
 from quadc.world import World
 
@@ -54,6 +54,22 @@ class Scenario:
     def names_code(self) -> bool:
         """Whether flying it runs a callback, an installed plugin or a law in C."""
         return any(one.code for member in self.members for one in member.components)
+
+    @property
+    def law_checksums(self) -> dict[str, str]:
+        """Of each law in C, by the name that a trace gives it."""
+        stacks = filter(None, (member.stack for member in self.members))
+        return {str(s.settings.law): s.law.checksum for s in stacks if s.law and s.law.files}
+
+    @property
+    def notes(self) -> list[tuple[str, str]]:
+        """Why a trace that is flown again may differ: each a cause, and words that follow "was"."""
+        edited = [
+            ("law", f"first flown with another version of {shown(name)}, so the flight may differ")
+            for name, checksum in self.law_checksums.items()
+            if self.source.law_checksums.get(name, checksum) != checksum
+        ]
+        return [("release", self.source.note), *edited] if self.source.note else edited
 
     def steps_in(self, seconds: float) -> int:
         return round(seconds / self.dt)

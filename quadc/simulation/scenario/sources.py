@@ -33,6 +33,7 @@ class Source:
     """Where a scenario came from. Paths start from `folder`. `trace` is None for a scenario.
 
     `inputs` are the files that were read, and `code` has the folder of each callback and law.
+    `law_checksums` are of the laws' files as they were when a trace was flown.
     """
 
     folder: Path = Path()
@@ -40,6 +41,7 @@ class Source:
     trace: Origin | None = None
     note: str | None = None
     code: dict[str, Path] = field(default_factory=dict)
+    law_checksums: Mapping[str, Any] = field(default_factory=dict)
 
     def locate(self, function: str, is_override: bool) -> Located:
         """An absolute path keeps as few of its last parts as tell it from the other callbacks'."""
@@ -114,7 +116,8 @@ def _repeated(about: About, name: str, origin: Origin) -> tuple[Document, Source
         note = f"first flown by quadc {other} and now by {__version__}, so its bits may differ"
     inputs = {**origin.inputs, **inputs_among(origin.file)}
     keys = _migrated(about["scenario"]) if release == "0.1.0" else about["scenario"]
-    return Document(keys, name), Source(Path(), inputs, origin, note)
+    checksums = known if isinstance(known := about.get("law_checksums"), dict) else {}
+    return Document(keys, name), Source(Path(), inputs, origin, note, law_checksums=checksums)
 
 
 def _migrated(keys: Any) -> Any:

@@ -76,7 +76,8 @@ typedef struct qc_law_call {
   void (*look_ahead)(const struct qc_law_call *, qc_wire seconds, qc_wire *point);
 } qc_law_call;
 
-// Returns the kind of its command.
+// Returns the kind of its command, or QC_LAW_OVERRAN if it wrote outside its memory.
+enum { QC_LAW_OVERRAN = -1 };
 typedef int qc_law_function(const void *call);
 
 #endif

@@ -1,5 +1,14 @@
 /* Follows a law's own text, and makes of it the function QC_LAW_ENTRY, which the stack calls. */
 #include <stddef.h>
+#include <stdint.h>
+
+// An index that runs off either end of the law's memory meets a guard before it meets the stack.
+enum { QC_GUARD_WORDS = 10, QC_GUARD_PATTERN = 0x7fa5c3e1 };
+typedef struct QC_MAY_ALIAS {
+  volatile uint32_t qc_before[QC_GUARD_WORDS];
+  law_memory qc_own;
+  volatile uint32_t qc_after[QC_GUARD_WORDS];
+} qc_guarded_memory;
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,8 +24,17 @@ int QC_LAW_ENTRY(const void *qc_call) {
   receive_numbers(qc_in.call->inputs, QC_NUMBERS_IN(qc_law_inputs),
                   (char *)&qc_in + offsetof(law_input, dt));
   for (unsigned qc_i = 0; qc_i < sizeof qc_signals; qc_i++) ((char *)&qc_signals)[qc_i] = 0;
-  const law_command qc_command = control(&qc_in, (const law_settings *)qc_in.call->settings,
-                                         (law_memory *)qc_in.call->memory, &qc_signals);
+  qc_guarded_memory *const qc_memory = (qc_guarded_memory *)qc_in.call->memory;
+  for (int qc_i = 0; qc_i < QC_GUARD_WORDS; qc_i++) {
+    qc_memory->qc_before[qc_i] = QC_GUARD_PATTERN;
+    qc_memory->qc_after[qc_i] = QC_GUARD_PATTERN;
+  }
+  const law_command qc_command =
+      control(&qc_in, (const law_settings *)qc_in.call->settings, &qc_memory->qc_own, &qc_signals);
+  for (int qc_i = 0; qc_i < QC_GUARD_WORDS; qc_i++) {
+    if (qc_memory->qc_before[qc_i] != QC_GUARD_PATTERN) return QC_LAW_OVERRAN;
+    if (qc_memory->qc_after[qc_i] != QC_GUARD_PATTERN) return QC_LAW_OVERRAN;
+  }
   send_numbers(qc_command.values, QC_LAW_VALUES, qc_in.call->values);
   send_numbers(&qc_signals, QC_SIGNAL_COUNT, qc_in.call->signals);
   return qc_command.kind;

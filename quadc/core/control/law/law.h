@@ -69,8 +69,15 @@ QC_FUNCTION law_command law_wrench(real thrust, vec3 torque) {
   return qc_command_of(LAW_WRENCH, thrust, torque);
 }
 
+// In C, the compiler can then see that an array is too short.
+#ifdef __cplusplus
+#define QC_AT_LEAST
+#else
+#define QC_AT_LEAST static
+#endif
+
 /* Each of the LAW_ROTORS rotors' share of its max_thrust. */
-QC_FUNCTION law_command law_rotors(const real *shares) {
+QC_FUNCTION law_command law_rotors(const real shares[QC_AT_LEAST LAW_ROTORS]) {
   law_command command = qc_command_of(LAW_ROTOR_SHARES, REAL(0), v3_zero());
   for (int i = 0; i < LAW_ROTORS; i++) command.values[i] = shares[i];
   return command;

@@ -82,7 +82,7 @@ QC_INLINE int are_finite(const real *values, int count) {
   return all;
 }
 
-/* Give the law its turn. Returns whether its command is one that can be flown. */
+/* Give the law its turn. Returns why its command cannot be flown, or CAUSE_NONE. */
 QC_OUT_OF_LINE int call_law(const qc_design *d, qc_stack *s, const qc_path *path,
                             const qc_supply *supply) {
   const qc_law *law = d->law;
@@ -95,11 +95,14 @@ QC_OUT_OF_LINE int call_law(const qc_design *d, qc_stack *s, const qc_path *path
       d,
       s,
       path};
-  slot->kind = law->run(&context.call);
+  const int kind = law->run(&context.call);
+  if (kind == QC_LAW_OVERRAN) return CAUSE_LAW_MEMORY;
+  slot->kind = kind;
   const int count = slot->kind == LAW_ROTOR_SHARES ? shape_in(d).rotors : (int)WRENCH_SIZE;
   receive_numbers(values, count, slot->values);
   receive_numbers(signals, law->signal_count, slot->signals + 1);
-  return (unsigned)slot->kind < LAW_KINDS && are_finite(slot->values, count);
+  return (unsigned)kind < LAW_KINDS && are_finite(slot->values, count) ? CAUSE_NONE
+                                                                       : CAUSE_LAW_NOT_FINITE;
 }
 
 /* A pilot or a setpoint takes off and lands within its state, so there the first and the last
@@ -116,12 +119,11 @@ QC_FUNCTION int may_law_fly(const qc_design *d, const qc_stack *s) {
                      real_abs(s->estimator.position.value.z - s->ground_level) < REAL(0.3);
   if (slot->is_active) return !(is_low && is_told_to_sink(d->g, s));
   return !is_low && !s->ground.is_leaving && !is_too_tilted(d->g, &s->estimator) &&
-         !is_spinning(d->g, &s->estimator);
+         !is_tumbling(d->g, &s->estimator) && !is_spinning(d->g, &s->estimator);
 }
 
 QC_FUNCTION void engage_law(const qc_design *d, qc_stack *s) {
-  const qc_law_watch fresh = {s->estimator.velocity.value, REAL(0), REAL(0), REAL(0)};
-  s->slot.watch = fresh;
+  s->slot.watch = fresh_law_watch(d->g, &s->reference, &s->estimator);
   s->slot.wait = 0;
   for (int i = 0; i < d->law->memory_bytes; i++) ((char *)d->law->memory)[i] = 0;
 }
@@ -130,6 +132,7 @@ QC_FUNCTION void engage_law(const qc_design *d, qc_stack *s) {
 QC_FUNCTION int cause_against_law(const qc_design *d, qc_stack *s, const qc_supply *supply) {
   const qc_estimator *est = &s->estimator;
   if (is_too_tilted(d->g, est)) return CAUSE_LAW_TILT;
+  if (is_tumbling(d->g, est)) return CAUSE_LAW_TUMBLE;
   if (is_spinning(d->g, est)) return CAUSE_LAW_SPIN;
   const int leads = d->law->leads;
   const real asked = leads ? REAL(0) : wanted(&s->reference, SPEED).z;
@@ -139,8 +142,10 @@ QC_FUNCTION int cause_against_law(const qc_design *d, qc_stack *s, const qc_supp
   }
   if (leads) return CAUSE_NONE;
   const int is_stuck = s->state == STATE_TRACKING && s->stuck_ticks > d->times->stuck / 2;
-  return has_strayed(d->g, &s->slot.watch, &s->reference, est) || is_stuck ? CAUSE_LAW_STRAY
-                                                                           : CAUSE_NONE;
+  return has_strayed(d->g, &s->slot.watch, &s->reference, s->state == STATE_OFFBOARD, est) ||
+                 is_stuck
+             ? CAUSE_LAW_STRAY
+             : CAUSE_NONE;
 }
 
 /* The law's command as a demand. No request is so large that a narrow type overflows on it. */
@@ -160,7 +165,12 @@ QC_FUNCTION qc_demand demand_of_law(const qc_design *d, qc_stack *s) {
       values[k] = clamp(values[k], k == THRUST ? REAL(0) : -most, most);
     }
     demand.thrust = values[THRUST];
-    if (s->slot.kind == LAW_RATES) demand.rates = v3_load(values + ROLL);
+    if (s->slot.kind == LAW_RATES) {
+      const vec3 limit = d->g->takeover_rate, actual = s->estimator.rates;
+      demand.rates = v3(rate_clear_of(limit.x, values[ROLL], actual.x),
+                        rate_clear_of(limit.y, values[PITCH], actual.y),
+                        rate_clear_of(limit.z, values[YAW], actual.z));
+    }
   }
   demand.thrust = demand.thrust / d->g->mass;
   return demand;
@@ -182,7 +192,7 @@ QC_FUNCTION void consult_law(const qc_design *d, qc_stack *s, const qc_path *pat
     int cause = cause_against_law(d, s, supply);
     if (!cause && --slot->wait <= 0) {
       slot->wait = d->times->law_period;
-      if (!call_law(d, s, path, supply)) cause = CAUSE_LAW_NOT_FINITE;
+      cause = call_law(d, s, path, supply);
     }
     if (cause) {
       slot->is_active = !(slot->is_barred = 1);
