@@ -25,6 +25,7 @@ from benchmarks import (
     scale,
     shapes,
     start_up,
+    training,
 )
 from benchmarks.peers import simulators
 from benchmarks.results import Result
@@ -41,6 +42,7 @@ PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
     "prediction": prediction.measure,
     "gradients": lambda vehicle, _: gradients.measure(vehicle),
     "learning": lambda vehicle, _: learning.measure(vehicle),
+    "training": lambda _, folder: training.measure(folder),
     "precision": lambda _, folder: precision_study.measure(folder),
     "identification": lambda _, folder: identification.measure(folder),
     "autopilots": lambda *_: autopilots.measure(),
@@ -50,7 +52,7 @@ PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
 }
 
 # Whole commands are timed as a user runs them. The rest have their exact steps from the start.
-AS_USERS_RUN_THEM = ("fleets", "start_up", "precision", "identification")
+AS_USERS_RUN_THEM = ("fleets", "start_up", "training", "precision", "identification")
 
 
 def _measured(name: str, vehicle: Vehicle, folder: Path) -> list[Result]:

@@ -1,6 +1,6 @@
-"""Train a policy for a vehicle, and write it with a page beside it. It exits with 1 if the policy does not fly.
+"""Train a policy for a vehicle, and write it with a page beside it.
 
-For example:
+It exits with 1 if the policy does not fly. For example:
   quadc train rp1 --out policy.onnx
   quadc run closed_loop_hover --law policy.onnx --out hover.npz
 """

@@ -55,7 +55,7 @@ def rivals_scenario(
 
 def policys_scenario(course: Course, vehicle: Vehicle, slot: int, law: str) -> Keys:
     """A policy that was trained to race sets off once the cascade has lifted it."""
-    stack = {"law": law, "law_settings": {"gates": course.gate_poses.tolist()}}
+    stack: Keys = {"law": law, "law_settings": {"gates": course.gate_poses.tolist()}}
     stack |= {
         "mission": ["arm", {"take_off": RACING_HEIGHT}],
         "low_battery": 0,

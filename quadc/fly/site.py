@@ -48,7 +48,8 @@ def page_data(
     if racer and chosen:
         own = snapshots.ready(scenarios.policys_scenario(course, vehicles[chosen], 1, racer))
         design = own.parts.plants[0].design
-        assert design and design.law
+        assert design
+        assert design.law
         laws["float32"], label = design.law, {"name": design.law.name}
         rivals[0] = _described(vehicles[chosen]) | label | {"snapshot": snapshots.snapshot(own)}
     offered = {name: one for name, one in vehicles.items() if not law or name == chosen}

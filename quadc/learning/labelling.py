@@ -9,6 +9,7 @@ import numpy as np
 
 from quadc.control import PolicyInterface, labels_of, load_model, policy_in, set_labels
 from quadc.files.output import draft_of
+from quadc.learning.tasks import Race, Task
 from quadc.simulation import OWN_COURSE, load_course
 from quadc.support import arguments
 from quadc.support.errors import InputError, shown
@@ -58,6 +59,11 @@ def _asked_of(env: Any) -> tuple[PolicyInterface, Path | None]:
     if not hasattr(own, "policy_interface"):
         raise InputError(f"env must be one of quadc's environments, got {shown(env)}")
     interface: PolicyInterface = own.policy_interface
-    return interface, getattr(
-        own.task, "course", None
-    ) if "gates" in interface.observation else None
+    if type(own.task).observe is not Task.observe:
+        raise InputError(
+            f"{type(own.task).__name__}.observe is Python, which the flight stack cannot run. A "
+            "policy for it may observe only what has a name."
+        )
+    if "gates" in interface.observation and not isinstance(own.task, Race):
+        raise InputError("its gates are the task's own. Give the keywords, with a course.")
+    return interface, own.task.course if "gates" in interface.observation else None

@@ -124,7 +124,10 @@ def test_a_pages_code_runs(page, readers_files, tmp_path, monkeypatch, capsys):
         run(sys.executable, "-W", "error", "-c", "\n".join(reader.program))
 
 
-@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=named)
+EXAMPLES = sorted({*ROOT.glob("examples/*.py")} - {ROOT / "examples/sb3_policy.py"})  # tested apart
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=named)
 @pytest.mark.slow
 def test_an_example_prints_its_result(example, tmp_path):
     assert run(sys.executable, "-W", "error", example, cwd=tmp_path).strip()

@@ -133,7 +133,7 @@ class _Graph:
         return [*layers, present] if present else layers
 
     def _chain(self) -> Iterator[Any]:
-        """Back from the output: each node, with the place of the operand that varies. Then the input."""
+        """From the output: each node, with the place of its operand that varies. Then the input."""
         name = self._graph.output[0].name
         for _ in range(len(self._graph.node) + 1):
             if (node := self._makers.get(name)) is None:
@@ -161,7 +161,8 @@ class _Graph:
         known = ", ".join((*_LINEAR, *_ACTIVATIONS))
         if node.op_type in _LINEAR:
             return InputError(
-                f"its {node.op_type} does not take one layer and constants, so it is no multilayer perceptron"
+                f"its {node.op_type} does not take one layer and constants, so it is no "
+                "multilayer perceptron"
             )
         return InputError(
             f"it has the operator {node.op_type!r:.60}, and a policy may have {known}"
@@ -172,7 +173,8 @@ class _Graph:
         sizes = [size.dim_value for size in source.type.tensor_type.shape.dim]
         if not sizes or not 0 < sizes[-1] <= limits.POLICY_WIDTH:
             raise InputError(
-                f"its input must be rows of 1 to {limits.POLICY_WIDTH:,} numbers, and has the shape {sizes}"
+                f"its input must be rows of 1 to {limits.POLICY_WIDTH:,} numbers, and has the "
+                f"shape {sizes}"
             )
         return int(sizes[-1])
 
@@ -184,8 +186,9 @@ class _Graph:
         node, tensor = self._makers.get(name), self._tensors.get(name)
         if node and node.op_type in ("Identity", "Cast", "Transpose"):
             value = self._value(node.input[0])
-            is_turned = node.op_type == "Transpose" and value is not None
-            return np.transpose(value, self._attributes(node).get("perm")) if is_turned else value
+            if value is None or node.op_type != "Transpose":
+                return value
+            return value.transpose(self._attributes(node).get("perm"))
         if node and node.op_type == "Constant":
             (tensor,) = self._attributes(node).values()
             if not hasattr(tensor, "dims"):
@@ -200,15 +203,20 @@ class _Graph:
             raise InputError(f"its weights {name!r:.60} cannot be read: {error!s:.200}") from None
         return values
 
+    def _constant(self, name: str) -> Floats:
+        value = self._value(name)
+        assert value is not None  # `_chain` has checked
+        return value
+
     def _after(self, layer: Layer, node: Any, place: int) -> Layer:
         """The layer, followed by a linear operator."""
         weights, biases, kind = layer.weights, layer.biases, node.op_type
         other, *more = (
-            self._value(name) for at, name in enumerate(node.input) if name and at != place
+            self._constant(name) for at, name in enumerate(node.input) if name and at != place
         )
-        assert other is not None
         misfit = InputError(
-            f"its {kind} of the shape {other.shape} does not fit the {len(biases)} numbers before it"
+            f"its {kind} of the shape {other.shape} does not fit the {len(biases)} numbers "
+            "before it"
         )
         if kind in ("Gemm", "MatMul"):
             given = self._attributes(node)
@@ -233,7 +241,7 @@ class _Graph:
         constants = given.get("alpha", _ALPHAS.get(node.op_type, 0.0)), 0.0
         if node.op_type == "Clip":
             inputs = dict(zip(("min", "max"), node.input[1:], strict=False))
-            given |= {side: np.ravel(self._value(name)) for side, name in inputs.items() if name}
+            given |= {side: self._constant(name) for side, name in inputs.items() if name}
             ends = (
                 np.unique(given.get(side, end)) for side, end in (("min", -np.inf), ("max", np.inf))
             )

@@ -5,7 +5,7 @@
 
 import base64
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ _WIDE, _NARROW = 16, 4  # as in `network.h`
 
 @dataclass(frozen=True)
 class Layer:
-    """activation(weights x + biases). `constants` are the activation's: alpha, or the two bounds."""
+    """activation(weights x + biases). `constants` are the activation's alpha, or its bounds."""
 
     weights: Floats
     biases: Floats
@@ -39,9 +39,10 @@ class Layer:
 class Policy(Law):
     """`gates` has a row of x, y, z and yaw for each gate of its course."""
 
-    interface: PolicyInterface = PolicyInterface((), "rotors", 1.0)
-    layers: tuple[Layer, ...] = ()
-    gates: Floats = field(default_factory=lambda: np.zeros((0, 4)))
+    _: KW_ONLY
+    interface: PolicyInterface
+    layers: tuple[Layer, ...]
+    gates: Floats
 
     def derive(self, model: Model, stack: Mapping[str, Any], given: Mapping[str, Any]) -> Derived:
         interface, vehicle = self.interface, model.vehicle
@@ -96,12 +97,14 @@ class Policy(Law):
         sizes, actions = interface.sizes(rotors), interface.action_size(rotors)
         if (gives := len(self.layers[-1].biases)) != actions:
             raise InputError(
-                f"{name} gives {gives} numbers, and the action {interface.action} of {vehicle} has {actions}"
+                f"{name} gives {gives} numbers, and the action {interface.action} of {vehicle} "
+                f"has {actions}"
             )
         if (takes := self.layers[0].weights.shape[1]) != sum(sizes.values()):
             parts = ", ".join(f"{size} for {part}" for part, size in sizes.items())
             raise InputError(
-                f"{name} takes {takes} numbers, and its observation has {sum(sizes.values())}: {parts}"
+                f"{name} takes {takes} numbers, and its observation has {sum(sizes.values())}: "
+                f"{parts}"
             )
 
     def _check_rate(self, stack_rate: float) -> None:
@@ -164,11 +167,12 @@ def labelled_policy(name: str, labels: Mapping[str, Any], layers: list[Layer]) -
     ):
         if not 0 < count <= limit:
             raise InputError(f"it has {count:,} {words}, and a policy has from 1 to {limit:,}")
-    rounded = []
+    rounded: list[Layer] = []
     for number, layer in enumerate(layers, 1):
         with np.errstate(over="ignore"):
             parts = [
-                np.float32(x).astype(float) for x in (layer.weights, layer.biases, layer.constants)
+                np.array(x, np.float32).astype(float)
+ for x in (layer.weights, layer.biases, layer.constants)
             ]
         if not all(np.isfinite(part).all() for part in parts):
             raise InputError(f"its layer {number} has a number that is not finite in float32")

@@ -31,6 +31,7 @@ class Race(Task):
     def __init__(self, course: str | os.PathLike[str] = OWN_COURSE) -> None:
         if not isinstance(course, str | os.PathLike):
             raise InputError(f"course must be the path of a course file, got {shown(course)}")
+        self.course = Path(course).absolute()
         loaded = load_course(Path(course))
         self._world_keys = loaded.world
         self._centers, self._yaws, sizes = (

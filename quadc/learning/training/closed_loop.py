@@ -33,7 +33,7 @@ Arrays = dict[str, Floats]
 
 
 class ClosedLoop:
-    """`x`, `z` and `c` are as `Rollouts` takes them, with a column for each of the fleet's episodes.
+    """`x`, `z` and `c` are as `Rollouts` takes them, with a column for each episode.
 
     A table of noise has the noise on each of the network's inputs, and then a push.
     """

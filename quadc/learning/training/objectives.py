@@ -46,7 +46,8 @@ class Objective(Protocol):
 class Following:
     """The target swings along each axis, at up to `size` of what a hard flight asks."""
 
-    gates, lost = np.zeros((0, 4)), 4.0
+    gates: Floats = np.zeros((0, 4))
+    lost = 4.0
 
     def __init__(self, ability: Ability, period: float, is_tracking: bool) -> None:
         ahead = ("target_velocity", "target_acceleration", "target_jerk") * is_tracking
@@ -68,7 +69,11 @@ class Following:
         euler[6:9] += velocity
         turn = pace * self._period
         own = {"place": place, "speed": velocity, "stiffness": -(pace**2)}
-        return euler, own | {"cosine": np.cos(turn), "sine": np.sin(turn) / pace, "error": 0 * pace[:1]}
+        return euler, own | {
+            "cosine": np.cos(turn),
+            "sine": np.sin(turn) / pace,
+            "error": 0 * pace[:1],
+        }
 
     def targets(self, own: Parts) -> dict[str, Vector]:
         motion = [*own["place"], *own["speed"]]
@@ -104,7 +109,8 @@ class Racing:
     Each episode has the course with its gates moved a little, and holds the next few in a queue.
     """
 
-    observation, lost = ("gates", *_ONBOARD), 5.0
+    observation: tuple[str, ...] = ("gates", *_ONBOARD)
+    lost = 5.0
     _QUEUE, _VARIANTS = 4, 64
 
     def __init__(self, ability: Ability, course: Course, top_speed: float) -> None:

@@ -29,7 +29,8 @@ def summary_of(training: Training) -> dict[str, Any]:
         )
     if stayed_up < _LEAST_UP:
         flaws.append(
-            f"It loses {100 * (1 - stayed_up):.0f} % of the unseen draws, and may lose {100 * (1 - _LEAST_UP):.0f} %."
+            f"It loses {100 * (1 - stayed_up):.0f} % of the unseen draws, "
+            f"and may lose {100 * (1 - _LEAST_UP):.0f} %."
         )
     elif median > allowed:
         flaws.append(

@@ -35,7 +35,7 @@ class Unseen:
 
 @dataclass(frozen=True)
 class StackFlight:
-    """`error` is RMS, in m. A race has a `lap`, in s, in its place. `mishaps` are the stack's words."""
+    """`error` is RMS, in m. A race has a `lap` instead, in s. `mishaps` are the stack's."""
 
     trace: Trace
     error: float | None
