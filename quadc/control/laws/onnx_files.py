@@ -24,7 +24,7 @@ _ACTIVATIONS = {
     "Clip": "clip",
 }
 _ALPHAS = {"LeakyRelu": 0.01, "Elu": 1.0}
-_LINEAR = ("Gemm", "MatMul", "Add", "Sub", "Mul", "Div")
+_LINEAR = ("Gemm", "MatMul", "Add", "Sub", "Mul", "Div", "BatchNormalization")
 _RESHAPING = ("Identity", "Flatten", "Reshape", "Squeeze", "Unsqueeze", "Expand", "Cast")
 _UNBOUNDED = 1e4  # for a side that Clip leaves open; float16 holds it
 
@@ -223,11 +223,18 @@ class _Graph:
             matrix = given.get("alpha", 1) * (other if given.get("transB") else other.T)
             if given.get("transA") or matrix.ndim != 2 or matrix.shape[1] != len(biases):
                 raise misfit
+            if len(matrix) > limits.POLICY_WIDTH:
+                raise InputError(f"it has a layer of more than {limits.POLICY_WIDTH:,} numbers")
             offset = np.ravel(more[0]) * given.get("beta", 1) if more else 0
             return Layer(matrix @ weights, matrix @ biases + offset)
         if other.size not in (1, len(biases)) or other.size != (other.shape or (1,))[-1]:
             raise misfit
         values = np.broadcast_to(other.ravel(), len(biases))
+        if kind == "BatchNormalization":
+            offset, mean, variance = more
+            with np.errstate(all="ignore"):
+                factors = values / np.sqrt(variance + self._attributes(node).get("epsilon", 1e-5))
+                return Layer(weights * factors[:, None], (biases - mean) * factors + offset)
         if kind in ("Mul", "Div"):
             with np.errstate(all="ignore"):
                 factors = values if kind == "Mul" else 1 / values
