@@ -62,7 +62,9 @@ def test_every_vehicle_learns_to_hover(tmp_path, vehicle):
 @pytest.mark.slow
 @pytest.mark.parametrize("action", ["rotors", "rates"])
 def test_a_tracking_policy_follows_the_eight_and_flies_the_mission(tmp_path, action):
-    assert quadc.train("rp1", out=(file := tmp_path / "p.onnx"), task="track", action=action)["flies"]
+    assert quadc.train("rp1", out=(file := tmp_path / "p.onnx"), task="track", action=action)[
+        "flies"
+    ]
     assert rms_after(6, quadc.Simulation("figure_eight", law=file).run()) < 0.03
     mission = quadc.Simulation("mission", law=file).run()
     assert news(mission, "failsafe", "crash", "refusal") == []
@@ -79,7 +81,10 @@ def test_a_racing_policy_laps_a_course_of_ones_own(tmp_path):
 
 def test_the_environment_agrees_with_the_trainer(hover_policy):
     """Another program runs the file, on the batch."""
-    interface, session = read_policy(hover_policy).interface, onnxruntime.InferenceSession(str(hover_policy))
+    interface, session = (
+        read_policy(hover_policy).interface,
+        onnxruntime.InferenceSession(str(hover_policy)),
+    )
     keys = {"observation": interface.observation, "action_span": interface.span}
     envs = gymnasium.make_vec("quadc/Hover-v0", 32, randomize={"mass": (0.8, 1.2)}, **keys)
     seen, _ = envs.reset(seed=0)
@@ -132,7 +137,9 @@ def test_it_needs_neither_pytorch_nor_jax_and_any_lanes_give_one_policy(hover_po
         "import sys, quadc; quadc.train('rp1', out='hover.onnx');"
         "print(sorted({'torch', 'jax', 'gymnasium'} & sys.modules.keys()))"
     )
-    assert run("env", "QUADC_SIMD=sse2", sys.executable, "-c", program, cwd=tmp_path).strip() == "[]"
+    assert (
+        run("env", "QUADC_SIMD=sse2", sys.executable, "-c", program, cwd=tmp_path).strip() == "[]"
+    )
     assert (tmp_path / "hover.onnx").read_bytes() == hover_policy.read_bytes()
 
 
@@ -170,6 +177,8 @@ def test_a_trace_holds_the_weights_and_flies_again_unasked(hover_policy, tmp_pat
 def test_the_firmware_flies_it_with_the_hosts_bits(hover_policy, scalar):
     require_system_packages("arm", "qemu")
     flight = {"start": {"height": 3, "velocity": [1, 0, 0]}, "duration": 0.3}
-    is_same, cost = fly_on_both(flight | {"components": [*INDOORS, stack(law=str(hover_policy))]}, scalar)
+    is_same, cost = fly_on_both(
+        flight | {"components": [*INDOORS, stack(law=str(hover_policy))]}, scalar
+    )
     assert is_same
     assert cost.law_instructions > 3000

@@ -57,28 +57,29 @@ def read_policy(path: Path) -> Policy:
 
 
 def policy_in(model: Any, path: Path) -> Policy:
-    own = {
-        x.key.removeprefix(_PREFIX): x.value
-        for x in model.metadata_props
-        if x.key.startswith(_PREFIX)
-    }
+    own = {x.key: x.value for x in model.metadata_props if _is_label(x)}
     if not own:
         raise InputError(
             f"{path} does not say what it observes, what its action is, or how often it acts. "
             "quadc.label_policy adds those."
         )
     try:
-        labels = {key: json.loads(value) for key, value in own.items()}
-        return labelled_policy(path.name, labels, _Graph(model.graph, path.parent).layers())
+        labels = {key.removeprefix(_PREFIX): json.loads(value) for key, value in own.items()}
+        with np.errstate(all="ignore"):  # what is not finite is refused
+            return labelled_policy(path.name, labels, _Graph(model.graph, path.parent).layers())
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise InputError(f"{path}: its graph or its labels are damaged: {error!r:.200}") from None
 
 
+def _is_label(entry: Any) -> bool:
+    return str(entry.key).startswith(_PREFIX)  # a damaged key comes as bytes
+
+
 def set_labels(model: Any, labels: Mapping[str, Any]) -> None:
     """In place of any earlier ones."""
-    others = {x.key: x.value for x in model.metadata_props if not x.key.startswith(_PREFIX)}
+    others = {x.key: x.value for x in model.metadata_props if not _is_label(x)}
     own = {_PREFIX + key: json.dumps(value) for key, value in labels.items()}
     _onnx().helper.set_model_props(model, others | own)
 
@@ -232,13 +233,11 @@ class _Graph:
         values = np.broadcast_to(other.ravel(), len(biases))
         if kind == "BatchNormalization":
             offset, mean, variance = more
-            with np.errstate(all="ignore"):
-                factors = values / np.sqrt(variance + self._attributes(node).get("epsilon", 1e-5))
-                return Layer(weights * factors[:, None], (biases - mean) * factors + offset)
+            factors = values / np.sqrt(variance + self._attributes(node).get("epsilon", 1e-5))
+            return Layer(weights * factors[:, None], (biases - mean) * factors + offset)
         if kind in ("Mul", "Div"):
-            with np.errstate(all="ignore"):
-                factors = values if kind == "Mul" else 1 / values
-                return Layer(weights * factors[:, None], biases * factors)
+            factors = values if kind == "Mul" else 1 / values
+            return Layer(weights * factors[:, None], biases * factors)
         if kind == "Sub":
             return Layer(-weights, values - biases) if place else Layer(weights, biases - values)
         return Layer(weights, biases + values)

@@ -172,7 +172,7 @@ def labelled_policy(name: str, labels: Mapping[str, Any], layers: list[Layer]) -
         with np.errstate(over="ignore"):
             parts = [
                 np.array(x, np.float32).astype(float)
- for x in (layer.weights, layer.biases, layer.constants)
+                for x in (layer.weights, layer.biases, layer.constants)
             ]
         if not all(np.isfinite(part).all() for part in parts):
             raise InputError(f"its layer {number} has a number that is not finite in float32")

@@ -43,7 +43,9 @@ def _in_words(ranges: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield key, ", ".join(f"{name} {size:g}" for name, size in given.items())
             continue
         entry = given if isinstance(given, Mapping) else {"factor": given}
-        low, high = (np.round(end, 6).tolist() for end in entry["add" if "add" in entry else "factor"])
+        low, high = (
+            np.round(end, 6).tolist() for end in entry["add" if "add" in entry else "factor"]
+        )
         each = ", for each axis or rotor" * bool(entry.get("each") or key == "wind")
         yield key, f"{'plus' if 'add' in entry else 'times'} {low} to {high}{each}"
 
