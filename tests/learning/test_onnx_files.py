@@ -18,7 +18,10 @@ from tests.learning.networks import LABELS, SEEN, dense, departure_from_onnxrunt
 from tests.support import ROOT, run
 
 EXPORTER = pytest.mark.filterwarnings(
-    "ignore::DeprecationWarning", "ignore::FutureWarning", "ignore::UserWarning"
+    "ignore::DeprecationWarning",
+    "ignore::FutureWarning",
+    "ignore::UserWarning",
+    "ignore:Converting a tensor",
 )
 
 

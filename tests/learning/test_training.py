@@ -113,7 +113,7 @@ def test_the_gradient_is_that_of_the_flights_cost(rp1, rng, action):
     gradient, start = flown(weights)[1], 0
     for outputs, inputs in loop.rollouts.shapes:
         nudge, layer = np.zeros_like(weights), slice(start, start := start + outputs * inputs)
-        nudge[layer] = 2e-3 * np.sign(gradient[layer]) * (rng.random(outputs * inputs) < 0.3)
+        nudge[layer] = 6e-4 * np.sign(gradient[layer]) * (rng.random(outputs * inputs) < 0.3)
         change = (flown(weights + nudge)[0] - flown(weights - nudge)[0]) / 2
         assert gradient @ nudge == pytest.approx(change, rel=0.01)
 
