@@ -406,6 +406,16 @@ def test_a_law_flies_it_with_the_hosts_bits(opened, tmp_path, monkeypatch, law, 
     assert_repeats(trace)
 
 
+def test_a_racing_policy_is_a_rival_that_laps(opened, tmp_path):
+    lap = quadc.train("rp1", out=tmp_path / "race.onnx", task="race")["stack"]["lap"]
+    assert main(["fly", "--law", str(tmp_path / "race.onnx"), "--out", str(tmp_path)]) == 0
+    page = opened(path=tmp_path / "index.html")
+    hold(page, "w", 1)
+    page.evaluate("turn(36, 10)")
+    assert page.evaluate("race.rivalTimes.get(0).best") == pytest.approx(lap, rel=0.05)
+    assert page.inner_text("#rivals li").endswith("race.onnx")
+
+
 def test_the_pilot_is_told_of_a_takeover_and_flies_on(opened, tmp_path):
     (law := tmp_path / "wrong.c").write_text(Path(PD_LAW).read_text().replace("7, 7,", "-7, 7,"))
     assert main(["fly", "--law", str(law), "--out", str(tmp_path)]) == 0

@@ -111,7 +111,7 @@ def readers_files(tmp_path_factory):
 
 
 WITH_CODE = [page for page in PAGES if any(dict(blocks_of(page)))]
-LONG = "identification.md", "c.md", "gradients.md"
+LONG = "identification.md", "c.md", "gradients.md", "policies.md"
 
 
 @pytest.mark.parametrize("page", [slow(p) if p.name in LONG else p for p in WITH_CODE], ids=named)

@@ -228,6 +228,7 @@ FEATURES = {
     "fly": (["-m", "quadc", "fly", "--out", "site"], "index.html"),
     "gym": (["-c", USE_GYM], "array("),
     "hdf5": (["-c", USE_HDF5], "position"),
+    "onnx": (["-m", "quadc", "train", "rp1", "--out", "p.onnx"], "The policy flies"),
     "px4": (["-m", "quadc", "sitl", "px4", "--port", "0", "--duration", "0"], "Listening"),
     "ulog": (["-m", "quadc", "validate", "rp1", "a.ulg"], "a.ulg"),
 }

@@ -263,3 +263,13 @@ def test_a_newer_journal_is_refused(tmp_path):
     (tmp_path / "journal.jsonl").write_text('{"format": 2, "runs": []}\n')
     with pytest.raises(InputError, match="from a later quadc"):
         Journal(tmp_path / "journal.jsonl")
+
+
+def test_a_policy_and_the_trace_that_holds_it():
+    """Its one layer, before tanh, has a thrust of 0.5 z + 0.25 vz, and a yaw rate of 0.125."""
+    law = {"use": "controller/flight_stack", "truth": True, "law": HERE / "policy_1.onnx"}
+    start = {"state": "hover", "height": 2, "velocity": [0, 0, -0.4]}
+    for source, keys in ((None, {"components": [law]}), (HERE / "policy_trace_1.npz", {})):
+        trace = quadc.Simulation(source, start=start, duration=0.05, **keys).run()
+        first = [trace[f"law/action_{i}"][0] for i in range(4)]
+        assert first == pytest.approx(np.tanh([0.1, 0, 0, 0.125]), abs=1e-6)
