@@ -269,7 +269,10 @@ def test_a_policy_and_the_trace_that_holds_it():
     """Its one layer, before tanh, has a thrust of 0.5 z + 0.25 vz, and a yaw rate of 0.125."""
     law = {"use": "controller/flight_stack", "truth": True, "law": HERE / "policy_1.onnx"}
     start = {"state": "hover", "height": 2, "velocity": [0, 0, -0.4]}
-    for source, keys in ((None, {"components": [law]}), (HERE / "policy_trace_1.npz", {})):
-        trace = quadc.Simulation(source, start=start, duration=0.05, **keys).run()
+    stored = quadc.load_trace(HERE / "policy_trace_1.npz").about["scenario"]["components"][0]
+    for stack in (law, stored):
+        trace = quadc.Simulation(components=[stack], start=start, duration=0.05).run()
+        z, vz = ((trace[f"setpoint/{x}"] - trace[x])[0, 2] for x in ("position", "velocity"))
+        assert abs(z) > 1e-4
         first = [trace[f"law/action_{i}"][0] for i in range(4)]
-        assert first == pytest.approx(np.tanh([0.1, 0, 0, 0.125]), abs=1e-6)
+        assert first == pytest.approx(np.tanh([0.5 * z + 0.25 * vz, 0, 0, 0.125]), abs=1e-6)
