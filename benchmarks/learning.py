@@ -20,6 +20,7 @@ FIVE_KEYS = dict.fromkeys(
 EVERYTHING = FIVE_KEYS | {
     "command_delay": {"add": (0, 0.01)},
     "center_of_mass": {"add": (-0.003, 0.003), "each": True},
+    "drag_linear": {"add": (0, 0.2)},
     "wind": {"add": (-2, 2)},
     "push": {"velocity": 0.5, "body_rates": 1.0, "every": 2.0},
     "noise": {"position": 0.002, "velocity": 0.02, "up": 0.005, "body_rates": 0.02},

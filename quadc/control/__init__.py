@@ -13,6 +13,7 @@ from quadc.control.laws import (
     PolicyInterface,
     explained,
     hover_speeds,
+    label_texts,
     labelled_policy,
     labels_of,
     load_law,
@@ -20,6 +21,7 @@ from quadc.control.laws import (
     model_of,
     names_a_policy,
     names_code,
+    outline_of,
     policy_in,
     set_labels,
 )

@@ -22,6 +22,8 @@ from quadc.support.errors import InputError, shown
 
 Info = dict[str, Any]
 
+from quadc.vehicle import Vehicle
+
 _METADATA: Info = {"render_modes": ["rgb_array"], "render_fps": 100}
 
 
@@ -49,6 +51,11 @@ class _Environment:
     def policy_interface(self) -> PolicyInterface:
         """The named observations, the action and its rate: what it takes to fly a policy."""
         return self._episodes.interface
+
+    @property
+    def policy_vehicle(self) -> Vehicle:
+        """The nominal one."""
+        return self._episodes.vehicle
 
     @property
     def task(self) -> Task:

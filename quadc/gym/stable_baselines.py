@@ -37,6 +37,7 @@ class FlightVecEnv(VecEnv):  # type: ignore[misc]
 
     def __init__(self, envs: FlightVectorEnv) -> None:
         self._envs, self.task, self.policy_interface = envs, envs.task, envs.policy_interface
+        self.policy_vehicle = envs.policy_vehicle
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata["render_fps"] = envs.metadata["render_fps"]
 

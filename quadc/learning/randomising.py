@@ -16,6 +16,7 @@ from quadc.support.errors import InputError, shown
 from quadc.vehicle import WEAKENED, Vehicle, columns_for, has_per_rotor, present_value
 from quadc.world import World
 
+_OF_THE_AIR = {"drag_linear", "drag_quadratic", "rotor_drag", "translational_lift", "flapping"}
 # A factor on a coefficient goes to whichever of these the vehicle has in its place.
 _CURVES = {
     "thrust_coefficient": ("thrust_curve", "pulse_thrust"),
@@ -44,6 +45,11 @@ class _Key:
     drawn: tuple[int, ...]  # the shape of one vehicle's random numbers
 
 
+def feels_the_air(vehicle: Vehicle) -> bool:
+    owners = vehicle, *vehicle.rotors
+    return any(np.any(getattr(owner, key, 0)) for owner in owners for key in _OF_THE_AIR)
+
+
 class Randomizer:
     """`ranges` is the environments' `randomize`. `push` is None and `noise` empty unless given.
 
@@ -66,6 +72,11 @@ class Randomizer:
         for key, fitted in self._keys.items():
             if fitted.key != key and fitted.key in self._keys:
                 raise InputError(f"{fitted.range.name} scales {fitted.key}, which is drawn too")
+        if self._wind is not None and not (feels_the_air(vehicle) or given.keys() & _OF_THE_AIR):
+            raise InputError(
+                f"randomize['wind'] would do nothing, since {vehicle.name} has no drag. Give it "
+                "some, or draw drag_linear too."
+            )
         self._yield = self._measured_yield() if self._keys else 1.0
 
     @property

@@ -36,6 +36,7 @@ def test_factors_and_additions_by_axis_and_by_rotor(rp1):
         "center_of_mass": {"add": ([-0.01, 0, 0.02], [0.01, 0.005, 0.03]), "each": True},
         "motor_time_constant": {"factor": (1, [2, 2, 3, 4]), "each": True},
         "wind": {"add": (-2, 2)},
+        "drag_linear": {"add": (0.1, 0.2)},
     }
     values = drawn(rp1, ranges, world=quadc.World(wind=(5, 0, 0)))
     factors = values["inertia"] / (0.003, 0.003, 0.005)
@@ -116,6 +117,7 @@ def test_an_estimated_tensor_is_scaled_by_the_files_axes(frame):
         ({"motor_kv": (1, 2)}, "has no motor_kv"),
         ({"layout": (1, 2)}, "not a quantity"),
         ({"wind": (-1, 1)}, "'add'"),
+        ({"wind": {"add": (-1, 1)}}, "would do nothing, since RP-1 has no drag"),
         ({"push": {"velocity": 1}}, "'every'"),
         ({"noise": {"up": -1}}, "at least 0"),
         ({"noise": {"upp": 1}}, "Did you mean 'up'"),

@@ -100,6 +100,9 @@ def test_the_exports_that_sb3s_manual_describes(tmp_path, algorithm):
     file = tmp_path / "sb3.onnx"
     export(True)
     assert departure_from_onnxruntime(file) < 1e-5
+    with pytest.raises(quadc.InputError, match="VecNormalize changes"):
+        quadc.label_policy(file, normalised := stable_baselines3.common.vec_env.VecNormalize(envs))
+    quadc.label_policy(file, normalised.unwrapped)
     if algorithm != "TD3":
         with pytest.raises(quadc.InputError, match="deterministic=True"):
             export(False)
@@ -121,7 +124,7 @@ def test_sb3s_policy_of_the_example_flies(tmp_path):
         (("Div", [1.0, None], {}), {}, "its Div does not take one layer and constants"),
         (("Add", [[1, 2, 3]], {}), {}, r"its Add of the shape \(3,\) does not fit the 4 numbers"),
         (("Mul", [np.inf], {}), {}, "not finite"),
-        (("MatMul", [np.ones((4, 3))], {}), {}, "gives 3 numbers, and the action rates"),
+        (("MatMul", [np.ones((4, 3))], {}), {}, "gives 3 numbers, and the action 'rates'"),
         (("MatMul", [np.ones((4, 100_000))], {}), {}, "a layer of more than 1,024 numbers"),
         (None, {"observation": SEEN[1:]}, "takes 12 numbers, and its observation has 9"),
         (None, {"observation": ["rotor_speeds"]}, "rotor_speeds, which the flight stack does not"),
@@ -144,7 +147,8 @@ def test_what_does_not_suit_the_flight_is_refused(tmp_path, rng):
     quadc.label_policy(file, **LABELS | {"action": "rotors"})
     with pytest.raises(quadc.InputError, match=r"gives 4 numbers, and .* has 6"):
         quadc.Simulation("closed_loop_hover", law=file, vehicle="hex_s550")
-    quadc.label_policy(file, **LABELS | {"rate": 350})
+    with pytest.warns(UserWarning, match='action was "rotors", and is now "rates"|rate was 100'):
+        quadc.label_policy(file, **LABELS | {"rate": 350})
     with pytest.raises(quadc.InputError, match="acts at 350 Hz"):
         quadc.Simulation("closed_loop_hover", law=file)
 
@@ -157,6 +161,7 @@ def test_an_environment_gives_its_own_labels(tmp_path, rng):
         quadc.label_policy(file, make("quadc/Race-v0", course=course, **keys))
         labels = {x.key: json.loads(x.value) for x in onnx.load(file).metadata_props}
         assert [gate[:3] for gate in labels.pop("quadc.gates")] == [[0, 0, 2], [9, 1, 3]]
+        assert labels.pop("quadc.vehicle")["name"] == "RP-1"
         assert labels == {
             "quadc.format": 1,
             "quadc.observation": ["up", "gates"],
@@ -164,6 +169,10 @@ def test_an_environment_gives_its_own_labels(tmp_path, rng):
             "quadc.rate": 50,
             "quadc.action_span": 0.4,
         }
+
+    wrapped = gymnasium.wrappers.NormalizeObservation(gymnasium.make("quadc/Race-v0", **keys))
+    with pytest.raises(quadc.InputError, match="NormalizeObservation changes observations"):
+        quadc.label_policy(file, gymnasium.wrappers.RecordEpisodeStatistics(wrapped))
 
     class Timed(quadc.gym.Hover):
         def observe(self, flights):

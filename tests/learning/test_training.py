@@ -77,6 +77,21 @@ def test_a_racing_policy_laps_a_course_of_ones_own(tmp_path):
     summary = quadc.train("racing_250", out=tmp_path / "p.onnx", task="race", course=course)
     assert summary["flies"]
     assert 3 < summary["stack"]["lap"] < 12
+    for yaw in (0, 2, -3):  # from a start of the user's own
+        law = stack("arm", {"take_off": 2}, law=tmp_path / "p.onnx")
+        start = {"state": "rest", "position": [-2, -4, 0], "euler": [0, 0, yaw]}
+        trace = quadc.Simulation(vehicle="racing_250", components=[*INDOORS, law], start=start).run(
+            15
+        )
+        assert news(trace, "failsafe") == []
+        assert set(trace["law/gate"]) == {0, 1, 2, 3}
+
+
+def test_a_policy_knows_its_vehicle(hover_policy):
+    with pytest.warns(UserWarning, match="trained for RP-1, and is given Mine to fly"):
+        quadc.FlightStack(quadc.load_vehicle("rp1", name="Mine"), law=hover_policy)
+    with pytest.raises(quadc.InputError, match="another order"):
+        quadc.FlightStack(quadc.load_vehicle("rp1", layout="quad_x_betaflight"), law=hover_policy)
 
 
 def test_the_environment_agrees_with_the_trainer(hover_policy):

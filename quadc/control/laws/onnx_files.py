@@ -57,20 +57,24 @@ def read_policy(path: Path) -> Policy:
 
 
 def policy_in(model: Any, path: Path) -> Policy:
-    own = {x.key: x.value for x in model.metadata_props if _is_label(x)}
-    if not own:
+    if not (own := label_texts(model)):
         raise InputError(
             f"{path} does not say what it observes, what its action is, or how often it acts. "
             "quadc.label_policy adds those."
         )
     try:
-        labels = {key.removeprefix(_PREFIX): json.loads(value) for key, value in own.items()}
+        labels = {key: json.loads(value) for key, value in own.items()}
         with np.errstate(all="ignore"):  # what is not finite is refused
             return labelled_policy(path.name, labels, _Graph(model.graph, path.parent).layers())
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise InputError(f"{path}: its graph or its labels are damaged: {error!r:.200}") from None
+
+
+def label_texts(model: Any) -> dict[str, str]:
+    """Each label's JSON, by its name."""
+    return {x.key.removeprefix(_PREFIX): x.value for x in model.metadata_props if _is_label(x)}
 
 
 def _is_label(entry: Any) -> bool:
@@ -162,8 +166,8 @@ class _Graph:
         known = ", ".join((*_LINEAR, *_ACTIVATIONS))
         if node.op_type in _LINEAR:
             return InputError(
-                f"its {node.op_type} does not take one layer and constants, so it is no "
-                "multilayer perceptron"
+                f"its {node.op_type} does not take one layer and constants, as in SiLU or a skip "
+                f"connection. A policy is one chain of {known}"
             )
         return InputError(
             f"it has the operator {node.op_type!r:.60}, and a policy may have {known}"

@@ -4,6 +4,8 @@
 """
 
 import base64
+import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -11,13 +13,15 @@ from typing import Any
 import numpy as np
 
 from quadc.binding import fields
-from quadc.control.laws.law import Derived, Law, own_text
+from quadc.control.laws.law import ANY_RATE, Derived, Law, own_text
 from quadc.control.laws.policy_interface import PolicyInterface
 from quadc.files import limits
 from quadc.model import Model
 from quadc.support import arguments
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError, shown
+from quadc.vehicle import Vehicle
+from quadc.vehicle.rotor import SPINS
 
 FORMAT = 1
 ACTIVATIONS = ("none", "relu", "leaky_relu", "tanh", "sigmoid", "elu", "clip")
@@ -37,17 +41,24 @@ class Layer:
 
 @dataclass(frozen=True, eq=False)
 class Policy(Law):
-    """`gates` has a row of x, y, z and yaw for each gate of its course."""
+    """`gates` has a row of x, y, z and yaw for each gate of its course. `vehicle` is the
+    `outline_of` the one that it was trained for, if that is known."""
 
     _: KW_ONLY
     interface: PolicyInterface
     layers: tuple[Layer, ...]
     gates: Floats
+    vehicle: Mapping[str, Any] | None
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        return labels_of(self.interface, self.gates, self.vehicle)
 
     def derive(self, model: Model, stack: Mapping[str, Any], given: Mapping[str, Any]) -> Derived:
         interface, vehicle = self.interface, model.vehicle
         rotors, gates = len(vehicle.rotors), self._gates_to_fly(given.get("gates"))
         self.check_fits(vehicle.name, rotors)
+        self._check_vehicle(vehicle)
         self._check_rate(stack["rate"])
         nominal = Model(vehicle, world=model.options.world)
         ranges, actions = interface.action_ranges(nominal), interface.action_size(rotors)
@@ -97,8 +108,8 @@ class Policy(Law):
         sizes, actions = interface.sizes(rotors), interface.action_size(rotors)
         if (gives := len(self.layers[-1].biases)) != actions:
             raise InputError(
-                f"{name} gives {gives} numbers, and the action {interface.action} of {vehicle} "
-                f"has {actions}"
+                f"{name} gives {gives} numbers, and the action '{interface.action}' has {actions} "
+                f"for {vehicle}"
             )
         if (takes := self.layers[0].weights.shape[1]) != sum(sizes.values()):
             parts = ", ".join(f"{size} for {part}" for part, size in sizes.items())
@@ -107,13 +118,26 @@ class Policy(Law):
                 f"{parts}"
             )
 
+    def _check_vehicle(self, vehicle: Vehicle) -> None:
+        if not self.vehicle:
+            return
+        name, ours = self.vehicle["name"], outline_of(vehicle)
+        if self.interface.action == "rotors" and not _are_alike(self.vehicle, ours):
+            raise InputError(
+                f"{self.name} commands the rotors of {name}, and those of {vehicle.name} are in "
+                "another order or spin another way"
+            )
+        if name != ours["name"]:
+            words = f"{self.name} was trained for {name}, and is given {vehicle.name} to fly"
+            warnings.warn(words, stacklevel=1)
+
     def _check_rate(self, stack_rate: float) -> None:
         interface = self.interface
         ticks = max(1, round(stack_rate / interface.rate))
-        if abs(stack_rate / ticks / interface.rate - 1) > 0.1:
+        if stack_rate < ANY_RATE and abs(stack_rate / ticks / interface.rate - 1) > 0.1:
             raise InputError(
                 f"{self.name} acts at {interface.rate:g} Hz, and a stack at {stack_rate:g} Hz can "
-                f"come no nearer than {stack_rate / ticks:.3g} Hz. Give the stack another rate."
+                f"come no nearer than {stack_rate / ticks:.4g} Hz. Give the stack another rate."
             )
 
     def stored(self) -> dict[str, Any]:
@@ -131,10 +155,37 @@ class Policy(Law):
             }
             for x in self.layers
         ]
-        return {"name": self.name, **labels_of(self.interface, self.gates), "layers": layers}
+        return {"name": self.name, **self.labels, "layers": layers}
 
 
-def labels_of(interface: PolicyInterface, gates: Floats) -> dict[str, Any]:
+def outline_of(vehicle: Vehicle) -> dict[str, Any]:
+    """Its name, and each rotor's bearing in rad and its spin."""
+    rotors = [
+        [
+            round(math.atan2(rotor.position[1], rotor.position[0]), 2),
+            SPINS[rotor.spin],
+        ]
+        for rotor in vehicle.rotors
+    ]
+    return {"name": _printable(vehicle.name), "rotors": rotors}
+
+
+def _printable(name: str) -> str:
+    return "".join(filter(str.isprintable, name[:200]))
+
+
+def _are_alike(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    return len(first["rotors"]) == len(second["rotors"]) and all(
+        math.cos(bearing - other) > 0.85 and spin == other_spin
+        for (bearing, spin), (other, other_spin) in zip(
+            first["rotors"], second["rotors"], strict=True
+        )
+    )
+
+
+def labels_of(
+    interface: PolicyInterface, gates: Floats, vehicle: Mapping[str, Any] | None
+) -> dict[str, Any]:
     """What a policy's file says of it, beside its network."""
     labels = {
         "format": FORMAT,
@@ -143,6 +194,7 @@ def labels_of(interface: PolicyInterface, gates: Floats) -> dict[str, Any]:
         "rate": interface.rate,
     }
     labels |= {"action_span": interface.span} if interface.span else {}
+    labels |= {"vehicle": dict(vehicle)} if vehicle else {}
     return labels | ({"gates": gates.tolist()} if len(gates) else {})
 
 
@@ -179,8 +231,12 @@ def labelled_policy(name: str, labels: Mapping[str, Any], layers: list[Layer]) -
         if rounded and len(rounded[-1].biases) != layer.weights.shape[1]:
             raise InputError(f"its layer {number} does not fit the one before")
         rounded.append(Layer(parts[0], parts[1], layer.activation, (*parts[2].tolist(),)))
+    if vehicle := labels.get("vehicle") or None:
+        rotors = arguments.array("its vehicle's rotors", vehicle["rotors"], (None, 2))
+        vehicle = {"name": _printable(vehicle["name"]), "rotors": rotors.tolist()}
+    text = own_text("policy.c")
     return Policy(
-        name, own_text("policy.c"), interface=interface, layers=tuple(rounded), gates=gates
+        name, text, interface=interface, layers=tuple(rounded), gates=gates, vehicle=vehicle
     )
 
 
@@ -200,7 +256,7 @@ def stored_policy(keys: Mapping[str, Any]) -> Policy:
             )
             for x in keys["layers"]
         ]
-        return labelled_policy("".join(filter(str.isprintable, keys["name"][:200])), keys, layers)
+        return labelled_policy(_printable(keys["name"]), keys, layers)
     except InputError as error:
         raise InputError(f"the stored policy cannot be used: {error}") from None
     except (KeyError, TypeError, ValueError) as error:

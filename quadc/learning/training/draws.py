@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from quadc.learning.randomising import feels_the_air
 from quadc.vehicle import Vehicle
 
 
@@ -23,6 +24,8 @@ def default_ranges(vehicle: Vehicle, action: str) -> dict[str, Any]:
         "push": {"velocity": 0.5, "body_rates": 1.0, "every": 5.0},
         "noise": {"position": 0.003, "velocity": 0.02, "up": 0.005, "body_rates": 0.03},
     }
+    if not feels_the_air(vehicle):  # a real one does
+        ranges["drag_linear"] = {"add": (0, round(0.2 * vehicle.mass, 6))}
     if all(rotor.motor_time_constant_down for rotor in vehicle.rotors):
         ranges["motor_time_constant_down"] = ranges["motor_time_constant"]
     return ranges

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from quadc.control import ACTIONS, labels_of, model_of, set_labels
+from quadc.control import ACTIONS, model_of, set_labels
 from quadc.files.kinds import POLICY, TRAINING
 from quadc.files.output import Outputs
 from quadc.files.ownership import inputs_among
@@ -55,7 +55,7 @@ def train(
     written = [*outputs][not summary["flies"]]
     summary |= {"policy": str(written), "page": str(page := written.with_suffix(".html"))}
     model = model_of(policy.layers)
-    set_labels(model, labels_of(policy.interface, policy.gates))
+    set_labels(model, policy.labels)
     files: dict[Path, str | bytes] = {written: model.SerializeToString()}
     outputs[written].write(files | {page: training_page(training, summary)})
     return summary

@@ -112,6 +112,7 @@ class Racing:
     observation: tuple[str, ...] = ("gates", *_ONBOARD)
     lost = 5.0
     _QUEUE, _VARIANTS = 4, 64
+    _TILT = 0.8  # rad: speed pays so well that it would otherwise tilt until the cascade took over
 
     def __init__(self, ability: Ability, course: Course, top_speed: float) -> None:
         self.gates = course.gate_poses
@@ -138,6 +139,12 @@ class Racing:
         euler[:3] = last[:3] + share * leg + aside
         euler[5] += np.arctan2(way[1], way[0])
         euler[6:9] += way * self.speed * rng.uniform(-0.4, 1.4, count).clip(0, 1)
+        is_astray = (
+            rng.random(count) < 0.15
+        )  # it may be handed the vehicle anywhere, facing any way
+        euler[:2] += is_astray * rng.uniform(-0.5, 0.5, (2, count)) * self._legs[gate]
+        euler[5] += is_astray * rng.uniform(-np.pi, np.pi, count)
+        euler[6:9] *= ~is_astray
         own = {"gate": np.array([gate], float), "variant": np.array([variant], float)}
         own |= {"before": euler[:3].copy(), "queue": np.zeros((6 * self._QUEUE, count))}
         self.refill(own)
@@ -160,6 +167,7 @@ class Racing:
         cost = 0.5 * length(wrong, 0.3) + 0.5 * length([dot(wrong, seen["up"])], 0.3)
         cost += length(aside, 0.1) * 2.0 / (1 + along * along / lead**2)
         cost += 0.4 * length([aim[1] / size, excess(-aim[0] / size, 0)], 0.1)
+        cost += 60 * excess(-seen["up"][2], -math.cos(self._TILT))
         has_passed = passes(queue[:6], [*own["before"], *seen["place"]])
 
         def once_passed(after: Vector, before: Vector) -> Vector:

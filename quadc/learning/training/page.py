@@ -46,7 +46,9 @@ def _in_words(ranges: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         low, high = (
             np.round(end, 6).tolist() for end in entry["add" if "add" in entry else "factor"]
         )
-        each = ", for each axis or rotor" * bool(entry.get("each") or key == "wind")
+        each = ", for each axis or rotor" * bool(entry.get("each")) + ", on each axis" * (
+            key == "wind"
+        )
         yield key, f"{'plus' if 'add' in entry else 'times'} {low} to {high}{each}"
 
 

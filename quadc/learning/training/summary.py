@@ -30,7 +30,7 @@ def summary_of(training: Training) -> dict[str, Any]:
     if stayed_up < _LEAST_UP:
         flaws.append(
             f"It loses {100 * (1 - stayed_up):.0f} % of the unseen draws, "
-            f"and may lose {100 * (1 - _LEAST_UP):.0f} %."
+            f"and at most {100 * (1 - _LEAST_UP):.0f} % is allowed."
         )
     elif median > allowed:
         flaws.append(

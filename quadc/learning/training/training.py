@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from quadc.batch import RecordedFleet
-from quadc.control import Policy, PolicyInterface, labelled_policy, labels_of
+from quadc.control import Policy, PolicyInterface, labelled_policy, labels_of, outline_of
 from quadc.learning.randomising import Randomizer
 from quadc.learning.training.ability import ability_of
 from quadc.learning.training.closed_loop import ClosedLoop
@@ -76,7 +76,9 @@ def run_training(
     noise = noise_tables(loop, randomizer, rng, (actions, _UNSEEN), RATE)
     unseen = fly_unseen(loop, slice(_EPISODES, None), descent.weights, noise, RATE)
     policy = labelled_policy(
-        name, labels_of(interface, objective.gates), loop.layers(descent.weights)
+        name,
+        labels_of(interface, objective.gates, outline_of(vehicle)),
+        loop.layers(descent.weights),
     )
     flight = fly_in_stack(
         policy, vehicle, request.task, request.course, racing.speed if racing else 0

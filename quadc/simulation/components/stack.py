@@ -12,6 +12,7 @@ from pydantic import Field, create_model
 from quadc.binding._native import ENGINES, INSTRUMENTS
 from quadc.control import tables
 from quadc.control.design import Design, SettingError
+from quadc.control.laws.law import ANY_RATE
 from quadc.files.schema import ABSENT, Flag, one_of
 from quadc.simulation.builder import ComponentBuilder
 from quadc.simulation.components.mission import TUNING, Mission, read_mission
@@ -32,7 +33,6 @@ _log = logging.getLogger("quadc")
 
 _PATIENCE = 5.0  # s
 _STEEPEST_START = 25  # degrees
-_ANY_RATE = 8000.0  # Hz, at which any notch and law_rate will do
 _MICROTESLA = 2.0**20  # about; a field in tesla is too small for a posit
 
 # Each source's inputs, and the signals of its sensor that fill them.
@@ -83,7 +83,7 @@ class _Stack:
 
     def _publish_the_laws_signals(self) -> None:
         """They do not depend on the sensors, which have yet to publish."""
-        law = self._design({"rate": _ANY_RATE}).law if self.builder.component.law else None
+        law = self._design({"rate": ANY_RATE}).law if self.builder.component.law else None
         for field in law.signals if law else ():
             self.builder.write(f"law/{field.name}", Signal(field.unit, tuple(field.components)))
 
