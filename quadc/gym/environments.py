@@ -19,10 +19,9 @@ from quadc.learning.tasks import Task
 from quadc.support import arguments
 from quadc.support.arguments import Bits, Rows
 from quadc.support.errors import InputError, shown
+from quadc.vehicle import Vehicle
 
 Info = dict[str, Any]
-
-from quadc.vehicle import Vehicle
 
 _METADATA: Info = {"render_modes": ["rgb_array"], "render_fps": 100}
 

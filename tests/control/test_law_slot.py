@@ -269,9 +269,7 @@ def test_commanded_rates_are_kept_clear_of_takeover_rate(vehicle, sign):
     law = stack("offboard", law=PD_LAW, truth=True, **keys)
     trace = fly(given, law, vehicle=vehicle, start={"height": 9}, duration=6)
     assert causes(trace) == []
-    assert sign * trace["setpoint/body_rates"][1010, 2] == pytest.approx(9.3, abs=0.05)
-    is_fast = sign * trace["body_rates"][:, 2] > 0.95
-    assert (sign * trace["setpoint/body_rates"][is_fast, 2]).max() == pytest.approx(1.5)
+    assert sign * trace["setpoint/body_rates"][1010:1500, 2] == pytest.approx(1.5)
     assert abs(trace["attitude"][-1, 3]) == pytest.approx(np.sin(1.55), abs=1e-3)
 
 

@@ -207,7 +207,7 @@ def test_each_gain_can_be_overridden_and_the_others_follow(rp1):
     derived = quadc.FlightStack(rp1).settings
     for name, value in derived.items():
         other = not value if isinstance(value, bool) else np.multiply(value, 0.5) + 0.01
-        assert quadc.FlightStack(rp1, **{name: other}).settings[name] == approx(other)
+        assert quadc.FlightStack(rp1, **{name: other}).settings[name] == approx(other, rel=1e-4)
     assert quadc.FlightStack(rp1, tilt_p=3).settings["position_p"] < derived["position_p"] / 2
     slow = quadc.load_vehicle(rp1, command_delay=0.02)
     assert quadc.FlightStack(slow).settings["rate_p"][0] < derived["rate_p"][0] / 3

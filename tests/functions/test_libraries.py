@@ -112,7 +112,7 @@ def test_torch_names_what_is_no_array(dragged):
 
 def test_torch_says_that_it_needs_a_compiler(monkeypatch, tmp_path, model):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr("quadc.compiler.backends.lanes.compilers", list)
+    monkeypatch.setattr("quadc.compiler.backends.on_lanes.compilers", list)
     with pytest.raises(InputError, match="compiled when it is made, but there is no C compiler"):
         model.function("torch")
 

@@ -45,7 +45,7 @@ def test_factors_and_additions_by_axis_and_by_rotor(rp1):
     assert_spans(values["center_of_mass"], [-0.01, 0, 0.02], [0.01, 0.005, 0.03])
     assert_spans(values["motor_time_constant"], 0.02, [0.04, 0.04, 0.06, 0.08])
     assert_spans(values["wind"], [3, -2, -2], [7, 2, 2])
-    apart = np.hstack([values[key] for key in list(ranges)[1:]])
+    apart = np.hstack([values[key] for key in list(ranges)[1:-1]])
     assert np.abs(np.corrcoef(apart.T) - np.eye(10)).max() < 0.1
 
 

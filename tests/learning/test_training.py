@@ -62,9 +62,8 @@ def test_every_vehicle_learns_to_hover(tmp_path, vehicle):
 @pytest.mark.slow
 @pytest.mark.parametrize("action", ["rotors", "rates"])
 def test_a_tracking_policy_follows_the_eight_and_flies_the_mission(tmp_path, action):
-    assert quadc.train("rp1", out=(file := tmp_path / "p.onnx"), task="track", action=action)[
-        "flies"
-    ]
+    file = tmp_path / "p.onnx"
+    assert quadc.train("rp1", out=file, task="track", action=action)["flies"]
     assert rms_after(6, quadc.Simulation("figure_eight", law=file).run()) < 0.03
     mission = quadc.Simulation("mission", law=file).run()
     assert news(mission, "failsafe", "crash", "refusal") == []

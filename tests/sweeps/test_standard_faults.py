@@ -126,4 +126,4 @@ def test_flights_that_the_cascade_finished_are_counted(
     for text in (capsys.readouterr().out, page):
         assert f"took over from the law in {half} of {len(rows)} flights ({half} law_not" in text
         assert f"{own} survived with no takeover" in text
-        assert re.search(r"even with no fault, at 2(\.00\d)? s", text)
+        assert re.search(r"even with no fault, at 2(\.00\d)?\ss", text)

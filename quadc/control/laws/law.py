@@ -17,7 +17,7 @@ from quadc.support.arguments import Floats
 from quadc.support.resources import PACKAGE
 
 FOLDER = PACKAGE / "core/control/law"
-ANY_RATE = 1e6  # Hz, of a stack whose own is not yet known: any notch and law_rate will do
+ANY_RATE = 8000.5  # Hz, of a stack whose own is not yet known: any notch and law_rate will do
 
 # In a law's text these stand alone on a line, each for a header of FOLDER.
 HEADERS = {"law.h": "#include <quadc's law.h>", "libm.h": "#include <quadc's libm.h>"}

@@ -134,7 +134,7 @@ class Policy(Law):
     def _check_rate(self, stack_rate: float) -> None:
         interface = self.interface
         ticks = max(1, round(stack_rate / interface.rate))
-        if stack_rate < ANY_RATE and abs(stack_rate / ticks / interface.rate - 1) > 0.1:
+        if stack_rate != ANY_RATE and abs(stack_rate / ticks / interface.rate - 1) > 0.1:
             raise InputError(
                 f"{self.name} acts at {interface.rate:g} Hz, and a stack at {stack_rate:g} Hz can "
                 f"come no nearer than {stack_rate / ticks:.4g} Hz. Give the stack another rate."

@@ -166,10 +166,10 @@ QC_FUNCTION qc_demand demand_of_law(const qc_design *d, qc_stack *s) {
     }
     demand.thrust = values[THRUST];
     if (s->slot.kind == LAW_RATES) {
-      const vec3 limit = d->g->takeover_rate, actual = s->estimator.rates;
-      demand.rates = v3(rate_clear_of(limit.x, values[ROLL], actual.x),
-                        rate_clear_of(limit.y, values[PITCH], actual.y),
-                        rate_clear_of(limit.z, values[YAW], actual.z));
+      const vec3 limit = d->g->takeover_rate;
+      demand.rates = v3(rate_clear_of(limit.x, values[ROLL]),
+                        rate_clear_of(limit.y, values[PITCH]),
+                        rate_clear_of(limit.z, values[YAW]));
     }
   }
   demand.thrust = demand.thrust / d->g->mass;

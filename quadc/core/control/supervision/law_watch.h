@@ -48,11 +48,10 @@ QC_INLINE int is_spinning(const qc_gains *g, const qc_estimator *est) {
   return real_abs(est->rates.z) > g->takeover_rate.z;
 }
 
-/* A commanded rate that stays clear of the takeover `limit`. Until the vehicle turns at half of
- * that, it is the law's own. */
-QC_FUNCTION real rate_clear_of(real limit, real asked, real actual) {
-  const real half = REAL(0.5) * limit, most = REAL(1 / 1.2) * limit;
-  return actual > half ? at_most(asked, most) : actual < -half ? at_least(asked, -most) : asked;
+/* A commanded rate that stays clear of the takeover `limit`. */
+QC_FUNCTION real rate_clear_of(real limit, real asked) {
+  const real most = REAL(1 / 1.2) * limit;
+  return clamp(asked, -most, most);
 }
 
 /* The room to halt, in m, that a setpoint has just earned a vehicle at this `speed`: by a jump, or
