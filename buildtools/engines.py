@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 CPP_FLAGS = ("-std=c++17", "-fno-exceptions", "-fno-rtti")
 
+Widths = tuple[str, int, int]
+
 
 @dataclass(frozen=True)
 class Scalar:
     """A number type, whose header is in `quadc/core/scalars/` or `quadc/engine/instruments/`."""
 
     name: str
-    widths: tuple[bool, int, int] | None = None  # see `float_of` and `posit_of`
+    widths: Widths | None = None  # see `float_of`, `posit_of` and `fixed_of`
     summary: str = ""  # for the precision report
     lane_bytes: int | None = None  # None: without SIMD
     is_software: bool = True  # and so compiled as C++. Its lanes have the header NAME_lanes.h
@@ -30,12 +32,17 @@ class InstructionSet:
     takes_software: bool = True  # it converts float16, and shifts each lane by its own count
 
 
-def float_of(significant_bits: int, exponent_bits: int) -> tuple[bool, int, int]:
-    return False, significant_bits, exponent_bits
+def float_of(significant_bits: int, exponent_bits: int) -> Widths:
+    return "float", significant_bits, exponent_bits
 
 
-def posit_of(bits: int, exponent_bits: int) -> tuple[bool, int, int]:
-    return True, bits, exponent_bits
+def posit_of(bits: int, exponent_bits: int) -> Widths:
+    return "posit", bits, exponent_bits
+
+
+def fixed_of(bits: int, whole_bits: int) -> Widths:
+    """The sign is among the bits before the point."""
+    return "fixed", bits, whole_bits
 
 
 # Widest first, as reports list them.
@@ -59,6 +66,12 @@ SCALARS = (
         "posit32",
         posit_of(32, 2),
         "posit<32,2>. It has 28 significant bits near 1, and fewer on large and small numbers.",
+    ),
+    Scalar(
+        "fixed32",
+        fixed_of(32, 12),
+        "Fixed point: a 32-bit integer with 20 bits after the point. Its numbers are about a "
+        "millionth apart, and saturate at 2,048.",
     ),
     Scalar(
         "float16",

@@ -2,7 +2,8 @@
  *
  *   quadc run figure_eight --law examples/pd_law.c --out pd.npz
  */
-#define LAW_RATE 250  // Hz
+#define LAW_RATE 250       // Hz
+#define LAW_IS_RELATIVE 1  // it uses only differences of positions, so a 16-bit type can fly far
 
 // A scenario, a sweep and FlightStack.change can set these. The numbers are their defaults.
 #define LAW_SETTINGS(X)                      \

@@ -27,4 +27,5 @@ from quadc.control.laws import (
 )
 from quadc.control.lqr import design_regulator
 from quadc.control.route import Route
+from quadc.control.stack_types import StackTypes
 from quadc.control.tables import CAUSES, REQUESTS, SETTINGS, STATES, slices_of

@@ -53,6 +53,19 @@ def straight_legs(
             yield ticks, start + np.outer(shares, end - start)
 
 
+def in_pieces(curve: Curve, longest: float) -> Iterator[Curve]:
+    """The same motion, in curves whose points are within `longest` m of each other on each axis."""
+    ticks, points = curve
+    if ticks < 2 or np.ptp(points[:, :3], axis=0).max() <= longest:
+        yield curve
+        return
+    share, rows = (ticks // 2) / ticks, [points]
+    for _ in range(DEGREE):  # de Casteljau's construction
+        rows.append(rows[-1][:-1] + share * np.diff(rows[-1], axis=0))
+    yield from in_pieces((ticks // 2, np.array([row[0] for row in rows])), longest)
+    yield from in_pieces((ticks - ticks // 2, np.array([row[-1] for row in rows[::-1]])), longest)
+
+
 def sampled(curves: Floats, order: int) -> Floats:
     """A derivative of each curve, over unit time, at 50 moments, from its control points."""
     n, shares = DEGREE - order, np.linspace(0, 1, 50)[:, None]

@@ -10,15 +10,20 @@ import numpy as np
 from quadc.binding import _native
 from quadc.control.authority import check_controllable
 from quadc.control.laws import FittedLaw, load_law
+from quadc.control.laws.law import ANY_RATE
+from quadc.control.stack_types import StackTypes
 from quadc.control.tables import SETTINGS, TABLES, slices_of
 from quadc.model import Model
 from quadc.support import arguments
-from quadc.support.arguments import Floats
+from quadc.support.arguments import Bits, Floats
 from quadc.support.errors import InputError, shown
 
 LAW_KEYS = ("law", "law_settings")
 
 _PLACES = slices_of(list(SETTINGS.values()))
+_GAIN_NAMES = [
+    f.name for f in TABLES["rate_gains"] + TABLES["cascade_gains"] for _ in range(f.size)
+]
 _LAW_PERIOD = [field.name for field in TABLES["times"]].index("law_period")
 
 _RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
@@ -85,14 +90,20 @@ def tuned(parameters: Floats, rotors: int, settings: Floats) -> tuple[Floats, Fl
 
 
 class Design:
-    """`model` is the vehicle as the stack believes it to be, in the stack's number type.
+    """`model` is the vehicle as the stack believes it to be, in the stack's number type. A mixed
+    stack's is in the law's, and `parts` has one for "estimator" and one for "rate_loop".
 
     `given` may have `law` and `law_settings`, beside the stack's own settings.
     """
 
     def __init__(
-        self, model: Model, given: Mapping[str, Any], earlier: "Design | None" = None
+        self,
+        model: Model,
+        given: Mapping[str, Any],
+        earlier: "Design | None" = None,
+        parts: Mapping[str, Model] | None = None,
     ) -> None:
+        self.parts = dict(parts or {})
         vehicle, engine = model.vehicle, model.options.engine
         check_controllable(model, "flight stack")
         self.model, self.engine, self._named = model, engine, dict(given)
@@ -101,14 +112,35 @@ class Design:
         self.law = self._fitted_law(earlier)
         if self.law and own.get("law_rate") is None and self.law.compiled.rate:
             self._tune(own | {"law_rate": min(self.law.compiled.rate, self.settings["rate"])})
-        if not np.isfinite(engine.widen(self.gains)).all():
-            raise InputError(f"{vehicle.name}'s gains are out of {engine.scalar}'s range")
+        for each in (model, *self.parts.values()) if self.settings["rate"] != ANY_RATE else ():
+            if (lost := each.options.is_out_of_range(self._exact_gains)).any():
+                name, value = _GAIN_NAMES[lost.argmax()], self._exact_gains[lost][0]
+                raise InputError(
+                    f"{vehicle.name}'s gains are out of {each.scalar}'s range: {name} is {value:g}"
+                )
+
+    @classmethod
+    def of(cls, types: Any, given: Mapping[str, Any], model_in: Callable[[str], Model]) -> "Design":
+        """`types` is what `StackTypes.of` takes."""
+        types = StackTypes.of(types)
+        parts = {part: model_in(scalar) for part, scalar in types.others.items()}
+        return cls(model_in(types.law), given, None, parts)
+
+    @property
+    def types(self) -> StackTypes:
+        own = {part: model.scalar for part, model in self.parts.items()}
+        return StackTypes(*(own.get(part, self.model.scalar) for part in StackTypes._fields))
+
+    @property
+    def part_gains(self) -> dict[str, Bits]:
+        return {part: m.options.engine.narrow(self._exact_gains) for part, m in self.parts.items()}
 
     def _tune(self, given: Mapping[str, Any]) -> None:
         vehicle = self.model.vehicle
         self.given = settings_array(given, [*SETTINGS, *LAW_KEYS])
         parameters = self.model.options.parameters([vehicle])
         complete, gains, times = tuned(parameters, len(vehicle.rotors), self.given)
+        self._exact_gains = gains[0]
         self.gains, self.times = self.engine.narrow(gains[0]), times[0]
         self.settings: dict[str, Any] = {
             name: _as_given(complete[0, place], SETTINGS[name].components)
@@ -133,7 +165,8 @@ class Design:
 
     def controller(self, starts_in_flight: bool) -> _native.Controller:
         law = self.law.in_core if self.law else None
-        return _native.Controller(self.model, self.gains, self.times, starts_in_flight, law)
+        parts = [(self.parts[part], gains) for part, gains in self.part_gains.items()]
+        return _native.Controller(self.model, self.gains, self.times, starts_in_flight, law, parts)
 
     def changed(self, given: Mapping[str, Any]) -> "Design":
         """With these settings too. Those that were derived are derived again."""
@@ -144,7 +177,7 @@ class Design:
         named = self._named | dict(given)
         if isinstance(of_the_law := given.get("law_settings"), Mapping):
             named["law_settings"] = {**(self._named.get("law_settings") or {}), **of_the_law}
-        design = Design(self.model, named, self)
+        design = Design(self.model, named, self, self.parts)
         if design.law and self.law and design.law.macros != self.law.macros:
             message = f"that would compile {self.law.name} anew, which a running stack cannot do"
             raise SettingError("law_settings", message)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import deepcopy
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -55,15 +56,21 @@ def _joined_setpoint(position: Any, velocity: Any, acceleration: Any, yaw: Any) 
 class FlightStack:
     """Estimator, mission states, cascade and rate loop, with every operation rounded to `scalar`.
 
+    A mapping gives the `estimator`, the `law` and the `rate_loop` each a type.
     Call `update` once a tick. Any of `settings` can be given as a keyword; the others are derived
     from the vehicle. With `in_flight` it starts by holding its place, and not disarmed. `law` puts
     another control law in the cascade's place, and `law_settings` maps that law's own settings.
     """
 
     def __init__(
-        self, vehicle: Vehicle, scalar: str = "float32", *, in_flight: bool = False, **settings: Any
+        self,
+        vehicle: Vehicle,
+        scalar: str | Mapping[str, str] = "float32",
+        *,
+        in_flight: bool = False,
+        **settings: Any,
     ) -> None:
-        design = self._design = Design(Model(vehicle, scalar), settings)
+        design = self._design = Design.of(scalar, settings, partial(Model, vehicle))
         flies = arguments.flag("in_flight", in_flight)
         self._core = design.controller(flies)
         self._inputs = np.zeros(tables.INPUT_COUNT)
@@ -225,4 +232,4 @@ class FlightStack:
 
     def __repr__(self) -> str:
         model = self._design.model
-        return f"FlightStack({model.vehicle!r}, {model.scalar!r}, {self.state})"
+        return f"FlightStack({model.vehicle!r}, {str(self._design.types)!r}, {self.state})"

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quadc.binding._native import Engine
 from quadc.control import curves, snap
 from quadc.control.design import Design
 from quadc.control.feasibility import check_flyable
+from quadc.control.packing import packed
 from quadc.support import arguments
 from quadc.support.arguments import Bits, Floats
 from quadc.support.errors import InputError
@@ -23,13 +23,6 @@ MAX_POINTS = 200
 MAX_TICKS = 2**29
 
 Settings = Mapping[str, Any]
-
-
-def _layouts(engine: Engine) -> tuple[np.dtype[Any], np.dtype[Any]]:
-    """`qc_route` and `qc_segment`."""
-    real = engine.bits_type
-    route = np.dtype([("counts", "i4", 4), ("numbers", real, 14)], align=True)
-    return route, np.dtype([("ticks", "i4"), ("numbers", real, 33)], align=True)
 
 
 class Route:
@@ -167,16 +160,7 @@ class Route:
             )
         if checks_vehicle:
             check_flyable(design, velocities, accelerations, self._remedy)
-        route_type, segment_type = _layouts(engine)
-        route, segments = np.zeros(1, route_type), np.zeros(len(parts), segment_type)
-        route["counts"], route["numbers"] = counts, engine.narrow(numbers)
-        for segment, (ticks, points) in zip(segments, parts, strict=True):
-            turns = [0, 0, 0, math.tau * round(points[0, 3] / math.tau)]
-            segment["ticks"] = ticks
-            segment["numbers"] = engine.narrow(
-                [settings["rate"] / ticks, *(points - turns).T.ravel()]
-            )
-        return route, segments
+        return packed(engine, counts, numbers, parts, settings["rate"])
 
 
 def _motion(numbers: list[float], parts: list[curves.Curve], rate: float) -> list[Floats]:

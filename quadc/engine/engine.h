@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "../core/control/parts/part.h"
+
 #ifdef __cplusplus
 #define QC_EXTERN extern "C"
 #else
@@ -106,12 +108,14 @@ typedef struct {
   const qc_compiled_law *law;
   const void *law_settings, *law_tables;
   void *law_memory;
+  qc_part estimator, rate_loop;  // whose `run` is null unless the stack is mixed
 } qc_controller;
 
 // For a fleet of one.
 typedef struct {
   void (*narrow)(const double *values, void *stored, size_t count);
   void (*widen)(const void *stored, double *values, size_t count);
+  void (*mark_finite)(const void *stored, unsigned char *finite, size_t count);
   uint64_t (*operate)(int operation, uint64_t a, uint64_t b, uint64_t c);
   double (*trim)(const double *constants, int rotors);
   void (*decode)(int rotors, unsigned effects, const void *stored, const double *units,
@@ -126,7 +130,10 @@ typedef struct {
   // `status` takes QC_STACK_STATUS. The outputs end with the throttles, and then a law's signals.
   void (*tick)(const qc_controller *, unsigned fresh, int request, const double *inputs,
                int64_t *status, double *outputs);
-  size_t stack_bytes, route_bytes, segment_bytes;
+  void (*run_estimator)(const qc_part *, void *call);
+  void (*run_rate_loop)(const qc_part *, void *call);
+  int (*moves_origin)(void);
+  size_t stack_bytes, estimator_bytes, route_bytes, segment_bytes;
 } qc_single;
 
 typedef struct {

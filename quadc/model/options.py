@@ -15,6 +15,9 @@ from quadc.vehicle import Vehicle, file_keys
 from quadc.vehicle.limits import limit_table
 from quadc.world import World
 
+# Fixed point keeps few bits of a plain step's weights.
+_COMPENSATED_BY_DEFAULT = {"float32": None, "fixed32": True}
+
 # The models of a fleet share their world's.
 _SCENERIES: WeakValueDictionary[tuple[int, _native.Engine], _native.Scenery] = WeakValueDictionary()
 
@@ -36,6 +39,11 @@ class Prepared:
         return float(self.scales[3])
 
 
+def out_of_range(engine: _native.Engine, exact: Floats) -> Booleans:
+    """Whether each overflows this type, or saturates one in fixed point."""
+    return ~engine.are_finite(engine.narrow(exact))
+
+
 class Options:
     """A number type, its remedies and a world, checked.
 
@@ -47,7 +55,7 @@ class Options:
     ) -> None:
         self.engine = _native.find_engine(scalar)
         self.scaled = arguments.flag("scaled", scaled)
-        self.compensated: bool | None = None if self.engine.scalar == "float32" else False
+        self.compensated: bool | None = _COMPENSATED_BY_DEFAULT.get(self.engine.scalar, False)
         if compensated is not None:
             self.compensated = arguments.flag("compensated", compensated)
         self.world = World() if world is None else arguments.instance("world", world, World)
@@ -135,18 +143,22 @@ class Options:
             f"{names[at]} is {exact[at]:g}{squared}. Are its keys in SI?"
         )
 
+    def is_out_of_range(self, exact: Floats) -> Booleans:
+        return out_of_range(self.engine, exact)
+
     def _lost(self, exact: Floats, is_squared: Any) -> Booleans:
-        rounded = self.engine.widen(self.engine.narrow(exact))
         with np.errstate(over="ignore"):
-            squares = self.engine.widen(self.engine.narrow(rounded**2))
-        lost: Booleans = ~np.isfinite(rounded) | (~np.isfinite(squares) & is_squared)
+            squares = self.engine.widen(self.engine.narrow(exact)) ** 2
+        lost: Booleans = self.is_out_of_range(exact) | (self.is_out_of_range(squares) & is_squared)
         return lost
 
     def round(self, name: str, values: Floats) -> Bits:
         """Places and speeds in this number type, none of which may overflow or saturate."""
         bits = self.engine.narrow(values)
         rounded = np.abs(self.engine.widen(bits))
-        if (lost := ~np.isfinite(rounded) | ((rounded > 1) & (np.abs(values) / 2 > rounded))).any():
+        if (
+            lost := self.is_out_of_range(values) | ((rounded > 1) & (np.abs(values) / 2 > rounded))
+        ).any():
             raise InputError(f"{name} has {values[lost][0]:g}, out of {self.engine.scalar}'s range")
         return bits
 

@@ -16,7 +16,8 @@ WIDER = INSTRUMENTS["double_double"].scalar
 BINADES = np.arange(-128, 128)  # floor(log2) of the values that each count covers
 
 # `qc_probe`, of engine/instruments/probe.h.
-_SETTINGS = ("is_posit", "width", "exponent_bits", "rounds_inputs", "rounds_results")
+_FAMILIES = ("float", "posit", "fixed")
+_SETTINGS = ("family", "width", "exponent_bits", "rounds_inputs", "rounds_results")
 _WORDS = (*_SETTINGS, "is_stochastic", "counts", "steps")
 _COUNTS = ("operations", "overflows", "saturations", "underflows")
 _LAYOUT = np.dtype(
@@ -28,26 +29,31 @@ _LAYOUT = np.dtype(
 
 @dataclass(frozen=True)
 class Format:
-    """A float with `width` significant bits, the hidden one among them; or posit<width, es>."""
+    """A float with `width` significant bits, the hidden one among them; posit<width, es>; or fixed
+    point of `width` bits, with `exponent_bits` before the point, the sign among them."""
 
-    is_posit: bool
+    family: str
     width: int
     exponent_bits: int
 
     @property
     def bits(self) -> int:
-        return self.width if self.is_posit else self.width + self.exponent_bits
+        return self.width + self.exponent_bits * (self.family == "float")
 
     @property
     def name(self) -> str:
-        if self.is_posit:
+        if self.family == "fixed":
+            return f"Q{self.exponent_bits}.{self.width - self.exponent_bits}"
+        if self.family == "posit":
             return f"posit<{self.width},{self.exponent_bits}>"
         return f"e{self.exponent_bits}m{self.width - 1}"
 
     def significant_bits(self, binades: Any) -> Floats:
         """How many a value has in each binade: 0 beyond the range, and at least 1 within it."""
         es = self.exponent_bits
-        if self.is_posit:
+        if self.family == "fixed":
+            return np.where(binades < es - 1, np.maximum(binades + 1 + self.width - es, 0), 0.0)
+        if self.family == "posit":
             regime = np.floor_divide(binades, 2**es)
             bits = self.width - np.where(regime < 0, 1 - regime, regime + 2) - es
             return np.where(np.abs(binades) <= (self.width - 2) << es, np.maximum(bits, 1), 0.0)
@@ -69,6 +75,7 @@ def probing(format: Format, **switches: bool) -> Iterator[Any]:
     words = np.zeros(PROBE_WORDS, np.int64)
     probe = words.view(_LAYOUT)[0]
     given = {"rounds_inputs": True, "rounds_results": True} | vars(format) | switches
+    given["family"] = _FAMILIES.index(format.family)
     for name, value in given.items():
         probe[name] = value
     use_probe(words)

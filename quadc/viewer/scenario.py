@@ -32,6 +32,8 @@ def stack_types(trace: Trace) -> Iterator[str]:
         for component in _listed(member, "components"):
             if component.get("use") == "controller/flight_stack":
                 own = component.get("scalar")
+                if isinstance(own, dict):
+                    own = ",".join(f"{part}={scalar}" for part, scalar in own.items())
                 yield f"{own} firmware" if choice == "firmware" else str(choice or own)
 
 

@@ -64,15 +64,18 @@ cdef class CompiledLaw:
 cdef class Controller:
     """One stack's memory, in the number type of `model`, whose constants it takes as the truth.
 
-    `law` is None, or a CompiledLaw with the settings and tables that were made for it.
+    `law` is None, or a CompiledLaw with the settings and tables that were made for it. A
+    mixed stack's `parts` are a model and gains for its estimator, and then for its rate loop.
     """
 
     cdef core.qc_controller c
     cdef const core.qc_single *single
     cdef tuple kept
+    cdef list parts
     cdef object path
 
-    def __cinit__(self, Stepper model not None, gains, times, bint starts_in_flight, law=None):
+    def __cinit__(self, Stepper model not None, gains, times, bint starts_in_flight, law=None,
+                  parts=()):
         cdef Engine engine = model._format.engine if model._format else None
         if engine is None:
             raise TypeError("this Model has not been initialised")
@@ -91,12 +94,30 @@ cdef class Controller:
         self.c.constants, self.c.extras = model.fleet.constants.first, model.fleet.extras.first
         self.c.gains = engine.bits_of(self.kept[1], core.qc_stack_sizes.gains)
         self.c.times = buffer_of(self.kept[2], core.qc_stack_sizes.times * sizeof(int), sizeof(int))
+        self.parts = []
+        if parts:
+            self.c.estimator = self.part_of(parts[0][0], parts[0][1], False)
+            self.c.rate_loop = self.part_of(parts[1][0], parts[1][1], True)
         if starts_in_flight:
             self.single.start_in_flight(&self.c)
 
+    cdef core.qc_part part_of(self, Stepper model, gains, bint is_rate_loop) except *:
+        cdef Engine engine = model._format.engine
+        cdef const core.qc_single *single = engine.single()
+        cdef core.qc_part part
+        gains, memory = np.array(gains), np.zeros(single.estimator_bytes // 8 + 1)
+        self.parts.append((memory, model, gains))
+        part.run = single.run_rate_loop if is_rate_loop else single.run_estimator
+        part.rotors, part.memory = model.fleet.rotors, cnp.PyArray_DATA(memory)
+        part.constants, part.extras = model.fleet.constants.first, model.fleet.extras.first
+        part.gains = engine.bits_of(gains, core.qc_stack_sizes.gains)
+        return part
+
     def take_state_of(self, Controller other not None):
-        """Go on from where a controller in the same number type is."""
+        """Go on from where a controller in the same number types is."""
         self.kept[3][:] = other.kept[3]
+        for ours, theirs in zip(self.parts, other.parts):
+            ours[0][:] = theirs[0]
         if other.path:
             self.set_path(*other.path)
 

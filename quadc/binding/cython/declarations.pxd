@@ -67,6 +67,14 @@ cdef extern from "engine.h" nogil:
         const qc_law_field *settings
         const qc_law_field *signals
 
+    ctypedef struct qc_part:
+        void (*run)(const qc_part *, void *) noexcept nogil
+        int rotors
+        const void *constants
+        const void *extras
+        const void *gains
+        void *memory
+
     ctypedef struct qc_controller:
         int rotors
         const void *constants
@@ -80,10 +88,12 @@ cdef extern from "engine.h" nogil:
         const void *law_settings
         const void *law_tables
         void *law_memory
+        qc_part estimator, rate_loop
 
     ctypedef struct qc_single:
         void narrow(const double *, void *, size_t) noexcept nogil
         void widen(const void *, double *, size_t) noexcept nogil
+        void mark_finite(const void *, unsigned char *, size_t) noexcept nogil
         uint64_t operate(int, uint64_t, uint64_t, uint64_t) noexcept nogil
         double trim(const double *, int) noexcept nogil
         void decode(int, unsigned, const void *, const double *, double *) noexcept nogil
@@ -95,7 +105,10 @@ cdef extern from "engine.h" nogil:
         void tick(
             const qc_controller *, unsigned, int, const double *, int64_t *, double *
         ) noexcept nogil
-        size_t stack_bytes, route_bytes, segment_bytes
+        void (*run_estimator)(const qc_part *, void *) noexcept nogil
+        void (*run_rate_loop)(const qc_part *, void *) noexcept nogil
+        int moves_origin() noexcept nogil
+        size_t stack_bytes, estimator_bytes, route_bytes, segment_bytes
 
     ctypedef struct qc_engine:
         const char *scalar

@@ -23,6 +23,15 @@ cdef class Engine:
     def stack_bytes(self):
         return self.single().stack_bytes
 
+    @property
+    def estimator_bytes(self):
+        return self.single().estimator_bytes
+
+    @property
+    def moves_origin(self):
+        """Whether a flight stack holds its positions from an origin that follows the vehicle."""
+        return bool(self.single().moves_origin())
+
     def narrow(self, values):
         """Round float64 values to bit patterns."""
         cdef const core.qc_single *single = self.single()
@@ -40,6 +49,16 @@ cdef class Engine:
         values = np.empty(stored.shape)
         single.widen(self.bits_of(stored, count), doubles_of(values, count), count)
         return values
+
+    def are_finite(self, bits):
+        """A saturated number in fixed point is not."""
+        stored = np.require(bits, self.bits_type, "CA")
+        cdef Py_ssize_t count = stored.size
+        finite = np.empty(stored.shape, bool)
+        self.single().mark_finite(
+            self.bits_of(stored, count), <unsigned char *>cnp.PyArray_DATA(finite), count
+        )
+        return finite
 
     def in_lanes(self, bits):
         """Bit patterns as this engine's arrays hold them."""

@@ -47,8 +47,9 @@ def record_tape(str function, int rotors, unsigned effects, Engine engine not No
     """A row for each node: its operation, three operands, and a literal or an array's name."""
     if effects & (WORLD | KEEPS_CRASH | EFFECTS["PUSHED"]):
         raise ValueError("a tape cannot hold a world, a crash or a push")
-    is_posit, _, exponent_bits = SCALARS[engine.scalar][0]
-    largest = np.inf if is_posit else 2.0 ** (2 ** (exponent_bits - 1) - 1)
+    family, _, bits = SCALARS[engine.scalar][0]
+    scales = {"float": 2 ** (bits - 1) - 1, "posit": np.inf, "fixed": bits - 1}
+    is_posit, largest = family == "posit", 2.0 ** scales[family]
     cdef qc_tape_subject subject = [
         checked_rotors(rotors), effects, is_posit, engine.epsilon, largest
     ]

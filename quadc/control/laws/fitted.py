@@ -11,7 +11,7 @@ from quadc.binding._native import CompiledLaw, find_engine
 from quadc.control.laws.compiling import compiled_law, plain_arithmetic, source_for_an_engine
 from quadc.control.laws.law import Law, suffix_for
 from quadc.files import limits
-from quadc.model import Model
+from quadc.model import Model, out_of_range
 from quadc.support import arguments
 from quadc.support.arguments import Bits, Floats
 from quadc.support.errors import InputError, shown
@@ -67,7 +67,7 @@ class FittedLaw:
         }
         self.numbers = self.engine.narrow(np.concatenate([*values.values(), [0.0]]))
         self.tables = self.engine.narrow(derived.tables)
-        if not np.isfinite(self.engine.widen(np.append(self.numbers, self.tables))).all():
+        if out_of_range(self.engine, np.concatenate([*values.values(), derived.tables])).any():
             raise InputError(f"{self.name}'s numbers are out of {self.engine.scalar}'s range")
 
     @property

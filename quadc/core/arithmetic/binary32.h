@@ -17,6 +17,10 @@ QC_CONSTEXPR uint16_t HALF(from_double)(double x) {
   return x != x ? HALF_NAN : HALF(round)((bits_of_float(nearest) - rounded_away) | inexact);
 }
 
+QC_INLINE uint16_t HALF(from_float)(float x) {
+  return x != x ? HALF_NAN : HALF(round)(bits_of_float(x));
+}
+
 HALF_OPERATION uint16_t HALF(add)(uint16_t a, uint16_t b) {
   return HALF(round)(bits_of_float(HALF(to_float)(a) + HALF(to_float)(b)));
 }

@@ -8,7 +8,14 @@
 
 enum { QC_LONG_AGO = 1 << 30 };
 
-#if defined(REAL_IS_SOFTWARE) && REAL_IS_SOFTWARE
+#ifndef REAL_MOVES_ORIGIN
+#define REAL_MOVES_ORIGIN 0
+#endif
+
+#if defined(REAL_RATIO)
+QC_INLINE real ratio_of(int part, int whole) { return REAL_RATIO(part, whole); }
+QC_INLINE int truncated(real x) { return REAL_TRUNCATED(x); }
+#elif defined(REAL_IS_SOFTWARE) && REAL_IS_SOFTWARE
 QC_INLINE real ratio_of(int part, int whole) { return REAL((double)part / whole); }
 QC_INLINE int truncated(real x) { return (int)real_to_double(x); }
 #else
@@ -29,6 +36,10 @@ QC_INLINE real seconds_in(const qc_gains *g, int ticks) {
 }
 
 QC_INLINE real frequency_of(const qc_gains *g, int ticks) {
+  if (REAL_MOVES_ORIGIN) {  // nor does fixed point, however long it is
+    const int rate = whole_part(g->rate);
+    return ratio_of(rate, ticks) * (g->rate / ratio_of(rate, 1));
+  }
   return (g->rate * REAL(1.0 / 64)) / ratio_of(ticks, 64);
 }
 

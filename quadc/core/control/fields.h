@@ -174,7 +174,8 @@
   X(LAW_TUMBLE,       "the law let the vehicle roll or pitch faster than takeover_rate")          \
   X(LAW_SPIN,         "the law let the vehicle yaw faster than takeover_rate's z")                \
   X(LAW_FALL,         "the law let the vehicle fall toward the ground")                           \
-  X(LAW_STRAY,        "the law let the vehicle stray beyond takeover_distance")
+  X(LAW_STRAY,        "the law let the vehicle stray beyond takeover_distance")                   \
+  X(LAW_TOO_FAR,      "the law's type cannot hold positions so far out; see LAW_IS_RELATIVE")
 
 #define QC_REFUSALS(X)                                                                            \
   X(ACCEPTED,        "")                                                                          \
@@ -196,7 +197,8 @@
   X(NO_SETPOINT,     "no setpoints are arriving")                                                 \
   X(BATTERY_IS_LOW,  "the battery is too low")                                                    \
   X(ROTOR_HAS_FAILED, "a rotor has failed")                                                       \
-  X(LEAVING_FENCE,   "it is flying out through the fence")
+  X(LEAVING_FENCE,   "it is flying out through the fence")                                        \
+  X(TOO_FAR,         "the path starts further away than its number type can hold")
 
 /* What a learned policy may observe: X(name, size, meaning). Vectors are in the body frame. */
 #define QC_OBSERVATIONS(X)                                                                        \

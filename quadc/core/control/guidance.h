@@ -62,7 +62,7 @@ QC_FUNCTION real descent_speed(const qc_design *d, const qc_stack *s) {
   const qc_gains *g = d->g;
   if (s->state == STATE_LAND) return g->land_speed;
   if (knows_height(d, s)) {
-    const real height = s->estimator.position.value.z - s->ground_level;
+    const real height = s->estimator.position.value.z - ground_level_of(s);
     return s->has_home && height > QC_SLOW_HEIGHT ? fast_descent(g) : g->land_speed;
   }
   const int age = age_of(&s->health, FROM_HEIGHT);
@@ -75,10 +75,10 @@ QC_FUNCTION real descent_speed(const qc_design *d, const qc_stack *s) {
 /* Level flight to above home, at least 1.5 m over the ground there, and then down. */
 QC_FUNCTION void return_home(const qc_design *d, qc_stack *s, real most) {
   const qc_gains *g = d->g;
-  const vec3 place = wanted(&s->reference, PLACE), gap = v3_level(v3_sub(s->home, place));
+  const vec3 place = wanted(&s->reference, PLACE), gap = v3_level(v3_sub(home_of(s), place));
   const real distance = at_least(distance_of(gap), REAL(0.001));
   const vec3 approach = v3(REAL(0.2) * g->velocity_p, REAL(0.5) * g->position.y, g->position.z);
-  const real below = s->ground_level + REAL(1.5) - place.z;
+  const real below = ground_level_of(s) + REAL(1.5) - place.z;
   const int must_climb = below > REAL(0.3) && distance > REAL(1) && !s->is_over_home;
   vec3 velocity =
       v3_scale(gap, must_climb ? REAL(0) : closing_speed(approach, distance) / distance);
@@ -96,8 +96,8 @@ QC_FUNCTION void follow_setpoint(const qc_gains *g, qc_stack *s) {
   const vec3 velocity = v3_load(s->setpoint + 3), acceleration = v3_load(s->setpoint + 6);
   const vec3 mean = v3_add_scaled(velocity, acceleration, REAL(0.5) * age);
   const real turns = ratio_of(whole_part(yaw * REAL(0.5 / QC_PI)), 1);
-  v3_store(now->at[PLACE], v3_add_scaled(v3_load(s->setpoint), mean, age));
-  const real lowest = at_most(s->ground_level, s->estimator.position.value.z);
+  v3_store(now->at[PLACE], v3_add_scaled(setpoint_place(s), mean, age));
+  const real lowest = at_most(ground_level_of(s), s->estimator.position.value.z);
   now->at[PLACE][2] =
       at_least(now->at[PLACE][2], lowest - g->land_speed / (g->position.x * g->height_factor));
   v3_store(now->at[SPEED], v3_add_scaled(velocity, acceleration, age));
@@ -110,7 +110,7 @@ QC_FUNCTION void follow_setpoint(const qc_gains *g, qc_stack *s) {
 /* The climb that the state asks for, in m/s. A setpoint's height counts beyond 10 cm. */
 QC_FUNCTION real asked_climb(const qc_gains *g, const qc_stack *s) {
   if (s->state == STATE_OFFBOARD) {
-    const real gap = s->setpoint[2] - s->estimator.position.value.z;
+    const real gap = setpoint_place(s).z - s->estimator.position.value.z;
     return s->setpoint[5] + g->position.x * (gap - clamp(gap, REAL(-0.1), REAL(0.1)));
   }
   if (s->state == STATE_POSITION_HOLD && !s->is_airborne) {

@@ -14,8 +14,7 @@ QC_FUNCTION real closing_speed(vec3 approach, real gap) {
 
 // Scaled by a power of two, so that float16 does not overflow on the way.
 QC_FUNCTION real distance_of(vec3 v) {
-  const real scale =
-      real_abs(v.x) + real_abs(v.y) + real_abs(v.z) > REAL(128) ? REAL(128) : REAL(1);
+  const real scale = real_abs(v.x) + real_abs(v.y) + real_abs(v.z) > REAL(32) ? REAL(128) : REAL(1);
   return scale * v3_length(v3_scale(v, REAL(1) / scale));
 }
 

@@ -3,6 +3,7 @@
 #define QC_CONTROL_MEMORY_H
 
 #include "law/call.h"
+#include "parts/part.h"
 #include "supervision/ground.h"
 #include "supervision/law_watch.h"
 #include "supervision/rotor_watch.h"
@@ -42,15 +43,25 @@ typedef struct {
   const qc_gains *g;
   const qc_times *times;
   const qc_law *law;  // or null
+  qc_parts *parts;    // null unless the stack is mixed
 } qc_design;
 
 // A build for the cascade alone leaves the slot's code out.
-QC_INLINE int has_law(const qc_design *d) {
 #ifdef QC_CASCADE_ONLY
+#define QC_MAY_HAVE_LAW 0
+#else
+#define QC_MAY_HAVE_LAW 1
+#endif
+
+QC_INLINE int has_law(const qc_design *d) { return QC_MAY_HAVE_LAW && d->law != 0; }
+
+// Likewise for a stack in one number type.
+QC_INLINE int is_mixed(const qc_design *d) {
+#ifdef QC_ONE_TYPE
   (void)d;
   return 0;
 #else
-  return d->law != 0;
+  return d->parts != 0;
 #endif
 }
 
@@ -79,6 +90,7 @@ typedef struct {
 typedef struct QC_MAY_ALIAS {
   int state, is_airborne;
   int awaits_estimate;  // it started in flight, and has yet to learn where
+  int has_just_learnt;  // that, in this tick
   int cause;            // of the last failsafe
   unsigned faults;      // the sources whose loss that was
   int ticks, state_ticks, stuck_ticks;
@@ -94,6 +106,8 @@ typedef struct QC_MAY_ALIAS {
   vec3 home;          // where it armed, or started in flight
   real ground_level;  // there
   real sticks[4], setpoint[10];
+  qc_metres home_metres, setpoint_metres;
+  int ground_metres;
   real voltage_drop, spent;  // shares of the nominal voltage, and of the battery's energy
   real mass;                 // that the next two are over
   real modelled_thrust;      // after the motors' lag
@@ -109,7 +123,19 @@ QC_FUNCTION int knows_position(const qc_design *d, const qc_stack *s) {
 }
 
 QC_INLINE int knows_height(const qc_design *d, const qc_stack *s) {
-  return age_of(&s->health, FROM_HEIGHT) <= d->times->coast;
+  return has_height(d->times, &s->health);
+}
+
+QC_INLINE vec3 home_of(const qc_stack *s) {
+  return place_from(s->estimator.origin, s->home_metres, s->home);
+}
+
+QC_INLINE real ground_level_of(const qc_stack *s) {
+  return level_from(s->estimator.origin.at[2], s->ground_metres, s->ground_level);
+}
+
+QC_INLINE vec3 setpoint_place(const qc_stack *s) {
+  return place_from(s->estimator.origin, s->setpoint_metres, v3_load(s->setpoint));
 }
 
 #endif

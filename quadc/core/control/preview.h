@@ -37,11 +37,14 @@ QC_FUNCTION void skip_along(const qc_gains *g, qc_reference *r, const qc_path *p
     }
     if (r->tick > path->segments[r->part].ticks) r->tick = path->segments[r->part].ticks;
   }
+  qc_metres metres = metres_on(path, r, r->part);
   point_on(path, r, &r->now);
-  if (skipped >= to_join) return;
-  r->fade_tick += skipped;
-  carry_on(&r->halting, seconds_in(g, ticks), 0);
-  fade_in(g, r);
+  if (skipped < to_join) {
+    r->fade_tick += skipped;
+    carry_on(&r->halting, seconds_in(g, ticks), 0);
+    fade_in(g, r, &metres);
+  }
+  measure_from_origin(r, metres);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #define QC_CONTROL_REFERENCE_H
 
 #include "../math/trigonometry.h"
-#include "counting.h"
+#include "origin.h"
 
 enum { QC_CURVE_POINTS = 8 };
 
@@ -11,6 +11,7 @@ enum { QC_CURVE_POINTS = 8 };
 typedef struct QC_MAY_ALIAS {
   int ticks;
   real pace, points[4][QC_CURVE_POINTS];
+  QC_WITH_ORIGIN(qc_metres metres;)  // from which the points are
 } qc_segment;
 
 /* Either segments, or laps of  center + sine sin(a) + cosine cos(a) + twice sin(2 a),  where a
@@ -19,6 +20,7 @@ typedef struct QC_MAY_ALIAS {
 typedef struct QC_MAY_ALIAS {
   int segment_count, has_yaw, lap_ticks, laps;
   real pace, yaw, center[3], sine[3], cosine[3], twice[3];
+  QC_WITH_ORIGIN(qc_metres metres;)  // from which the centre is
 } qc_route;
 
 typedef struct {
@@ -38,8 +40,9 @@ typedef struct {
   qc_point now, halting;
   vec3 remainders[JERK];  // of whichever follows a velocity
   real goal[4];
-  int fade_tick, ramp_ticks, cruise_ticks;  // the fade lasts for a ramp and a cruise
-  int part, tick;                           // the segment or the lap, and how far into it
+  qc_metres origin, halting_metres, goal_metres;  // from which `now`, `halting` and `goal` are
+  int fade_tick, ramp_ticks, cruise_ticks;        // the fade lasts for a ramp and a cruise
+  int part, tick;                                 // the segment or the lap, and how far into it
 } qc_reference;
 
 QC_INLINE vec3 wanted(const qc_reference *r, int order) { return v3_load(r->now.at[order]); }
@@ -83,10 +86,25 @@ QC_OUT_OF_LINE void add_curve(const qc_segment *curve, int tick, qc_point *point
   }
 }
 
+// A narrow type holds the angle from the nearest quarter turn, which is eight times as accurate.
+QC_FUNCTION qc_phasor phasor_of_lap(int tick, int length) {
+  if (!REAL_MOVES_ORIGIN) {
+    const int nearer = 2 * tick > length ? tick - length : tick;
+    return doubled(phasor_of(REAL(QC_PI) * ratio_of(nearer, length)));
+  }
+  long long beyond = 4LL * tick;
+  int quarters = 0;
+  for (; 2 * beyond > length && quarters < 4; quarters++) beyond -= length;
+  qc_phasor turned = phasor_of(REAL(QC_PI / 2) * ratio_of((int)beyond, length));
+  for (; quarters > 0; quarters--) {
+    const qc_phasor further = {-turned.sine, turned.cosine};
+    turned = further;
+  }
+  return turned;
+}
+
 QC_FUNCTION void add_lap(const qc_route *route, int tick, qc_point *point) {
-  const int nearer = 2 * tick > route->lap_ticks ? tick - route->lap_ticks : tick;
-  qc_phasor once = doubled(phasor_of(REAL(QC_PI) * ratio_of(nearer, route->lap_ticks)));
-  qc_phasor twice = doubled(once);
+  qc_phasor once = phasor_of_lap(tick, route->lap_ticks), twice = doubled(once);
   v3_store(point->at[PLACE], v3_load(route->center));
   point->at[PLACE][3] = route->yaw;
   for (int order = PLACE; order < ORDERS; order++) {
@@ -100,6 +118,14 @@ QC_FUNCTION void add_lap(const qc_route *route, int tick, qc_point *point) {
     once = slope;
     twice = double_slope;
   }
+}
+
+/* What `point_on` measures its point from, in this part of the path. */
+QC_INLINE qc_metres metres_on(const qc_path *path, const qc_reference *r, int part) {
+  (void)part;
+  if (!path) return r->goal_metres;
+  return path->route->segment_count > 0 ? QC_METRES_IN(path->segments[part].metres)
+                                        : QC_METRES_IN(path->route->metres);
 }
 
 // With no path, the point is the goal. Without the path's yaw, the goal's is kept.
@@ -142,12 +168,14 @@ QC_OUT_OF_LINE void follow_velocity(const qc_gains *g, qc_point *point, vec3 *re
   }
 }
 
-// The second way is for float16, in which the count itself overflows.
-QC_INLINE int ticks_of(const qc_gains *g, real seconds) {
-  const real ticks = seconds * g->rate + REAL(1);
-  if (real_is_finite(ticks)) return whole_part(at_most(ticks, REAL(1e8)));
-  const int blocks = whole_part(seconds * (g->rate * REAL(1.0 / 64)));
-  return 64 * (blocks < 1 || blocks > 1 << 20 ? 1 << 20 : blocks);
+// A narrow type cannot hold the count, so whole seconds are multiplied as integers.
+QC_FUNCTION int ticks_of(const qc_gains *g, real seconds) {
+  if (!REAL_MOVES_ORIGIN) return whole_part(at_most(seconds * g->rate + REAL(1), REAL(1e8)));
+  const int whole = whole_part(seconds), rate = whole_part(g->rate);
+  if (whole > 100000000 / (rate + 1)) return 100000000;
+  const real rest =
+      (seconds - ratio_of(whole, 1)) * g->rate + ratio_of(whole, 1) * (g->rate - ratio_of(rate, 1));
+  return whole * rate + whole_part(rest) + 1;
 }
 
 QC_INLINE real joining_speed(const qc_gains *g, const qc_path *path) {
@@ -161,6 +189,7 @@ QC_FUNCTION void join(const qc_gains *g, qc_reference *r, const qc_path *path, r
   qc_point start;
   r->fade_tick = r->ramp_ticks = r->cruise_ticks = r->part = r->tick = 0;
   r->goal[3] = r->now.at[PLACE][3];
+  r->halting_metres = r->origin;
   point_on(path, r, &start);
   const real turn = within_half_turn(r->goal[3] - start.at[PLACE][3]);
   for (int order = PLACE; order < ORDERS; order++) {
@@ -172,7 +201,8 @@ QC_FUNCTION void join(const qc_gains *g, qc_reference *r, const qc_path *path, r
   const real to_halt = v3_length(wanted(r, SPEED)) / acceleration;
   const real to_match = to_halt + REAL(2) * v3_length(v3_load(start.at[SPEED])) / acceleration;
   const vec3 stop = v3_add_scaled(wanted(r, PLACE), wanted(r, SPEED), REAL(0.5) * to_halt);
-  const real distance = distance_of(v3_sub(v3_load(start.at[PLACE]), stop));
+  const real distance = distance_of(
+      v3_sub(place_from(r->origin, metres_on(path, r, 0), v3_load(start.at[PLACE])), stop));
   if (distance + real_abs(turn) + to_match < REAL(1e-4)) return;
 
   const real shortest = at_least(to_match, REAL(1) / g->velocity_p);
@@ -189,9 +219,15 @@ QC_FUNCTION void join(const qc_gains *g, qc_reference *r, const qc_path *path, r
   }
 }
 
+// How far a fade is from its nearer end: `share`, which on the cruise is `part` / `whole`.
+typedef struct {
+  int is_late, is_ramping, part, whole;
+  real share;
+} qc_way;
+
 /* The share of the way that is left, and its derivatives. Its slope builds up over the ramp as
  * 10 u^3 - 15 u^4 + 6 u^5, holds, and dies away likewise. */
-QC_FUNCTION void fade_of(const qc_gains *g, const qc_reference *r, real *fade) {
+QC_FUNCTION qc_way fade_of(const qc_gains *g, const qc_reference *r, real *fade) {
   const int ramp = r->ramp_ticks, left = ramp + r->cruise_ticks - r->fade_tick;
   const int is_late = left < r->fade_tick, from_end = is_late ? left : r->fade_tick;
   const int is_ramping = from_end < ramp;
@@ -206,20 +242,47 @@ QC_FUNCTION void fade_of(const qc_gains *g, const qc_reference *r, real *fade) {
   fade[SPEED] = -per_cruise * (uu * u * (REAL(1) + v * (REAL(3) + REAL(6) * v)));
   fade[ACCELERATION] = is_late ? bend : -bend;
   fade[JERK] = per_cruise * per_ramp * per_ramp * (REAL(60) * u * v * (u - v));
+  const qc_way gone = {is_late, is_ramping, 2 * from_end - ramp, 2 * r->cruise_ticks, way};
+  return gone;
 }
 
-// now += fade (halting - now), with derivatives by Leibniz's rule
-QC_FUNCTION void fade_in(const qc_gains *g, qc_reference *r) {
+/* The share that is left of so many metres. Returns the whole ones, and adds the rest to `place`.
+ */
+QC_FUNCTION int metres_left(qc_way way, int metres, real *place) {
+  const long long product = (long long)metres * way.part;
+  const int whole = way.is_ramping ? 0 : (int)(product / way.whole);
+  const real rest = way.is_ramping
+                        ? way.share * real_of_metres(metres)
+                        : ratio_of((int)(product - (long long)whole * way.whole), way.whole);
+  *place = way.is_late ? *place + rest : *place - rest;
+  return way.is_late ? whole : metres - whole;
+}
+
+/* now += fade (halting - now), with derivatives by Leibniz's rule. `now` is from `metres`, before
+ * and after. */
+QC_FUNCTION void fade_in(const qc_gains *g, qc_reference *r, qc_metres *metres) {
   real f[ORDERS], gap[ORDERS];
-  fade_of(g, r, f);
+  const qc_way way = fade_of(g, r, f);
   for (int k = 0; k < 4; k++) {
     for (int n = PLACE; n < ORDERS; n++) gap[n] = r->halting.at[n][k] - r->now.at[n][k];
+    real nearer = f[0] * gap[0];
+    const int apart =
+        REAL_MOVES_ORIGIN && k < 3 ? metres_between(metres->at[k], r->halting_metres.at[k]) : 0;
+    if (apart) {
+      metres->at[k] = metres_plus(metres->at[k], metres_left(way, apart, &nearer));
+      gap[0] = gap[0] + real_of_metres(apart);
+    }
     const real added[ORDERS] = {
-        f[0] * gap[0], f[1] * gap[0] + f[0] * gap[1],
+        nearer, f[1] * gap[0] + f[0] * gap[1],
         f[2] * gap[0] + REAL(2) * f[1] * gap[1] + f[0] * gap[2],
         f[3] * gap[0] + REAL(3) * (f[2] * gap[1] + f[1] * gap[2]) + f[0] * gap[3]};
     for (int n = PLACE; n < ORDERS; n++) r->now.at[n][k] = r->now.at[n][k] + added[n];
   }
+}
+
+/* Make `now`, which is from `metres`, be from the origin. */
+QC_INLINE void measure_from_origin(qc_reference *r, qc_metres metres) {
+  v3_store(r->now.at[PLACE], place_from(r->origin, metres, wanted(r, PLACE)));
 }
 
 /* Move a tick along, and return whether there is more. Segments wait until they are reached; laps
@@ -228,14 +291,16 @@ QC_FUNCTION int follow_path(const qc_gains *g, qc_reference *r, const qc_path *p
   const int is_joining = r->fade_tick < r->ramp_ticks + r->cruise_ticks;
   const int segments = path ? path->route->segment_count : 0;
   if (segments > 0 && r->part >= segments) return 0;  // the caller changed the path
+  qc_metres metres = metres_on(path, r, r->part);
   point_on(path, r, &r->now);
   if (is_joining) {
     follow_velocity(g, &r->halting, r->remainders, v3_zero(), reach);
-    fade_in(g, r);
+    fade_in(g, r, &metres);
     r->fade_tick++;
   } else {
     clear_remainders(r);
   }
+  measure_from_origin(r, metres);
   r->now.at[PLACE][3] = within_half_turn(r->now.at[PLACE][3]);
   if (!path || (segments > 0 && is_joining)) return is_joining;
 

@@ -3,6 +3,7 @@
 #define QC_CONTROL_STACK_H
 
 #include "law/slot.h"
+#include "parts/calls.h"
 
 #define QC_STATUS_FIELD(type, name, meaning) type name;
 
@@ -34,7 +35,8 @@ QC_INLINE int read_battery(const qc_design *d, qc_stack *s, const real *battery)
 
 QC_FUNCTION qc_expectation expectation_of(const qc_stack *s) {
   const int is_clear = s->is_airborne && !s->ground.is_leaving && !s->ground.touching_ticks;
-  qc_expectation expected = {s->is_airborne, is_clear, v3_upright(s->modelled_thrust), v3_zero()};
+  qc_expectation expected = {s->is_airborne, is_clear, is_among(s->state, IN_MANUAL),
+                             v3_upright(s->modelled_thrust), v3_zero()};
   if (s->estimator.accel_age > 0 || s->health.ages[SOURCE_IMU] > 0) {
     const vec3 others = v3_add(s->disturbance, s->estimator.accel_bias.value);
     expected.accel = v3_add(expected.accel, m3_apply_transposed(s->estimator.rotation, others));
@@ -43,28 +45,32 @@ QC_FUNCTION qc_expectation expectation_of(const qc_stack *s) {
   return expected;
 }
 
+QC_FUNCTION void follow_estimators_origin(qc_stack *s) {
+  const qc_metres before = s->reference.origin, origin = s->estimator.origin;
+  if (!are_further_than(0, before, origin)) return;
+  s->reference.origin = origin;
+  measure_from_origin(&s->reference, before);
+  s->slot.watch.last_wanted_place = place_from(origin, before, s->slot.watch.last_wanted_place);
+}
+
 QC_FUNCTION void read_inputs(const qc_design *d, qc_stack *s, const qc_input *in) {
   qc_estimator *est = &s->estimator;
-  unsigned fresh = plausible_sources(in);
+  // A mixed stack's estimator judges its own readings.
+  const unsigned elsewhere = is_mixed(d) ? in->fresh & FROM_SENSORS : 0;
+  unsigned fresh = plausible_sources(in, in->fresh & ~elsewhere) | elsewhere;
   if (fresh & FROM_BATTERY && !read_battery(d, s, in->battery)) fresh &= ~(unsigned)FROM_BATTERY;
   for (int i = 0; fresh & FROM_STICKS && i < 4; i++) s->sticks[i] = in->sticks[i];
   for (int i = 0; fresh & FROM_SETPOINT && i < 10; i++) s->setpoint[i] = in->setpoint[i];
+  if (fresh & FROM_SETPOINT) s->setpoint_metres = QC_METRES_IN(in->setpoint_metres);
   const qc_expectation expected = expectation_of(s);
-  update_health(d->times, &s->health, fresh,
-                estimate(d->g, d->times, &s->health, est, in, fresh, &expected));
-
-  // With no accelerometer, what the other sensors take for its bias is the disturbance.
-  if (est->accel_age > d->times->sensor_timeout) {
-    s->disturbance = v3_sub(s->disturbance, est->accel_bias.value);
-    set_sum(&est->accel_bias, v3_zero());
-  }
-  // A pilot stays near one height on the whole, which bounds the error of an unmeasured climb.
-  if (is_among(s->state, IN_MANUAL) && !knows_height(d, s)) {
-    add_multiple(&est->velocity, est->velocity.value, REAL(-0.01) * d->g->dt);
-  }
-  if (s->awaits_estimate && est->is_aligned) {
+  const vec3 false_bias =
+      is_mixed(d) ? ask_estimator(d, s, fresh, &expected)
+                  : run_estimator(d->g, d->times, &s->health, est, in, fresh, &expected);
+  s->disturbance = v3_sub(s->disturbance, false_bias);
+  follow_estimators_origin(s);
+  if ((s->has_just_learnt = s->awaits_estimate && est->is_aligned)) {
     take_over(s);
-    s->loop = settled_rate_loop(&d->g->loop, s->rotors.last_rates = est->rates);
+    s->rotors.last_rates = est->rates;
     s->ground.force = m3_apply(est->rotation, est->accel);
     s->awaits_estimate = 0;
   }
@@ -95,22 +101,6 @@ QC_FUNCTION void learn_disturbance(const qc_gains *g, qc_stack *s) {
   }
 }
 
-QC_INLINE void read_supply(const qc_design *d, const qc_stack *s, qc_supply *supply) {
-  const real voltage = REAL(1) - s->voltage_drop, scale = REAL(1) - d->m->sag * s->spent;
-  find_supply(shape_in(d), d->e, &d->g->loop, voltage, scale, supply);
-}
-
-/* The rate loop, from the gyro to the rotors' speeds and throttles, with the mixer of `d`. Returns
- * the thrust that they give [N]. */
-QC_INLINE real drive_motors(const qc_design *d, qc_rate_loop *QC_RESTRICT loop,
-                            const qc_supply *supply, const real *gyro, const real *asked,
-                            int may_lift, real *QC_RESTRICT speeds, real *QC_RESTRICT throttles) {
-  const real thrust = run_rate_loop(shape_in(d), d->m, d->e, &d->g->loop, supply, may_lift, loop,
-                                    v3_load(gyro), v3_load(asked + ROLL), asked[THRUST], speeds);
-  throttles_for(shape_in(d), d->e, supply, speeds, throttles);
-  return thrust;
-}
-
 /* On the ground the body cannot turn, so the loop must not wind up, nor air mode lift it again. A
  * pilot's quad is not watched: it has no rotor to spare, and its flight is the hardest to model. */
 QC_FUNCTION void meet_demand(const qc_design *d, qc_stack *s, qc_supply *supply,
@@ -121,27 +111,26 @@ QC_FUNCTION void meet_demand(const qc_design *d, qc_stack *s, qc_supply *supply,
   const int may_touch = is_told_to_sink(g, s) && est->rotation.z.z > REAL(0.9);
   const int may_lift =
       (is_free && !may_touch && g->loop.air_mode > REAL(0)) || is_probing(d->times, &s->ground);
-  if (!is_free || (s->ground.is_leaving && s->ground.free_ticks == 0)) s->loop.integral = v3_zero();
   if (is_among(s->state, IN_MANUAL) && d->rotors <= 4) {
     s->rotors.suspect = s->rotors.flown_ticks = 0;
   } else if (is_free && !s->ground.is_leaving) {
     watch_rotors(shape_in(d), d->m, g, d->times, &s->rotors);
   }
 
-  qc_design mixing = *d;
-  qc_effect_constants impaired;
   const int is_bypassed = law_bypasses_rate_loop(d, s);
-  if (s->rotors.suspect && !is_bypassed) {
-    make_up_for(shape_in(d), d->e, &s->rotors, &impaired, supply);
-    mixing.e = &impaired;
-  }
+  const qc_drive_switches how = {is_bypassed ? s->slot.kind : (int)LAW_RATES, may_lift,
+                                 !is_free || (s->ground.is_leaving && s->ground.free_ticks == 0),
+                                 s->has_just_learnt, s->rotors.suspect - 1};
+  qc_drive_numbers given = {
+      s->voltage_drop,
+      s->spent,
+      s->rotors.loss,
+      {demand->thrust * g->mass, demand->rates.x, demand->rates.y, demand->rates.z}};
+  for (int i = 0; is_bypassed && i < QC_LAW_VALUES; i++) given.asked[i] = s->slot.values[i];
   real speeds[QC_MAX_ROTORS];
-  const real gyro[3] = {est->rates.x, est->rates.y, est->rates.z};
-  const real asked[WRENCH_SIZE] = {demand->thrust * g->mass, demand->rates.x, demand->rates.y,
-                                   demand->rates.z};
-  const real thrust = is_bypassed ? drive_motors_by_law(d, s, supply, may_lift, speeds, throttles)
-                                  : drive_motors(&mixing, &s->loop, supply, gyro, asked, may_lift,
-                                                 speeds, throttles);
+  const real thrust = is_mixed(d)
+                          ? ask_rate_loop(d, &how, &given, speeds, throttles)
+                          : drive(d, &s->loop, supply, est->rates, &how, &given, speeds, throttles);
   s->modelled_thrust = s->modelled_thrust + g->motor_pull * (thrust / g->mass - s->modelled_thrust);
   model_rotors(shape_in(d), d->m, d->e, g, &s->rotors, speeds, supply->per_thrust, est->rates,
                est->accel.z);
@@ -175,9 +164,9 @@ QC_FUNCTION void report(const qc_design *d, const qc_stack *s, const qc_demand *
   out->setpoint_thrust[0] = demand->thrust * d->g->mass;
 }
 
-/* Run one tick. `path` may be null, and must stay the same while it is tracked. The gains may
- * differ from the last tick's, but for the rate. Whatever the inputs, each throttle is within 0
- * and 1. */
+/* Run one tick. The positions in `out` are from the estimator's origin. `path` may be null, and
+ * must stay the same while it is tracked. The gains may differ from the last tick's, but for the
+ * rate. Whatever the inputs, each throttle is within 0 and 1. */
 QC_FUNCTION void tick_stack(const qc_design *d, qc_stack *s, const qc_input *in,
                             const qc_path *path, qc_output *out) {
   const qc_gains *g = d->g;
@@ -195,7 +184,7 @@ QC_FUNCTION void tick_stack(const qc_design *d, qc_stack *s, const qc_input *in,
       lift_off(s);
   }
   qc_supply supply;
-  read_supply(d, s, &supply);
+  read_supply(d, s->voltage_drop, s->spent, &supply);
   qc_demand demand = {quat_load(s->estimator.attitude), s->estimator.rates, REAL(0)};
   if (is_among(s->state, IN_MANUAL)) {
     demand = manual_demand(d, s);
@@ -223,6 +212,23 @@ QC_FUNCTION void tick_stack(const qc_design *d, qc_stack *s, const qc_input *in,
     out->throttles[i] = REAL(0);
   }
   report(d, s, &demand, out);
+}
+
+/* `tick_stack` for a mixed stack, whose numbers are those of `d->parts`. Their positions are in the
+ * world. `out` has the status. */
+QC_FUNCTION void tick_mixed_stack(const qc_design *d, qc_stack *s, unsigned fresh, int request,
+                                  const qc_path *path, qc_output *out) {
+  qc_input in = QC_ZEROED;
+  in.fresh = fresh;
+  in.request = request;
+  read_floats(d->parts->inputs, QC_INPUT_AT(battery), QC_INPUT_COUNT, &in);
+  tick_stack(d, s, &in, path, out);
+
+  float *setpoint = d->parts->outputs + QC_ESTIMATE_OUTPUTS;
+  float *throttles = to_floats((const char *)out + offsetof(qc_output, setpoint_position),
+                               QC_OUTPUT_COUNT - QC_ESTIMATE_OUTPUTS, setpoint);
+  for (int k = 0; k < 3; k++) setpoint[k] += (float)s->estimator.origin.at[k];
+  for (int i = 0; !is_among(s->state, IN_POWERED) && i < shape_in(d).rotors; i++) throttles[i] = 0;
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "mpc_solver.h"
 
 #define LAW_RATE MPC_RATE
+#define LAW_IS_RELATIVE 1
 #define LAW_SIGNALS(X) X(real, iterations, "")
 #define LAW_MEMORY  \
   mpc_iterate last; \

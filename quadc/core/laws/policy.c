@@ -6,6 +6,7 @@
 
 #define LAW_RATE POLICY_RATE
 #define LAW_LEADS (POLICY_GATES > 0)
+#define LAW_IS_RELATIVE (POLICY_GATES == 0)
 #define LAW_SETTINGS(X) X(real, reach, 1)  // m: a target further off is seen as this far
 #define LAW_SIGNALS POLICY_SIGNALS
 #define LAW_MEMORY                       \

@@ -57,7 +57,20 @@ QC_INLINE vec3 v3_level(vec3 a) { return v3(a.x, a.y, REAL(0)); }
 QC_INLINE vec3 v3_abs(vec3 a) { return v3(real_abs(a.x), real_abs(a.y), real_abs(a.z)); }
 QC_INLINE real v3_dot(vec3 a, vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
-QC_INLINE real v3_length(vec3 a) { return real_sqrt(v3_dot(a, a)); }
+// In fixed point the square of a long vector saturates, and that of a short one has few bits.
+QC_INLINE real v3_length(vec3 a) {
+#ifdef REAL_IS_FIXED
+  if (REAL_IS_FIXED) {
+    const real size = real_abs(a.x) + real_abs(a.y) + real_abs(a.z);
+    const real up = REAL(64), down = REAL(1.0 / 64);
+    if (size > REAL(32) || size < REAL(0.25)) {
+      const vec3 scaled = v3_scale(a, size > REAL(32) ? down : up);
+      return real_sqrt(v3_dot(scaled, scaled)) * (size > REAL(32) ? up : down);
+    }
+  }
+#endif
+  return real_sqrt(v3_dot(a, a));
+}
 
 // `a`, shortened if it is longer than `limit`.
 QC_INLINE vec3 v3_within(vec3 a, real limit) {

@@ -45,6 +45,14 @@
 #define QC_RARELY_RUN
 #endif
 
+#ifdef __cplusplus
+#define QC_ZEROED \
+  {               \
+  }
+#else
+#define QC_ZEROED {0}
+#endif
+
 #ifndef QC_SETUP
 #define QC_SETUP QC_OUT_OF_LINE QC_RARELY_RUN
 #endif

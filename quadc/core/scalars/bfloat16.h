@@ -8,6 +8,7 @@ typedef bfloat16 real_bits;
 
 #define SOFTWARE(name) bfloat16_##name
 #define REAL_EPSILON BFLOAT16_EPSILON
+#define REAL_CONVERTS_FLOATS
 
 #include "software.h"
 

@@ -8,6 +8,7 @@ typedef float16 real_bits;
 
 #define SOFTWARE(name) float16_##name
 #define REAL_EPSILON FLOAT16_EPSILON
+#define REAL_CONVERTS_FLOATS
 
 #include "software.h"
 

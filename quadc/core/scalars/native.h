@@ -11,6 +11,8 @@ typedef int mask;
 #define LANE_VALUE(value, index) real_to_double(value)
 
 QC_INLINE double real_to_double(real x) { return (double)x; }
+QC_INLINE float real_to_float(real x) { return (float)x; }
+QC_INLINE real real_of_float(float x) { return (real)x; }
 QC_INLINE real choose(mask condition, real yes, real no) { return condition ? yes : no; }
 QC_INLINE mask mask_not(mask condition) { return !condition; }
 QC_INLINE int mask_any(mask condition) { return condition; }

@@ -5,6 +5,9 @@
 #define QC_SCALARS_SOFTWARE_H
 
 #define REAL_IS_SOFTWARE 1
+#ifndef REAL_MOVES_ORIGIN  // see `control/origin.h`
+#define REAL_MOVES_ORIGIN 1
+#endif
 
 struct real {
   real_bits bits;
@@ -16,6 +19,15 @@ typedef int mask;
 #define LANE_VALUE(value, index) real_to_double(value)
 
 QC_INLINE double real_to_double(real x) { return SOFTWARE(to_double)(x.bits); }
+
+// A type may have a shorter way than through a double.
+#ifdef REAL_CONVERTS_FLOATS
+QC_INLINE float real_to_float(real x) { return SOFTWARE(to_float)(x.bits); }
+QC_INLINE real real_of_float(float x) { return {SOFTWARE(from_float)(x)}; }
+#else
+QC_INLINE float real_to_float(real x) { return (float)real_to_double(x); }
+QC_INLINE real real_of_float(float x) { return REAL((double)x); }
+#endif
 
 QC_INLINE real operator+(real a, real b) { return {SOFTWARE(add)(a.bits, b.bits)}; }
 QC_CONSTEXPR real operator-(real a) { return {SOFTWARE(negate)(a.bits)}; }

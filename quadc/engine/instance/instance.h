@@ -10,6 +10,7 @@
 #define SINGLE &single
 static const qc_single single = {narrow,
                                  widen,
+                                 mark_finite,
                                  operate,
                                  trim,
                                  decode,
@@ -21,7 +22,11 @@ static const qc_single single = {narrow,
                                  broken_invariant_of_one,
                                  start_stack_in_flight,
                                  tick_one_stack,
+                                 run_estimator_part,
+                                 run_rate_loop_part,
+                                 moves_origin,
                                  sizeof(qc_stack),
+                                 sizeof(qc_estimator),
                                  sizeof(qc_route),
                                  sizeof(qc_segment)};
 #endif

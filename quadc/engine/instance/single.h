@@ -9,6 +9,10 @@
 //
 #include "control.h"
 
+static void mark_finite(const void *stored, unsigned char *finite, size_t count) {
+  for (size_t i = 0; i < count; i++) finite[i] = real_is_finite(((const real *)stored)[i]) != 0;
+}
+
 static real from_pattern(uint64_t pattern) {
   real x = REAL(0);
   __builtin_memcpy(&x, &pattern, sizeof x < sizeof pattern ? sizeof x : sizeof pattern);

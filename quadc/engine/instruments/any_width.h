@@ -11,12 +11,12 @@ static qc_probe idle_probe;  // all zeros, and never written: it rounds nothing
 static thread_local qc_probe *thread_probe = &idle_probe;
 
 // Past 25 bits, rounding a double again can differ from rounding once, unless it is rounded to odd.
-QC_INLINE int needs_error(const qc_probe *p) { return p->is_posit && p->width > 26; }
+QC_INLINE int needs_error(const qc_probe *p) { return p->family != QC_FLOATS && p->width > 26; }
 
 void qc_use_probe(qc_probe *p) {
   thread_probe = p ? p : &idle_probe;
   for (int exponent = 0; p && exponent < QC_PROBE_EXPONENTS; exponent++) {
-    const int64_t kept = exponent == 0 ? 1 : fraction_bits(p, exponent - 1023);
+    const int64_t kept = exponent == 0 && !is_fixed(p) ? 1 : fraction_bits(p, exponent - 1023);
     const int is_plain = !p->counts && !p->is_stochastic && !needs_error(p);
     p->dropped[exponent] = is_plain && kept > 0 ? ~(uint64_t)0 >> (12 + kept) : 0;
 
@@ -28,7 +28,8 @@ void qc_use_probe(qc_probe *p) {
 
 QC_OUT_OF_LINE double rounded_input(double x) {
   const qc_probe *p = thread_probe;
-  return p->rounds_inputs ? rounded(p, x, 0) : x;
+  if (!p->rounds_inputs) return x;
+  return is_fixed(p) && __builtin_fabs(x) > DBL_MAX ? __builtin_nan("") : rounded(p, x, 0);
 }
 
 // A law's static constants are made before there is a probe, and so are rounded as they are used.
@@ -48,7 +49,12 @@ QC_CONSTEXPR double any_from_double(double x) {
 QC_INLINE double any_to_double(double a) { return a; }
 QC_CONSTEXPR double any_negate(double a) { return -a; }
 QC_INLINE double any_abs(double a) { return __builtin_fabs(a); }
-QC_INLINE int any_is_finite(double a) { return __builtin_fabs(a) <= DBL_MAX; }
+
+QC_INLINE int any_is_finite(double a) {
+  const qc_probe *p = thread_probe;
+  return is_fixed(p) ? __builtin_fabs(a) < largest_fixed(p) : __builtin_fabs(a) <= DBL_MAX;
+}
+
 QC_INLINE int any_less(double a, double b) { return a < b; }
 QC_INLINE int any_equal(double a, double b) { return a == b; }
 
@@ -92,7 +98,12 @@ QC_OUT_OF_LINE double any_sqrt(double a) {
 
 QC_INLINE double spacing_above_one(const qc_probe *p) {
   if (p == &idle_probe) return DBL_EPSILON;
-  return power_of_two(p->is_posit ? 3 + p->exponent_bits - p->width : 1 - p->width);
+  if (is_fixed(p)) return fixed_unit(p);
+  return power_of_two(is_posit(p) ? 3 + p->exponent_bits - p->width : 1 - p->width);
+}
+
+QC_INLINE int is_float32(const qc_probe *p) {
+  return p->family == QC_FLOATS && p->width == 24 && p->exponent_bits == 8;
 }
 
 QC_INLINE void count_update(int entry, int is_due, int has_moved) {
@@ -108,7 +119,9 @@ QC_INLINE void count_step(void) {
 
 #define SOFTWARE(name) any_##name
 #define REAL_EPSILON spacing_above_one(thread_probe)
-#define REAL_IS_TAPERED thread_probe->is_posit
+#define REAL_IS_TAPERED is_posit(thread_probe)
+#define REAL_IS_FIXED is_fixed(thread_probe)
+#define REAL_MOVES_ORIGIN (!is_float32(thread_probe))
 #define QC_WATCH_UPDATE count_update
 #define QC_WATCH_STEP count_step
 #define QC_THREADS_PROBE thread_probe

@@ -45,6 +45,7 @@ QC_OUT_OF_LINE qc_pair pair_sqrt(qc_pair a) {
 }
 
 #define SOFTWARE(name) pair_##name
+#define REAL_MOVES_ORIGIN 0
 #define REAL_EPSILON DBL_EPSILON  // so that it accepts float64's states, and keeps its margins
 
 #include "../../core/scalars/software.h"

@@ -5,17 +5,19 @@
 
 #include "../engine.h"
 
+enum { QC_FLOATS, QC_POSITS, QC_FIXED_POINT };
 enum { QC_PROBE_BINADES = 256, QC_PROBE_STATES = 32, QC_PROBE_EXPONENTS = 2048 };
 
 typedef struct {
-  // A float has `width` significant bits, from 2 to 25; a posit is posit<width,
-  // exponent_bits>.
-  int64_t is_posit, width, exponent_bits;
+  // A float has `width` significant bits, from 2 to 25. A posit is posit<width, exponent_bits>.
+  // Fixed point has `width` bits, of which `exponent_bits` come before the point, with the sign.
+  int64_t family, width, exponent_bits;
   int64_t rounds_inputs;   // constants, literals, commands, readings and starts
   int64_t rounds_results;  // of operations
   int64_t is_stochastic, counts;
   uint64_t steps;
-  // Of results: too large for a float; beyond a posit's range, either way; rounded to 0.
+  // Of results: too large for a float; beyond the range of a posit, either way, or of fixed point;
+  // rounded to 0.
   int64_t operations, overflows, saturations, underflows;
   int64_t binades[QC_PROBE_BINADES];  // by floor(log2 |result|) + QC_PROBE_BINADES / 2
   int64_t updates[QC_PROBE_STATES], stalls[QC_PROBE_STATES];

@@ -7,6 +7,9 @@
 #include "exact.h"
 #include "probe.h"
 
+QC_INLINE int is_posit(const qc_probe *p) { return p->family == QC_POSITS; }
+QC_INLINE int is_fixed(const qc_probe *p) { return p->family == QC_FIXED_POINT; }
+
 // `error` is what the exact result has beyond x.
 QC_INLINE double rounded_to_odd(double x, double error) {
   if (!(__builtin_fabs(error) > 0)) return x;
@@ -28,15 +31,15 @@ QC_INLINE double with_fraction(const qc_probe *p, double x, int64_t kept, int by
 }
 
 QC_INLINE int64_t max_scale(const qc_probe *p) {
-  return p->is_posit ? (p->width - 2) << p->exponent_bits
+  return is_posit(p) ? (p->width - 2) << p->exponent_bits
                      : ((int64_t)1 << (p->exponent_bits - 1)) - 1;
 }
 
 // Near the ends of the range; always to nearest.
 QC_OUT_OF_LINE double rounded_at_the_edge(const qc_probe *p, double x) {
   const double size = __builtin_fabs(x);
-  if (!(size <= DBL_MAX)) return p->is_posit ? __builtin_nan("") : x;
-  if (p->is_posit) {
+  if (!(size <= DBL_MAX)) return is_posit(p) ? __builtin_nan("") : x;
+  if (is_posit(p)) {
     const posit_layout layout = {(int)p->width, (int)p->exponent_bits};
     const uint32_t pattern = posit_encode(layout, posit_parts_of(x));
     return __builtin_copysign(posit_parts_to_double(posit_decode(layout, pattern)), x);
@@ -52,12 +55,26 @@ QC_OUT_OF_LINE double rounded_at_the_edge(const qc_probe *p, double x) {
 
 // Not above 0 near the ends of the range.
 QC_INLINE int64_t fraction_bits(const qc_probe *p, int64_t scale) {
-  if (!p->is_posit) return scale > -max_scale(p) && scale < max_scale(p) ? p->width - 1 : 0;
+  if (is_fixed(p)) return 0;
+  if (!is_posit(p)) return scale > -max_scale(p) && scale < max_scale(p) ? p->width - 1 : 0;
   const int64_t regime = posit_regime_length((int32_t)(scale >> p->exponent_bits));
   return p->width - 1 - regime - p->exponent_bits;
 }
 
+QC_INLINE double fixed_unit(const qc_probe *p) { return power_of_two(p->exponent_bits - p->width); }
+
+QC_INLINE double largest_fixed(const qc_probe *p) {
+  return power_of_two(p->exponent_bits - 1) - fixed_unit(p);
+}
+
+// Doubles near the offset are one unit apart.
+QC_INLINE double in_fixed_point(const qc_probe *p, double x) {
+  const double offset = 0x1.8p52 * fixed_unit(p), most = largest_fixed(p);
+  return x > most ? most : x < -most ? -most : (x + offset) - offset;
+}
+
 QC_INLINE double rounded(const qc_probe *p, double x, int by_chance) {
+  if (is_fixed(p)) return in_fixed_point(p, x);
   if (x == 0) return x;
   const int64_t kept = fraction_bits(p, scale_of(x));
   return kept > 0 ? with_fraction(p, x, kept, by_chance) : rounded_at_the_edge(p, x);
@@ -72,8 +89,9 @@ QC_INLINE void count_result(qc_probe *p, double exact, double result) {
   p->binades[binade < 0 ? 0 : binade < QC_PROBE_BINADES ? binade : QC_PROBE_BINADES - 1]++;
   p->underflows += result == 0;
   p->overflows += __builtin_fabs(result) > DBL_MAX;
+  p->saturations += is_fixed(p) && size > largest_fixed(p);
   p->saturations +=
-      p->is_posit && (size > power_of_two(max_scale(p)) || size < power_of_two(-max_scale(p)));
+      is_posit(p) && (size > power_of_two(max_scale(p)) || size < power_of_two(-max_scale(p)));
 }
 
 QC_INLINE double result_of(qc_probe *p, double exact) {

@@ -19,7 +19,10 @@
 #define QC_ORDER_FIELDS(X)                                                                     \
   X(COUNT, request) X(NUMBER, climb) X(PLACE, route) X(PLACE, segments)                        \
   X(COUNT, at) X(COUNT, wait) X(COUNT, patience) X(PLACE, gains) X(PLACE, times)           \
-  X(PLACE, law_settings) X(PLACE, law_tables)
+  X(PLACE, law_settings) X(PLACE, law_tables) X(PLACE, estimator_gains) X(PLACE, rate_loop_gains)
+
+// A mixed stack's estimator or rate loop.
+#define QC_PART_FIELDS(X) X(COUNT, engine) X(PLACE, constants) X(PLACE, extras) X(PLACE, memory)
 
 #define QC_PILOT_FIELDS(X)                                                                     \
   /* the stack, in its engine's type */                                                        \
@@ -27,6 +30,8 @@
   X(PLACE, constants) X(PLACE, extras) X(PLACE, gains) X(PLACE, times)                         \
   /* `law` is 1 + its place among the runner's, or 0 for the cascade */                        \
   X(COUNT, law) X(PLACE, law_settings) X(PLACE, law_tables) X(PLACE, law_memory)               \
+  /* the records of two parts, or 0 for a stack in one type */                                 \
+  X(PLACE, parts) X(PLACE, estimator_gains) X(PLACE, rate_loop_gains)                          \
   /* `urgent` is an order that goes before the mission's, if its request is not below 0 */     \
   X(PLACE, feeds) X(COUNT, feed_count) X(PLACE, orders) X(COUNT, order_count)                  \
   X(COUNT, next_order) X(PLACE, urgent) X(COUNT, ordered_at) X(COUNT, settled_at)             \
@@ -41,6 +46,7 @@
 
 QC_RECORD(feed_record, QC_FEED_FIELDS);
 QC_RECORD(order_record, QC_ORDER_FIELDS);
+QC_RECORD(part_record, QC_PART_FIELDS);
 QC_RECORD(pilot, QC_PILOT_FIELDS);
 
 #define PILOT_STATE(name, text) PILOT_##name,
@@ -91,6 +97,8 @@ static void brief(qc_pilot *pilot, const qc_moment *now) {
     pilot->times = order->times;
     pilot->law_settings = order->law_settings;
     pilot->law_tables = order->law_tables;
+    pilot->estimator_gains = order->estimator_gains;
+    pilot->rate_loop_gains = order->rate_loop_gains;
   }
   if (order->route) {
     pilot->route = order->route;
@@ -99,6 +107,21 @@ static void brief(qc_pilot *pilot, const qc_moment *now) {
   order->request = -1;
   pilot->ordered_at = now->step;
   pilot->settled_at = -1;
+}
+
+static qc_part part_of(const qc_pilot *pilot, double *at, const qc_runner *runner,
+                       int is_rate_loop) {
+  qc_part part = {0};
+  if (!pilot->parts) return part;
+  const qc_part_record *record = (const qc_part_record *)(at + pilot->parts) + is_rate_loop;
+  const qc_single *single = runner->engines[record->engine]->single;
+  part.run = is_rate_loop ? single->run_rate_loop : single->run_estimator;
+  part.rotors = (int)pilot->rotors;
+  part.constants = at + record->constants;
+  part.extras = at + record->extras;
+  part.gains = at + (is_rate_loop ? pilot->rate_loop_gains : pilot->estimator_gains);
+  part.memory = at + record->memory;
+  return part;
 }
 
 static void tick_in_engine(qc_pilot *pilot, const qc_moment *now, const qc_runner *runner) {
@@ -115,7 +138,9 @@ static void tick_in_engine(qc_pilot *pilot, const qc_moment *now, const qc_runne
                            pilot->law ? runner->laws[pilot->law - 1] : NULL,
                            at + pilot->law_settings,
                            at + pilot->law_tables,
-                           at + pilot->law_memory};
+                           at + pilot->law_memory,
+                           part_of(pilot, at, runner, 0),
+                           part_of(pilot, at, runner, 1)};
   if (now->step == 0 && pilot->starts_in_flight) engine->single->start_in_flight(&c);
   int64_t status[QC_STATUS_COUNT];
   engine->single->tick(&c, (unsigned)pilot->fresh, (int)pilot->request, at + pilot->inputs, status,

@@ -44,7 +44,7 @@
   X(channel, QC_CHANNEL_FIELDS) X(conditioner, QC_CONDITIONER_FIELDS) X(push, QC_PUSH_FIELDS) \
   X(tilt, QC_TILT_FIELDS) X(plant, QC_PLANT_FIELDS) X(run, QC_RUN_FIELDS)                     \
   X(task, QC_TASK_FIELDS) X(note, QC_NOTE_FIELDS) X(feed, QC_FEED_FIELDS)                     \
-  X(order, QC_ORDER_FIELDS) X(pilot, QC_PILOT_FIELDS) X(fault, QC_FAULT_FIELDS)
+  X(order, QC_ORDER_FIELDS) X(pilot, QC_PILOT_FIELDS) X(fault, QC_FAULT_FIELDS) X(part, QC_PART_FIELDS)
 
 // A task's `number` is the host's component, or the plant.
 #define OTHER_TASKS(X)                                                                        \

@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field, create_model
@@ -13,12 +13,14 @@ from quadc.binding._native import ENGINES, INSTRUMENTS
 from quadc.control import tables
 from quadc.control.design import Design, SettingError
 from quadc.control.laws.law import ANY_RATE
-from quadc.files.schema import ABSENT, Flag, one_of
+from quadc.control.packing import checked_approach
+from quadc.files.schema import ABSENT, Flag
+from quadc.model import Model
 from quadc.simulation.builder import ComponentBuilder
 from quadc.simulation.components.mission import TUNING, Mission, read_mission
 from quadc.simulation.plant import XYZ
 from quadc.simulation.scenario.plugin import Plugin
-from quadc.simulation.scenario.schema import ComponentKeys, LawName
+from quadc.simulation.scenario.schema import ComponentKeys, LawName, StackScalar
 from quadc.support.arguments import Bits
 from quadc.support.errors import InputError
 from quadc.trace.about import Signal
@@ -46,7 +48,7 @@ _FEEDS = {
 
 
 class _OwnKeys(ComponentKeys):
-    scalar: Annotated[str, one_of(ENGINES)] = "float32"
+    scalar: StackScalar = "float32"
     truth: Flag = Field(default=False, description="fly on the true state, with no sensors")
     in_flight: Flag = Field(default=ABSENT, description="by default, if the rotors start turning")
     law: LawName = Field(
@@ -90,9 +92,18 @@ class _Stack:
     def _numbers_of(self, design: Design) -> dict[str, int]:
         """Where its gains are, and its law's."""
         arrays = {"gains": design.gains, "times": design.times}
+        arrays |= {f"{part}_gains": gains for part, gains in design.part_gains.items()}
         if design.law:
             arrays |= {"law_settings": design.law.numbers, "law_tables": design.law.tables}
         return {name: self.memory.raw(array) for name, array in arrays.items()}
+
+    def _in_the_type_of(self, model: Model, memory_bytes: int) -> dict[str, int]:
+        return {
+            "engine": [*ENGINES, *INSTRUMENTS].index(model.scalar),
+            "memory": self.memory.zeros(memory_bytes // 8 + 1),
+            "constants": self.memory.raw(model.constants.bits),
+            "extras": self.memory.raw(model.constants.effect_bits),
+        }
 
     def connect(self) -> None:
         builder, memory, member = self.builder, self.memory, self.builder.member
@@ -105,19 +116,12 @@ class _Stack:
         flies = bool(member.start.rotor_speeds.any()) if flies is None else flies
         if flies and "gps" in self.sensors:
             self._check_level_start()
-        prepared, feeds, orders = (
-            design.model.constants.prepared,
-            list(self._feeds()),
-            self._orders(design),
-        )
+        feeds, orders = list(self._feeds()), self._orders(design)
         start = tables.REQUESTS["hover" if flies else "disarm"]
         fields = {
-            "engine": [*ENGINES, *INSTRUMENTS].index(design.engine.scalar),
+            **self._in_the_type_of(design.model, design.engine.stack_bytes),
             "rotors": builder.plant.rotors,
             "starts_in_flight": flies,
-            "memory": memory.zeros(design.engine.stack_bytes // 8 + 1),
-            "constants": memory.raw(prepared.constants[0]),
-            "extras": memory.raw(prepared.extras[0]),
             **self._numbers_of(design),
             "feeds": memory.records("feed", feeds),
             "feed_count": len(feeds),
@@ -134,6 +138,10 @@ class _Stack:
             "state_signal": self.state_signal,
             "command": self.command,
         }
+        if design.parts:
+            parts = design.parts.values()
+            records = [self._in_the_type_of(m, m.options.engine.estimator_bytes) for m in parts]
+            fields["parts"] = memory.records("part", records)
         if design.law:
             builder.workspace.laws.append(design.law.compiled)
             fields["law"] = len(builder.workspace.laws)
@@ -182,9 +190,10 @@ class _Stack:
         given = known | self.settings.model_dump(include=set(TUNING), exclude_none=True)
         given["law"] = builder.component.law
         with builder.blaming():
-            model = builder.workspace.believed_model(plant, self.scalar)
             try:
-                return Design(model, given)
+                return Design.of(
+                    self.scalar, given, partial(builder.workspace.believed_model, plant)
+                )
             except SettingError as error:
                 key, message = error.key, str(error)
         law = builder.component.law
@@ -251,7 +260,7 @@ class _Stack:
 
     def _orders(self, design: Design) -> list[dict[str, Any]]:
         builder, orders = self.builder, []
-        steps_in = builder.workspace.scenario.steps_in
+        steps_in, place = builder.workspace.scenario.steps_in, builder.member.start.position
         for order in read_mission(builder.component.document):
             fields: dict[str, Any] = {
                 "request": order.request,
@@ -271,6 +280,7 @@ class _Stack:
                     builder.read(*steering, "mission", order.index)
                 if order.route:
                     route, segments = order.route._packed(design, checks_ground=True)
+                    place = checked_approach(design.engine, place, route, segments)
                     fields["route"] = self.memory.raw(route.view(np.uint8))
                     fields["segments"] = self.memory.raw(segments.view(np.uint8))
                     self.routes[fields["route"]] = route, segments

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from quadc.binding._native import ENGINES, State
 from quadc.binding.fields import STATE_FIELDS
 from quadc.control.laws import BUILT_IN, CHOICES, names_a_policy, names_code
+from quadc.control.stack_types import StackTypes
 from quadc.files.schema import (
     ABSENT,
     Flag,
@@ -27,6 +28,7 @@ from quadc.files.schema import (
     whole_from,
 )
 from quadc.simulation.scenario.sources import Located
+from quadc.support import arguments
 
 FORMAT = 1
 FAULT_KINDS = ("silent", "stuck", "offset", "scale")  # in the core's order
@@ -83,8 +85,25 @@ def _to_law(value: Any) -> Any:
 
 
 LawName = Annotated[Any, BeforeValidator(_to_law)]
-# The firmware may name its number type, as in firmware:posit16.
-CONTROLLERS = (*ENGINES, "firmware", *(f"firmware:{scalar}" for scalar in ENGINES))
+
+
+def _to_stack_types(given: Any) -> Any:
+    types = StackTypes.of(given)
+    return types._asdict() if types.is_mixed else types.law
+
+
+def _to_controller(given: Any) -> str:
+    """The firmware may name its number types, as in firmware:posit16."""
+    if isinstance(given, str) and "=" not in given:
+        known = *ENGINES, "firmware", *(f"firmware:{scalar}" for scalar in ENGINES)
+        return arguments.choice("controller", given, known)
+    where, _, types = given.rpartition(":") if isinstance(given, str) else ("", "", given)
+    if where:
+        arguments.choice("controller", where, ["firmware"])
+    return f"{where}:" * bool(where) + str(StackTypes.of(types))
+
+
+StackScalar = Annotated[Any, BeforeValidator(_to_stack_types)]
 
 
 class BoxEntry(Schema):
@@ -194,7 +213,7 @@ class ScenarioFile(VehicleKeys):
     seed: Seed = 0
     world: WorldEntry = WorldEntry()
     guards: Annotated[GuardsEntry, BeforeValidator(_to_guards)] = GuardsEntry(enabled=False)
-    controller: Annotated[str, one_of(CONTROLLERS)] = ABSENT
+    controller: Annotated[str, BeforeValidator(_to_controller)] = ABSENT
     law: LawName = ABSENT
     vehicles: tuple[VehicleEntry, ...] = ABSENT
 

@@ -44,14 +44,14 @@ QC_FUNCTION int use_mocap(const qc_gains *g, const qc_health *health, qc_estimat
                           const qc_input *in, unsigned stuck, int restarts) {
   if (stuck & 1u << READ_POSITION) return 0;
   if (!est->is_aligned || restarts) {
-    set_sum(&est->position, v3_load(in->position));
+    set_sum(&est->position, position_read(est, in));
     set_attitude(est, quat_load(in->attitude));
     est->gates[READ_ATTITUDE].age = est->motion_age = est->rough_ticks = 0;
     return 1;
   }
   const real interval = interval_of(g, health, SOURCE_MOCAP);
   const real pace = pace_of(g->mocap_bandwidth, interval), w = pace / interval;
-  const vec3 position_error = v3_add_scaled(v3_sub(v3_load(in->position), est->position.value),
+  const vec3 position_error = v3_add_scaled(v3_sub(position_read(est, in), est->position.value),
                                             est->velocity.value, g->mocap_delay);
   const real allowance = REAL(0.4) + REAL(10) * interval + drift_of(g, est);
   const int has_position = passes(est->gates + READ_POSITION, position_error, allowance);
@@ -78,15 +78,22 @@ QC_FUNCTION int use_mocap(const qc_gains *g, const qc_health *health, qc_estimat
  * GPS. With GPS it must come back by itself. One that keeps drawing away from GPS is not used again
  * until the vehicle has landed. */
 QC_FUNCTION int use_barometer(const qc_gains *g, const qc_health *health, qc_estimator *est,
-                              real height) {
+                              const qc_input *in) {
+  const int metres = height_metres_of(in);
   const unsigned healthy = healthy_sources(health);
   if (real_abs(est->barometer_drift) > REAL(3)) return 0;
   const int must_return = est->barometer_has_jumped && health->seen & FROM_GPS;
   if ((!(healthy & FROM_BAROMETER) && !must_return) || healthy & FROM_MOCAP) {
-    if (!(health->seen & FROM_HEIGHT) && !est->fixes) est->position.value.z = height;
-    est->barometer_offset = height - est->position.value.z;
+    if (!(health->seen & FROM_HEIGHT) && !est->fixes) {
+      est->position.value.z = in->height[0];
+      est->origin.at[2] = metres;
+    }
+    est->barometer_metres = metres_between(est->origin.at[2], metres);
+    est->barometer_offset = in->height[0] - est->position.value.z;
     return 1;
   }
+  const real height =
+      level_from(est->origin.at[2], metres_between(est->barometer_metres, metres), in->height[0]);
   const real interval = interval_of(g, health, SOURCE_BAROMETER), w = g->barometer_bandwidth;
   const vec3 error = v3_upright((height - est->barometer_offset) - est->position.value.z);
   est->barometer_has_jumped =

@@ -9,13 +9,13 @@
 
 // What the rest of the stack knows. `accel` and `turning` are what the motors should be doing.
 typedef struct {
-  int is_flying, is_clear_of_ground;
+  int is_flying, is_clear_of_ground, is_piloted;
   vec3 accel, turning;
 } qc_expectation;
 
 QC_FUNCTION void take_state(qc_estimator *est, const qc_input *in) {
   set_attitude(est, quat_load(in->attitude));
-  set_sum(&est->position, v3_load(in->position));
+  set_sum(&est->position, position_read(est, in));
   set_sum(&est->velocity, v3_load(in->velocity));
   est->rates = v3_sub(est->gyro, est->gyro_bias.value);
   est->force = m3_apply(est->rotation, est->accel);
@@ -125,6 +125,9 @@ QC_FUNCTION unsigned estimate(const qc_gains *g, const qc_times *times, const qc
   if (stuck & 1u << READ_HEIGHT) fresh &= ~(unsigned)FROM_BAROMETER;
   if (stuck & 1u << READ_FIELD) fresh &= ~(unsigned)FROM_MAGNETOMETER;
   read_imu(g, times, health, est, in, (fresh & FROM_IMU) != 0, has_accel, expected);
+  if (fresh & FROM_STATE || (fresh & FROM_POSITION && !(health->seen & FROM_POSITION))) {
+    leap_to_reading(est, in);
+  }
   if (fresh & FROM_STATE) {
     take_state(est, in);
     return fresh;
@@ -154,7 +157,7 @@ QC_FUNCTION unsigned estimate(const qc_gains *g, const qc_times *times, const qc
   unsigned used = fresh;
   if (fresh & FROM_MOCAP && !use_mocap(g, health, est, in, stuck, restarts)) used ^= FROM_MOCAP;
   if (fresh & FROM_GPS && !use_gps(g, times, health, est, in, stuck, restarts)) used ^= FROM_GPS;
-  if (fresh & FROM_BAROMETER && !use_barometer(g, health, est, in->height[0])) {
+  if (fresh & FROM_BAROMETER && !use_barometer(g, health, est, in)) {
     used ^= FROM_BAROMETER;
   }
   if (was_aligned && fresh & FROM_MAGNETOMETER &&
@@ -167,6 +170,29 @@ QC_FUNCTION unsigned estimate(const qc_gains *g, const qc_times *times, const qc
     hold_the_unmeasured(g, times, health, est, used, is_flying);
   }
   return used;
+}
+
+QC_INLINE int has_height(const qc_times *times, const qc_health *health) {
+  return age_of(health, FROM_HEIGHT) <= times->coast;
+}
+
+/* One tick, which also brings `health` up to date. With no accelerometer, what the other sensors
+ * take for its bias is a disturbance: that is returned, and forgotten here. */
+QC_FUNCTION vec3 run_estimator(const qc_gains *g, const qc_times *times, qc_health *health,
+                               qc_estimator *est, const qc_input *in, unsigned fresh,
+                               const qc_expectation *expected) {
+  update_health(times, health, fresh, estimate(g, times, health, est, in, fresh, expected));
+  vec3 false_bias = v3_zero();
+  if (est->accel_age > times->sensor_timeout) {
+    false_bias = est->accel_bias.value;
+    set_sum(&est->accel_bias, v3_zero());
+  }
+  // A pilot stays near one height on the whole, which bounds the error of an unmeasured climb.
+  if (expected->is_piloted && !has_height(times, health)) {
+    add_multiple(&est->velocity, est->velocity.value, REAL(-0.01) * g->dt);
+  }
+  follow_with_origin(est);
+  return false_bias;
 }
 
 #endif

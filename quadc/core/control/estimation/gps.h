@@ -113,7 +113,7 @@ QC_FUNCTION void check_scale(qc_estimator *est, const qc_input *in, real interva
   const real pull = interval / (interval + REAL(2)), noise = est->gates[READ_POSITION].scatter;
   const vec3 velocity = v3_toward(est->course.last_velocity, v3_load(in->velocity), REAL(0.5));
   const vec3 step = v3_scale(velocity, interval);
-  const vec3 beyond = v3_sub(v3_sub(v3_load(in->position), est->last_position), step);
+  const vec3 beyond = v3_sub(v3_sub(position_read(est, in), est->last_position), step);
   est->travel = v3_add_scaled(step, est->travel, REAL(1) - pull);
   est->lead = v3_add_scaled(beyond, est->lead, REAL(1) - pull);
   const real squared = v3_dot(est->travel, est->travel) + REAL(0.5) + noise * noise;
@@ -178,7 +178,7 @@ QC_FUNCTION void follow_gps_velocity(const qc_gains *g, const qc_times *times,
 QC_FUNCTION int use_gps(const qc_gains *g, const qc_times *times, const qc_health *health,
                         qc_estimator *est, const qc_input *in, unsigned stuck, int restarts) {
   qc_gate *position_gate = est->gates + READ_POSITION, *velocity_gate = est->gates + READ_VELOCITY;
-  const vec3 position = v3_load(in->position), velocity = v3_load(in->velocity);
+  const vec3 position = position_read(est, in), velocity = v3_load(in->velocity);
   if (restarts) {
     if (stuck & (1u << READ_POSITION | 1u << READ_VELOCITY)) return 0;
     est->fixes = position_gate->samples = velocity_gate->samples = 0;

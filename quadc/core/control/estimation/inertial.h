@@ -27,6 +27,7 @@ enum {
 
 typedef struct {
   real attitude[4], attitude_remainder[4];
+  qc_metres origin;  // of every position
   qc_sum velocity, position, gyro_bias;
   qc_sum accel_bias;  // in the world frame
   vec3 gyro, accel;   // the last good sample
@@ -47,6 +48,7 @@ typedef struct {
   real scale_error;   // of the velocity, by those two
 
   int barometer_has_jumped;
+  int barometer_metres;  // of its offset
   real barometer_offset;
   real barometer_drift;  // m by which GPS has lately had to move that
   int still_ticks, fixes, fields;
@@ -63,6 +65,29 @@ typedef struct {
 } qc_estimator;
 
 QC_INLINE vec3 gravity_up(const qc_gains *g) { return v3(REAL(0), REAL(0), g->gravity); }
+
+QC_FUNCTION vec3 position_read(const qc_estimator *est, const qc_input *in) {
+  return place_from(est->origin, QC_METRES_IN(in->position_metres), v3_load(in->position));
+}
+
+/* Keep the origin near the estimate. Nothing moves in the world. */
+QC_FUNCTION void follow_with_origin(qc_estimator *est) {
+  const qc_metres origin = origin_near(est->origin, est->position.value);
+  if (!are_further_than(0, origin, est->origin)) return;
+  est->position.value = place_from(origin, est->origin, est->position.value);
+  est->last_position = place_from(origin, est->origin, est->last_position);
+  est->origin = origin;
+}
+
+/* An estimate that is about to be replaced by this reading goes there first, with its origin. */
+QC_FUNCTION void leap_to_reading(qc_estimator *est, const qc_input *in) {
+  const qc_metres there = QC_METRES_IN(in->position_metres);
+  (void)in;
+  if (!are_further_than(1, there, est->origin)) return;
+  est->barometer_metres =
+      metres_plus(est->barometer_metres, metres_between(there.at[2], est->origin.at[2]));
+  est->origin = there;
+}
 
 QC_OUT_OF_LINE void set_attitude(qc_estimator *est, quat q) {
   quat_store(est->attitude, quat_unit(q));

@@ -2,8 +2,10 @@
 #ifndef QC_ESTIMATION_INPUTS_H
 #define QC_ESTIMATION_INPUTS_H
 
+#include <stddef.h>
+
 #include "../../math/quaternion.h"
-#include "../counting.h"
+#include "../origin.h"
 
 #define QC_SOURCE_NUMBER(name, text) SOURCE_##name,
 #define QC_SOURCE_BIT(name, text) FROM_##name = 1 << SOURCE_##name,
@@ -18,7 +20,35 @@ typedef struct QC_MAY_ALIAS {
   unsigned fresh;
   int request;  // a state, or below 0
   QC_STACK_INPUTS(QC_NUMBERS_FIELD)
+  QC_WITH_ORIGIN(qc_metres position_metres; qc_metres setpoint_metres; int height_metres;)
 } qc_input;
+
+// Where an input starts, among the numbers of QC_STACK_INPUTS.
+#define QC_INPUT_AT(name) \
+  ((int)((offsetof(qc_input, name) - offsetof(qc_input, gyro)) / sizeof(real)))
+
+QC_INLINE int is_a_place(int at) {
+  return (unsigned)(at - QC_INPUT_AT(position)) < 3 || (unsigned)(at - QC_INPUT_AT(setpoint)) < 3 ||
+         at == QC_INPUT_AT(height);
+}
+
+/* Set one of those numbers. A position's whole metres go beside it. */
+QC_FUNCTION void set_input(qc_input *in, int at, double value) {
+  int metres = 0;
+#if defined(REAL_IS_SOFTWARE) && REAL_IS_SOFTWARE
+  const unsigned of_position = (unsigned)(at - QC_INPUT_AT(position));
+  const unsigned of_setpoint = (unsigned)(at - QC_INPUT_AT(setpoint));
+  if (of_position < 3) in->position_metres.at[of_position] = metres = nearest_metres(value);
+  if (of_setpoint < 3) in->setpoint_metres.at[of_setpoint] = metres = nearest_metres(value);
+  if (at == QC_INPUT_AT(height)) in->height_metres = metres = nearest_metres(value);
+#endif
+  ((real *)((char *)in + offsetof(qc_input, gyro)))[at] = REAL(metres ? value - metres : value);
+}
+
+QC_INLINE int height_metres_of(const qc_input *in) {
+  (void)in;
+  return 0 QC_WITH_ORIGIN(+in->height_metres);
+}
 
 // A source counts from its first good sample on, and is lost while it has none for too long.
 // The IMU counts from the start.
@@ -36,9 +66,9 @@ QC_OUT_OF_LINE int all_within_of_zero(const real *values, int count, real limit)
   return within;
 }
 
-/* The fresh sources whose numbers are possible. No NaN passes. */
-QC_FUNCTION unsigned plausible_sources(const qc_input *in) {
-  unsigned good = in->fresh & ((1u << SOURCE_COUNT) - 1);
+/* Those of the `fresh` sources whose numbers are possible. No NaN passes. */
+QC_FUNCTION unsigned plausible_sources(const qc_input *in, unsigned fresh) {
+  unsigned good = fresh & ((1u << SOURCE_COUNT) - 1);
 #define QC_REQUIRE(sources, condition) \
   if (good & (sources) && !(condition)) good &= ~(unsigned)(sources)
   QC_REQUIRE(FROM_IMU, all_within_of_zero(in->gyro, 3, REAL(200)));

@@ -70,14 +70,16 @@ enum { QC_LAW_VALUES = QC_MAX_ROTORS > 4 ? QC_MAX_ROTORS : 4 };
 
 typedef struct qc_law_call {
   const qc_wire *inputs;
+  const int *origin;              // in whole metres, from which the positions are
   const void *settings, *tables;  // in the law's type
   void *memory;
   qc_wire *values, *signals;  // to be written
   void (*look_ahead)(const struct qc_law_call *, qc_wire seconds, qc_wire *point);
 } qc_law_call;
 
-// Returns the kind of its command, or QC_LAW_OVERRAN if it wrote outside its memory.
-enum { QC_LAW_OVERRAN = -1 };
+// Returns the kind of its command; or that it wrote outside its memory, or cannot hold its
+// position.
+enum { QC_LAW_OVERRAN = -1, QC_LAW_IS_TOO_FAR = -2 };
 typedef int qc_law_function(const void *call);
 
 #endif

@@ -10,6 +10,13 @@ typedef struct QC_MAY_ALIAS {
   volatile uint32_t qc_after[QC_GUARD_WORDS];
 } qc_guarded_memory;
 
+// Whether the type still tells this place from one that is 1/8 m further out.
+QC_FUNCTION int qc_can_resolve(vec3 place) {
+  const real out = at_least(at_least(real_abs(place.x), real_abs(place.y)), real_abs(place.z));
+  const real step = (out + REAL(0.125)) - out;
+  return step > REAL(0.0625) && step < REAL(0.1875);
+}
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -23,6 +30,9 @@ int QC_LAW_ENTRY(const void *qc_call) {
   qc_in.call = (const qc_law_call *)qc_call;
   receive_numbers(qc_in.call->inputs, QC_NUMBERS_IN(qc_law_inputs),
                   (char *)&qc_in + offsetof(law_input, dt));
+  qc_in.position = qc_for_the_law(qc_in.call, qc_in.position);
+  qc_in.reference.position = qc_for_the_law(qc_in.call, qc_in.reference.position);
+  if (!LAW_IS_RELATIVE && !qc_can_resolve(qc_in.position)) return QC_LAW_IS_TOO_FAR;
   for (unsigned qc_i = 0; qc_i < sizeof qc_signals; qc_i++) ((char *)&qc_signals)[qc_i] = 0;
   qc_guarded_memory *const qc_memory = (qc_guarded_memory *)qc_in.call->memory;
   for (int qc_i = 0; qc_i < QC_GUARD_WORDS; qc_i++) {

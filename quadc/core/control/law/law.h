@@ -1,6 +1,6 @@
 /* What a control law is written with. `docs/laws.md` is its guide, and `examples/pd_law.c` a whole
- * one. Before including this, a law may define LAW_RATE, LAW_SETTINGS, LAW_SIGNALS and LAW_MEMORY.
- */
+ * one. Before including this, a law may define LAW_RATE, LAW_SETTINGS, LAW_SIGNALS, LAW_MEMORY
+ * and LAW_IS_RELATIVE. */
 #ifndef QC_LAW_LAW_H
 #define QC_LAW_LAW_H
 
@@ -13,6 +13,9 @@
 #endif
 #ifndef LAW_SIGNALS
 #define LAW_SIGNALS(X)
+#endif
+#ifndef LAW_IS_RELATIVE
+#define LAW_IS_RELATIVE 0
 #endif
 #ifndef LAW_MEMORY
 #define LAW_MEMORY
@@ -83,12 +86,20 @@ QC_FUNCTION law_command law_rotors(const real shares[QC_AT_LEAST LAW_ROTORS]) {
   return command;
 }
 
+/* A position as the law wants it: in the world, unless it uses only their differences. */
+QC_FUNCTION vec3 qc_for_the_law(const qc_law_call *call, vec3 from_origin) {
+  const int *at = call->origin;
+  if (LAW_IS_RELATIVE || !(at[0] | at[1] | at[2])) return from_origin;
+  return v3_add(from_origin, v3(REAL(at[0]), REAL(at[1]), REAL(at[2])));
+}
+
 /* The reference, up to a minute from now. */
 QC_FUNCTION law_point law_ahead(const law_input *in, real seconds) {
   qc_wire wire[QC_NUMBERS_IN(law_point)];
   law_point point;
   in->call->look_ahead(in->call, to_wire(seconds), wire);
   receive_numbers(wire, QC_NUMBERS_IN(law_point), &point);
+  point.position = qc_for_the_law(in->call, point.position);
   return point;
 }
 

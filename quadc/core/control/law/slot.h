@@ -90,13 +90,14 @@ QC_OUT_OF_LINE int call_law(const qc_design *d, qc_stack *s, const qc_path *path
   qc_wire inputs[QC_NUMBERS_IN(qc_law_inputs)], values[QC_LAW_VALUES],
       signals[QC_MAX_LAW_SIGNALS + 1];
   write_inputs(d, s, supply, inputs);
-  const qc_law_context context = {
-      {inputs, law->settings, law->tables, law->memory, values, signals, preview_for_law},
-      d,
-      s,
-      path};
+  const qc_law_context context = {{inputs, s->estimator.origin.at, law->settings, law->tables,
+                                   law->memory, values, signals, preview_for_law},
+                                  d,
+                                  s,
+                                  path};
   const int kind = law->run(&context.call);
   if (kind == QC_LAW_OVERRAN) return CAUSE_LAW_MEMORY;
+  if (kind == QC_LAW_IS_TOO_FAR) return CAUSE_LAW_TOO_FAR;
   slot->kind = kind;
   const int count = slot->kind == LAW_ROTOR_SHARES ? shape_in(d).rotors : (int)WRENCH_SIZE;
   receive_numbers(values, count, slot->values);
@@ -116,7 +117,7 @@ QC_FUNCTION int may_law_fly(const qc_design *d, const qc_stack *s) {
   if (slot->kind != LAW_RATES && s->rotors.loss > REAL(0.25) && !s->rotors.was_so_at_first)
     return 0;
   const int is_low = is_among(s->state, IN_POSITION_HOLD | IN_OFFBOARD) &&
-                     real_abs(s->estimator.position.value.z - s->ground_level) < REAL(0.3);
+                     real_abs(s->estimator.position.value.z - ground_level_of(s)) < REAL(0.3);
   if (slot->is_active) return !(is_low && is_told_to_sink(d->g, s));
   return !is_low && !s->ground.is_leaving && !is_too_tilted(d->g, &s->estimator) &&
          !is_tumbling(d->g, &s->estimator) && !is_spinning(d->g, &s->estimator);
@@ -137,7 +138,7 @@ QC_FUNCTION int cause_against_law(const qc_design *d, qc_stack *s, const qc_supp
   const int leads = d->law->leads;
   const real asked = leads ? REAL(0) : wanted(&s->reference, SPEED).z;
   if ((leads || est->position.value.z < wanted(&s->reference, PLACE).z) &&
-      is_falling_to(d->g, s->ground_level, asked, est, thrust_limit(d, s, supply))) {
+      is_falling_to(d->g, ground_level_of(s), asked, est, thrust_limit(d, s, supply))) {
     return CAUSE_LAW_FALL;
   }
   if (leads) return CAUSE_NONE;
@@ -167,8 +168,7 @@ QC_FUNCTION qc_demand demand_of_law(const qc_design *d, qc_stack *s) {
     demand.thrust = values[THRUST];
     if (s->slot.kind == LAW_RATES) {
       const vec3 limit = d->g->takeover_rate;
-      demand.rates = v3(rate_clear_of(limit.x, values[ROLL]),
-                        rate_clear_of(limit.y, values[PITCH]),
+      demand.rates = v3(rate_clear_of(limit.x, values[ROLL]), rate_clear_of(limit.y, values[PITCH]),
                         rate_clear_of(limit.z, values[YAW]));
     }
   }
@@ -210,32 +210,6 @@ QC_FUNCTION void consult_law(const qc_design *d, qc_stack *s, const qc_path *pat
 QC_INLINE int law_bypasses_rate_loop(const qc_design *d, const qc_stack *s) {
   return has_law(d) && s->slot.is_active && s->slot.kind != LAW_RATES && s->is_airborne &&
          !s->ground.touching_ticks;
-}
-
-/* As `drive_motors`, from the law's wrench or shares. The rate loop is kept ready to take over. */
-QC_OUT_OF_LINE real drive_motors_by_law(const qc_design *d, qc_stack *s, const qc_supply *supply,
-                                        int may_lift, real *speeds, real *throttles) {
-  const qc_shape shape = shape_in(d);
-  const vec3 integral = s->loop.integral;
-  s->loop = settled_rate_loop(&d->g->loop, s->estimator.rates);
-  s->loop.integral = integral;
-
-  real thrust = REAL(0);
-  if (s->slot.kind == LAW_WRENCH) {
-    real wrench[WRENCH_SIZE];
-    for (int k = 0; k < WRENCH_SIZE; k++) wrench[k] = s->slot.values[k] * supply->per_thrust;
-    thrust = mix_within(shape, d->m, d->e, supply->tops, may_lift, wrench, speeds).achieved[THRUST];
-  }
-  for (int i = 0; i < shape.rotors; i++) {
-    if (s->slot.kind == LAW_ROTOR_SHARES) {
-      const real share = at_most(s->slot.values[i] * supply->per_thrust, supply->tops[i]);
-      speeds[i] = speed_at_share(&d->m->rotors[i], &d->e->rotors[i], share);
-      thrust = thrust + d->e->rotors[i].full_thrust * share;
-    }
-    speeds[i] = at_least(speeds[i], d->g->loop.idle * d->m->rotors[i].max_speed);
-  }
-  throttles_for(shape, d->e, supply, speeds, throttles);
-  return thrust / supply->per_thrust;
 }
 
 #endif

@@ -27,10 +27,10 @@ QC_FUNCTION unsigned battery_warnings(const qc_design *d, const qc_stack *s) {
   real to_land = REAL(0), to_return = REAL(0);
   if (s->is_airborne && s->has_home) {
     const vec3 here = s->estimator.position.value;
-    const real height = at_least(here.z - s->ground_level, REAL(0)), drain = drain_of(d);
+    const real height = at_least(here.z - ground_level_of(s), REAL(0)), drain = drain_of(d);
     const real slow = at_most(height, QC_SLOW_HEIGHT);
     to_land = drain * ((height - slow) / fast_descent(g) + slow / g->land_speed);
-    to_return = to_land + drain * (distance_of(v3_level(v3_sub(here, s->home))) / g->position.z);
+    to_return = to_land + drain * (distance_of(v3_level(v3_sub(here, home_of(s)))) / g->position.z);
   }
   const real left = REAL(1) - s->spent;
   const int is_low =
@@ -59,7 +59,8 @@ QC_FUNCTION int overruns(const qc_gains *g, real limit, real distance, real spee
 
 QC_FUNCTION int is_leaving_fence(const qc_gains *g, const qc_stack *s) {
   if (!s->has_home || !s->is_airborne || !(g->fence_radius + g->fence_height > REAL(0))) return 0;
-  const vec3 away = v3_sub(s->estimator.position.value, s->home), v = s->estimator.velocity.value;
+  const vec3 away = v3_sub(s->estimator.position.value, home_of(s)),
+             v = s->estimator.velocity.value;
   const real distance = at_least(distance_of(v3_level(away)), REAL(0.01));
   return overruns(g, g->fence_radius, distance,
                   v3_dot(v3_scale(v3_level(away), REAL(1) / distance), v)) ||

@@ -97,15 +97,14 @@ QC_FUNCTION void watch_rotors(qc_shape shape, const qc_model *m, const qc_gains 
   if (w->evidence < 0) w->evidence = 0;
 }
 
-/* Write a mixer in which the weak rotor is asked for what it always was, so that it shows if it
+/* Write a mixer in which the weak rotor k is asked for what it always was, so that it shows if it
  * recovers, and the others supply the thrust, roll and pitch that it does not. That costs a yaw
  * torque, which the mixer then takes back as far as there is room.
  *
  * With the effects B and the mixer's matrix A, column k of I - A B moves rotor k and has no effect.
  * `tilting` is that column without B's yaw. */
-QC_SETUP void make_up_for(qc_shape shape, const qc_effect_constants *e, const qc_rotor_watch *w,
+QC_SETUP void make_up_for(qc_shape shape, const qc_effect_constants *e, int k, real loss,
                           qc_effect_constants *mixer, qc_supply *supply) {
-  const int k = w->suspect - 1;
   const qc_rotor_extras *weak = &e->rotors[k];
   real tilting[QC_MAX_ROTORS], neutral[QC_MAX_ROTORS];
   for (int i = 0; i < shape.rotors; i++) {
@@ -114,7 +113,7 @@ QC_SETUP void make_up_for(qc_shape shape, const qc_effect_constants *e, const qc
                  v3_dot(v3_level(rotor->torque_share), weak->full_torque);
     neutral[i] = tilting[i] - rotor->torque_share.z * weak->full_torque.z;
   }
-  const real moved = w->loss / at_least(tilting[k], REAL(0.05));
+  const real moved = loss / at_least(tilting[k], REAL(0.05));
   const real yaw_moved = neutral[k] > REAL(0.1) ? weak->torque_share.z / neutral[k] : REAL(0);
   for (int i = 0; i < shape.rotors; i++) {
     qc_rotor_extras *rotor = &mixer->rotors[i];
@@ -126,7 +125,7 @@ QC_SETUP void make_up_for(qc_shape shape, const qc_effect_constants *e, const qc
         v3_add_scaled(rotor->torque_share, v3_level(weak->torque_share), -(moved * tilting[i]));
     rotor->torque_share.z = rotor->torque_share.z - yaw_moved * neutral[i];
   }
-  const real left = REAL(1) - w->loss;
+  const real left = REAL(1) - loss;
   mixer->rotors[k].speed_curve.x = weak->speed_curve.x / left;
   supply->tops[k] = supply->tops[k] * left;
   supply->yaw_per_thrust = -(moved * weak->share) * weak->full_torque.z;

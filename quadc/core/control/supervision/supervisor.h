@@ -85,7 +85,10 @@ QC_FUNCTION int refusal_of(const qc_design *d, const qc_stack *s, int next, real
                                                        : BAD_CLIMB;
   }
   if (!s->is_airborne) return ON_THE_GROUND;
-  return next != STATE_TRACKING || is_path(path) ? ACCEPTED : NO_PATH;
+  if (next != STATE_TRACKING) return ACCEPTED;
+  if (!is_path(path)) return NO_PATH;
+  const qc_reference *r = &s->reference;
+  return are_further_than(reach_in_metres(), r->origin, metres_on(path, r, 0)) ? TOO_FAR : ACCEPTED;
 }
 
 /* Put the reference where the vehicle is, moving as it does. */
@@ -135,7 +138,10 @@ QC_FUNCTION int take_request(const qc_design *d, qc_stack *s, int next, real cli
   if (next == STATE_ARMED) s->has_home = s->slot.is_barred = 0;
   qc_reference *r = &s->reference;
   if (next == STATE_TAKE_OFF) {
-    v3_store(r->goal, v3_add(wanted(r, PLACE), v3_upright(climb)));
+    const int metres = REAL_MOVES_ORIGIN ? whole_part(climb) : 0;
+    r->goal_metres = r->origin;
+    r->goal_metres.at[2] = metres_plus(r->origin.at[2], metres);
+    v3_store(r->goal, v3_add(wanted(r, PLACE), v3_upright(level_from(metres, 0, climb))));
     lift_off(s);
   }
   if (next == STATE_TAKE_OFF || next == STATE_TRACKING) {
@@ -158,7 +164,12 @@ QC_FUNCTION void supervise(const qc_design *d, qc_stack *s) {
   if (!s->has_home && s->estimator.is_aligned && knows_position(d, s)) {
     s->has_home = 1;
     s->home = s->estimator.position.value;
-    s->ground_level = s->is_airborne ? at_most(d->m->ground_z, s->home.z) : s->home.z;
+    s->home_metres = s->estimator.origin;
+    const int home_metres = s->home_metres.at[2];
+    const int is_above =
+        s->is_airborne && !(s->home.z < level_from(home_metres, 0, d->m->ground_z));
+    s->ground_level = is_above ? d->m->ground_z : s->home.z;
+    s->ground_metres = is_above ? 0 : home_metres;
   }
   const qc_failsafe *failsafe = failsafe_in(s->state, present_causes(d, s));
   if (!failsafe) return;
