@@ -118,6 +118,7 @@ typedef struct {
   void (*mark_finite)(const void *stored, unsigned char *finite, size_t count);
   uint64_t (*operate)(int operation, uint64_t a, uint64_t b, uint64_t c);
   double (*trim)(const double *constants, int rotors);
+  void (*refine)(double *constants);
   void (*decode)(int rotors, unsigned effects, const void *stored, const double *units,
                  double *vector);
   void (*advance)(qc_step_blocks *, const qc_fleet *, qc_order *, double *applied_speeds);

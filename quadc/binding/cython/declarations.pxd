@@ -96,6 +96,7 @@ cdef extern from "engine.h" nogil:
         void mark_finite(const void *, unsigned char *, size_t) noexcept nogil
         uint64_t operate(int, uint64_t, uint64_t, uint64_t) noexcept nogil
         double trim(const double *, int) noexcept nogil
+        void refine(double *) noexcept nogil
         void decode(int, unsigned, const void *, const double *, double *) noexcept nogil
         void derivative(const qc_fleet *, const qc_order *, double *) noexcept nogil
         void hover_command(const qc_fleet *, double *) noexcept nogil

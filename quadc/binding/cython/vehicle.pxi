@@ -159,6 +159,7 @@ def prepare(parameters, int rotors, bint scaled, Engine trimmer=None, Engine rou
             core.qc_prepare(given, rotors, line + 3, exact, exact + base, &units[row, 0])
             line[3] *= trimmer.single().trim(exact, rotors)
         outline = core.qc_prepare(given, rotors, line + 3, exact, exact + base, &units[row, 0])
+        single.refine(exact)
         line[0], line[1], line[2] = outline.effects, outline.controllable, outline.longest_timestep
         line[7], line[8] = outline.zero_terms, largest_size(exact, base + further)
         single.narrow(exact, constants_at + row * base * engine.c.scalar_bytes, base)

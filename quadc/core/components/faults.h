@@ -69,10 +69,21 @@ QC_FUNCTION void run_relay(qc_relay *relay, const qc_moment *now) {
   if (kinds) derive_from(relay, now->memory);
 }
 
-/* Put a fault into a rotor's constants, and return the effects that it needs. An offset is a thrust
- * over the mass. */
-QC_SETUP unsigned impair_rotor(qc_i64 kind, double value, qc_rotor_constants *rotor,
-                               qc_rotor_extra_constants *extra) {
+// Adds `sign` times a rotor's lift to each anchor's acceleration.
+QC_SETUP void count_lift(qc_constants *c, int i, const qc_rotor_extra_constants *extra,
+                         double sign) {
+  const qc_rotor_constants *rotor = &c->rotors[i];
+  const double speeds[2] = {rotor->hover_speed, rotor->max_speed};
+  double *const climbs[2] = {&c->hover_climb, &c->top_climb};
+  for (int k = 0; k < 2; k++) {
+    const double w = speeds[k], offset = extra->thrust_offset * wide_min(w * extra->fade, 1);
+    const double thrust = (rotor->thrust * w + extra->thrust_slope) * w + offset;
+    *climbs[k] += sign * rotor->axis[2] * wide_max(thrust, 0);
+  }
+}
+
+QC_SETUP unsigned apply_fault(qc_i64 kind, double value, qc_rotor_constants *rotor,
+                              qc_rotor_extra_constants *extra) {
   if (kind == FAULT_STUCK) {
     rotor->inverse_lag = extra->inverse_lag_down = 0;
     return QC_UNEQUAL_LAGS;
@@ -88,6 +99,16 @@ QC_SETUP unsigned impair_rotor(qc_i64 kind, double value, qc_rotor_constants *ro
   extra->thrust_offset *= share;
   for (int k = 0; k < 3; k++) extra->torque_curve[k] *= share;
   return 0;
+}
+
+/* Put a fault into rotor i's constants, and return the effects that it needs. An offset is a thrust
+ * over the mass. */
+QC_SETUP unsigned impair_rotor(qc_i64 kind, double value, qc_constants *c, int i,
+                               qc_rotor_extra_constants *extra) {
+  count_lift(c, i, extra, -1);
+  const unsigned effects = apply_fault(kind, value, &c->rotors[i], extra);
+  count_lift(c, i, extra, 1);
+  return effects;
 }
 
 #endif

@@ -17,4 +17,11 @@ QC_INLINE void add_compensated(real *sum, real *remainder, real change, int is_g
   *remainder = owed - (is_gained ? added * gain : added);
 }
 
+/* Knuth's two-sum: returns a + b, and adds what its rounding drops to `dropped`. */
+QC_INLINE real sum_of_two(real a, real b, real *dropped) {
+  const real sum = a + b, taken = sum - a;
+  *dropped = *dropped + ((a - (sum - taken)) + (b - taken));
+  return sum;
+}
+
 #endif

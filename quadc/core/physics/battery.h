@@ -73,7 +73,8 @@ enum { VOLTAGE, CURRENT, POWER, CHARGE, MOTOR_CURRENTS };
 QC_FUNCTION void electrics(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
                            const real *x, real *out) {
   out[VOLTAGE] = supply_voltage(shape, m, e, x) * e->volts;
-  out[POWER] = power_drawn(shape, m, e, x) * e->watts * REAL(QC_WATTS_DIVISOR);
+  out[POWER] =
+      power_drawn(shape, m, e, x) * e->watts * REAL(QC_WATTS_FACTOR) * REAL(QC_WATTS_FACTOR);
   out[CURRENT] = choose(e->volts > REAL(0), out[POWER] / out[VOLTAGE], REAL(0));
   out[CHARGE] = at_least(REAL(1) - share_spent(shape, m, x), REAL(0));
   for (int i = 0; i < shape.rotors; i++) {

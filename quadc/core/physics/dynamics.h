@@ -34,10 +34,15 @@ QC_INLINE vec3 less_body_drag(qc_shape shape, const qc_model *m, vec3 force, vec
 }
 
 // v' = R F / m - drag_least (v - wind) - g z. Drag that is alike on all axes needs no rotation.
-QC_INLINE vec3 linear_acceleration(qc_shape shape, const qc_model *m, mat3 rotation, vec3 force,
-                                   vec3 through_air) {
+// With an anchor, F is the departure from it, and the result lacks its `climb`.
+QC_INLINE vec3 linear_acceleration(qc_shape shape, const qc_model *m, const qc_anchor *anchor,
+                                   quat q, mat3 rotation, vec3 force, vec3 through_air) {
   vec3 world = to_world(shape, rotation, force);
-  world.z = world.z - m->gravity;
+  if (anchor) {
+    const real dip = q.x * (q.x + q.x) + q.y * (q.y + q.y);  // 1 - R_zz
+    world = v3_add_scaled(world, v3(rotation.x.z, rotation.y.z, -dip), anchor->force.z);
+  }
+  world.z = anchor ? world.z + anchor->climb_rest : world.z - m->gravity;
   if (!has(shape, QC_DRAG) || has(shape, QC_NO_LEAST_DRAG)) return world;
   return v3_sub(world, v3_scale(through_air, m->drag_least));
 }
@@ -75,7 +80,9 @@ QC_INLINE void dynamics(qc_shape shape, const qc_model *m, const qc_effect_const
 
   rate[energy_index(shape)] = has(shape, QC_BATTERY) ? energy_rate(shape, m, e, x) : REAL(0);
 
-  qc_wrench wrench = total_thrust_wrench(shape, m, e, air, x, rotation.z);
+  const qc_anchor *anchor = has(shape, QC_COMPENSATED) ? drive->anchor : 0;
+  QC_ASSUME(anchor || !has(shape, QC_COMPENSATED));
+  qc_wrench wrench = total_thrust_wrench(shape, m, e, anchor, air, x, rotation.z);
   if (has(shape, QC_DRAG | QC_HUB_AIR)) {
     const vec3 airspeed = to_body(shape, rotation, through_air);
     if (has(shape, QC_DRAG)) wrench.force = less_body_drag(shape, m, wrench.force, airspeed);
@@ -88,7 +95,8 @@ QC_INLINE void dynamics(qc_shape shape, const qc_model *m, const qc_effect_const
 
   v3_store(rate + BODY_RATES, angular_acceleration(shape, m, body_rates, wrench.moment));
   quat_store(rate + ATTITUDE, quat_rate(attitude, body_rates));
-  v3_store(rate + VELOCITY, linear_acceleration(shape, m, rotation, wrench.force, through_air));
+  v3_store(rate + VELOCITY,
+           linear_acceleration(shape, m, anchor, attitude, rotation, wrench.force, through_air));
   v3_store(rate + POSITION, velocity);
 }
 
@@ -112,9 +120,13 @@ QC_ANY_SHAPE void any_dynamics(qc_shape shape, const qc_model *m, const qc_effec
 QC_INLINE void derivative(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
                           const real *air, const real *x, const real *command, real *rate) {
   qc_drive drive;
+  qc_anchor anchor;
   assume_possible(shape);
   set_drive(shape, m, e, x, command, &drive);
+  if (has(shape, QC_COMPENSATED)) find_anchor(shape, m, e, x, &anchor);
+  drive.anchor = has(shape, QC_COMPENSATED) ? &anchor : 0;
   any_dynamics(shape, m, e, air, x, &drive, rate);
+  if (has(shape, QC_COMPENSATED)) rate[CLIMB] = rate[CLIMB] + anchor.climb;
   for (int i = 0; i < shape.rotors; i++) {
     rate[ROTOR_SPEEDS + i] = rotor_acceleration(shape, m, &drive, i, x);
   }

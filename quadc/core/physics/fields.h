@@ -2,7 +2,8 @@
 #ifndef QC_PHYSICS_FIELDS_H
 #define QC_PHYSICS_FIELDS_H
 
-#define QC_WATTS_DIVISOR 256  // the unit itself may be too large for float16
+#define QC_WATTS_FACTOR \
+  64  // its square is taken out of the unit, which is too large for some types
 
 // clang-format off
 
@@ -36,6 +37,10 @@
  * Forces and moments are divided by the mass, which keeps them near g for any vehicle. */
 #define QC_BODY_CONSTANTS(X)                                                             \
   X(NUMBER, gravity,          "g")                                                       \
+  X(NUMBER, gravity_rest,     "what rounding took from g")                               \
+  X(NUMBER, hover_climb,      "the acceleration upward at hover_speed, which is about 0") \
+  X(NUMBER, top_climb,        "the same at max_speed")                                   \
+  X(NUMBER, top_climb_rest,   "what rounding took from that")                            \
   X(NUMBER, ground_z,         "height of the ground")                                    \
   X(NUMBER, crash_speed,      "crash_speed")                                             \
   X(NUMBER, drag_least,       "the least of drag_linear / m")                            \
@@ -96,7 +101,7 @@
   X(NUMBER, pack_drop,        "4 R / V_n^2")                                             \
   X(NUMBER, volts,            "V_n")                                                     \
   X(NUMBER, per_volt,         "1 / V_n")                                                 \
-  X(NUMBER, watts,            "the unit of power / QC_WATTS_DIVISOR")                    \
+  X(NUMBER, watts,            "the unit of power / QC_WATTS_FACTOR^2")                   \
   X(NUMBER, command_delay,    "command_delay")                                           \
   X(NUMBER, air_mode,         "air_mode")                                                \
   X(MATRIX, inertia,          "J / m")                                                   \

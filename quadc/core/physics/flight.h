@@ -145,7 +145,7 @@ QC_FUNCTION void rotor_thrusts(const qc_context *c, const real *x, real *thrusts
   const vec3 up = quat_matrix(quat_load(x + ATTITUDE)).z;
   const real scale = thrust_scale(c->shape, c->m, x);
   for (int i = 0; i < c->shape.rotors; i++) {
-    const qc_wrench wrench = thrust_wrench(c->shape, c->m, c->e, i, air, x, up, scale);
+    const qc_wrench wrench = thrust_wrench(c->shape, c->m, c->e, 0, i, air, x, up, scale);
     thrusts[i] = dot_axis(c->shape, &c->m->rotors[i], wrench.force);
   }
 }

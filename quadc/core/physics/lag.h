@@ -10,10 +10,18 @@ QC_INLINE void target_speeds(qc_shape shape, const qc_model *m, const real *comm
   }
 }
 
+// The rotors at rest, in a hover or at top speed. See `anchor.h`.
+typedef struct {
+  real speeds[QC_MAX_ROTORS], thrusts[QC_MAX_ROTORS];
+  vec3 force, moment;
+  real climb, climb_rest;  // force.z - g, in two parts
+} qc_anchor;
+
 // What the motors are told for a step. A rotor never passes its target, so its lag stays the same.
 typedef struct {
   real target[QC_MAX_ROTORS];
   real inverse_lag[QC_MAX_ROTORS];  // only with two lags
+  const qc_anchor *anchor;          // only with compensation
 } qc_drive;
 
 QC_INLINE void set_drive(qc_shape shape, const qc_model *m, const qc_effect_constants *e,

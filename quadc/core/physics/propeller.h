@@ -49,15 +49,15 @@ QC_INLINE real propeller_torque(qc_shape shape, const qc_rotor_extras *extras, r
   return at_least(quadratic(v3(terms.x, terms.y, terms.z * fade(extras, speed)), speed), REAL(0));
 }
 
-// Cheeseman and Bennett's 1 / (1 - (radius / 4z)^2). Its excess over 1 fades with the square of the
+// Cheeseman and Bennett's 1 / (1 - (radius / 4z)^2), less 1. That fades with the square of the
 // axis's upward part. `up` is the world's z in the body frame.
-QC_INLINE real ground_effect(qc_shape shape, const qc_rotor *rotor, const qc_rotor_extras *extras,
+QC_INLINE real ground_excess(qc_shape shape, const qc_rotor *rotor, const qc_rotor_extras *extras,
                              vec3 up, real clearance) {
   const vec3 r = extras->offset;
   const real rise = has(shape, QC_NO_HUB_HEIGHT) ? up.x * r.x + up.y * r.y : v3_dot(up, r);
   const real height = at_least(clearance + rise, extras->least_height);
   const real upward = at_least(dot_axis(shape, rotor, up), REAL(0));
-  return REAL(1) + (upward * upward) * (extras->cushion / (height * height - extras->cushion));
+  return (upward * upward) * (extras->cushion / (height * height - extras->cushion));
 }
 
 // W x r

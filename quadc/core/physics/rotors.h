@@ -2,20 +2,25 @@
 #ifndef QC_PHYSICS_ROTORS_H
 #define QC_PHYSICS_ROTORS_H
 
+#include "anchor.h"
 #include "battery.h"
-#include "lag.h"
 
 QC_INLINE int sags(qc_shape shape) { return has(shape, QC_BATTERY) && !has(shape, QC_NO_SAG); }
 
 // force = T n;  moment = T (r x n - s k_m n).  A torque curve Q takes the place of k_m T.
+// With an anchor, T is the departure from that.
 QC_INLINE qc_wrench thrust_wrench(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
-                                  int i, const real *air, const real *x, vec3 up, real scale) {
+                                  const qc_anchor *anchor, int i, const real *air, const real *x,
+                                  vec3 up, real scale) {
   const qc_rotor *rotor = &m->rotors[i];
   const real speed = x[ROTOR_SPEEDS + i];
   const real in_free_air = propeller_thrust(shape, m, e, i, speed);
   real thrust = sags(shape) ? in_free_air * scale : in_free_air;
+  if (anchor) thrust = thrust_departure(shape, m, e, anchor, i, speed, sags(shape), scale);
   if (has(shape, QC_GROUND_EFFECT)) {
-    thrust = thrust * ground_effect(shape, rotor, &e->rotors[i], up, x[HEIGHT] - air[SURFACES + i]);
+    const real excess =
+        ground_excess(shape, rotor, &e->rotors[i], up, x[HEIGHT] - air[SURFACES + i]);
+    thrust = anchor ? thrust + (anchor->thrusts[i] + thrust) * excess : thrust * (REAL(1) + excess);
   }
   qc_wrench wrench = {along_axis(shape, rotor, thrust), v3_scale(rotor->lever, thrust)};
   if (has(shape, QC_CURVES)) {
@@ -30,12 +35,16 @@ QC_INLINE qc_wrench thrust_wrench(qc_shape shape, const qc_model *m, const qc_ef
 }
 
 QC_INLINE qc_wrench total_thrust_wrench(qc_shape shape, const qc_model *m,
-                                        const qc_effect_constants *e, const real *air,
-                                        const real *x, vec3 up) {
+                                        const qc_effect_constants *e, const qc_anchor *anchor,
+                                        const real *air, const real *x, vec3 up) {
   const real scale = sags(shape) ? thrust_scale(shape, m, x) : REAL(1);
-  qc_wrench total = thrust_wrench(shape, m, e, 0, air, x, up, scale);
+  qc_wrench total = thrust_wrench(shape, m, e, anchor, 0, air, x, up, scale);
   for (int i = 1; i < shape.rotors; i++) {
-    add_wrench(&total, thrust_wrench(shape, m, e, i, air, x, up, scale));
+    add_wrench(&total, thrust_wrench(shape, m, e, anchor, i, air, x, up, scale));
+  }
+  if (anchor) {  // its force along z joins last of all
+    const qc_wrench steady = {v3_level(anchor->force), anchor->moment};
+    add_wrench(&total, steady);
   }
   return total;
 }

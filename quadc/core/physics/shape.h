@@ -90,7 +90,15 @@ QC_INLINE int has(qc_shape shape, unsigned effects) {
 }
 
 // Where each of QC_STATE_FIELDS starts in the state vector.
-enum { POSITION = 0, HEIGHT = 2, VELOCITY = 3, ATTITUDE = 6, BODY_RATES = 10, ROTOR_SPEEDS = 13 };
+enum {
+  POSITION = 0,
+  HEIGHT = 2,
+  VELOCITY = 3,
+  CLIMB = 5,
+  ATTITUDE = 6,
+  BODY_RATES = 10,
+  ROTOR_SPEEDS = 13
+};
 
 #define QC_MAX_STATE (ROTOR_SPEEDS + QC_MAX_ROTORS + 1)
 

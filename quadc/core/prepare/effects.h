@@ -146,7 +146,7 @@ QC_SETUP void prepare_body_extras(const qc_parameters *p, const qc_extra_paramet
   c->per_volt = c->volts > 0 ? 1 / c->volts : 0;
   c->cell_share = extra->battery_cells * c->per_volt;
   c->pack_drop = 4 * extra->battery_resistance * units.energy * c->per_volt * c->per_volt;
-  c->watts = units.energy / QC_WATTS_DIVISOR;
+  c->watts = units.energy / (QC_WATTS_FACTOR * QC_WATTS_FACTOR);
   c->command_delay = extra->command_delay;
   c->air_mode = extra->air_mode;
   for (int k = 0; k < 9; k++) c->inertia[k / 3][k % 3] = p->inertia[k / 3][k % 3] / p->mass;

@@ -70,6 +70,7 @@ QC_SETUP void prepare_rotors(const qc_parameters *p, const qc_extra_parameters *
                              qc_units units, qc_constants *c) {
   qc_allocation allocation;
   allocate(p, rotors, &allocation);
+  c->hover_climb = c->top_climb = -p->gravity;
   for (int i = 0; i < rotors; i++) {
     const qc_rotor_parameters *given = &p->rotors[i];
     const qc_rotor_extra_parameters *curve = extra ? &extra->rotors[i] : 0;
@@ -82,8 +83,11 @@ QC_SETUP void prepare_rotors(const qc_parameters *p, const qc_extra_parameters *
     rotor->thrust = given->thrust_coefficient / p->mass * squared_unit;
     rotor->power = given->power_coefficient * squared_unit * units.speed / units.energy;
     unit_axis(given, rotor->axis);
+    c->hover_climb += rotor->axis[2] * wide_max(hover_thrust, 0) / p->mass;
+    c->top_climb += rotor->axis[2] * given->max_thrust / p->mass;
     for (int k = 0; k < 3; k++) rotor->lever[k] = allocation.effect[QC_ROLL + k][i] / units.moment;
   }
+  if (wide_abs(c->hover_climb) <= WIDE(1e-6) * p->gravity) c->hover_climb = 0;
 }
 
 QC_SETUP wide least_drag(const qc_parameters *p) {
@@ -94,6 +98,7 @@ QC_SETUP wide least_drag(const qc_parameters *p) {
 QC_SETUP void prepare(const qc_parameters *p, const qc_extra_parameters *extra, int rotors,
                       qc_units units, qc_constants *c) {
   c->gravity = p->gravity;
+  c->gravity_rest = c->top_climb_rest = 0;  // `speed_unit.h` knows the type
   c->ground_z = p->ground_z;
   c->crash_speed = extra ? extra->crash_speed : 0;
   c->drag_least = least_drag(p) / p->mass;

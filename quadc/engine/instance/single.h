@@ -36,14 +36,11 @@ static uint64_t operate(int operation, uint64_t first, uint64_t second, uint64_t
 }
 
 static double trim(const double *constants, int rotors) {
-  const qc_constants *exact = (const qc_constants *)constants;
-  qc_untrimmed_rotor given[QC_MAX_ROTORS];
-  for (int i = 0; i < rotors; i++) {
-    given[i].thrust = exact->rotors[i].thrust;
-    given[i].hover_speed = exact->rotors[i].hover_speed;
-    given[i].max_speed = exact->rotors[i].max_speed;
-  }
-  return trimming_ratio(given, rotors, exact->gravity);
+  return trimming_ratio((const qc_constants *)constants, rotors);
+}
+
+static void refine(double *constants) {
+  if (REAL_IS_SOFTWARE) keep_rests((qc_constants *)constants);
 }
 
 // In SI. Compensation adds each remainder, but a carried sum shows as its type holds it.

@@ -90,9 +90,10 @@ static void refit(qc_plant *plant) {
     if (!fault->is_applied) continue;
     const double value = plant->memory[fault->values] / (fault->kind == FAULT_OFFSET ? p->mass : 1);
     plant->fleet.effects |=
-        impair_rotor(fault->kind, value, ((qc_constants *)constants)->rotors + fault->rotor,
+        impair_rotor(fault->kind, value, (qc_constants *)constants, (int)fault->rotor,
                      ((qc_extra_constants *)extras)->rotors + fault->rotor);
   }
+  plant->engine->single->refine(constants);
   plant->engine->single->narrow(constants, AT(plant, constants), counts.constants);
   plant->engine->single->narrow(extras, AT(plant, extras), counts.extras);
   RECORD(plant)->observed_at = -1;

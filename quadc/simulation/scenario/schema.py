@@ -28,7 +28,7 @@ from quadc.files.schema import (
     whole_from,
 )
 from quadc.simulation.scenario.sources import Located
-from quadc.support import arguments
+from quadc.support.errors import InputError
 
 FORMAT = 1
 FAULT_KINDS = ("silent", "stuck", "offset", "scale")  # in the core's order
@@ -87,20 +87,31 @@ def _to_law(value: Any) -> Any:
 LawName = Annotated[Any, BeforeValidator(_to_law)]
 
 
+def _is_mixed(given: Any) -> bool:
+    return isinstance(given, Mapping) or (isinstance(given, str) and "=" in given)
+
+
+def _mixed_types(given: Any) -> StackTypes:
+    try:
+        return StackTypes.of(given.lower() if isinstance(given, str) else given)
+    except InputError as error:
+        raise ValueError(f"must give types to {', '.join(StackTypes._fields)}|{error}") from None
+
+
 def _to_stack_types(given: Any) -> Any:
-    types = StackTypes.of(given)
+    if not _is_mixed(given):
+        return one_of(ENGINES).func(given)  # type: ignore[call-arg]
+    types = _mixed_types(given)
     return types._asdict() if types.is_mixed else types.law
 
 
 def _to_controller(given: Any) -> str:
     """The firmware may name its number types, as in firmware:posit16."""
-    if isinstance(given, str) and "=" not in given:
+    if not _is_mixed(given):
         known = *ENGINES, "firmware", *(f"firmware:{scalar}" for scalar in ENGINES)
-        return arguments.choice("controller", given, known)
-    where, _, types = given.rpartition(":") if isinstance(given, str) else ("", "", given)
-    if where:
-        arguments.choice("controller", where, ["firmware"])
-    return f"{where}:" * bool(where) + str(StackTypes.of(types))
+        return str(one_of(known).func(given))  # type: ignore[call-arg]
+    where = "firmware:" * (isinstance(given, str) and given.startswith("firmware:"))
+    return f"{where}{_mixed_types(given.removeprefix(where) if where else given)}"
 
 
 StackScalar = Annotated[Any, BeforeValidator(_to_stack_types)]

@@ -6,10 +6,11 @@
 
 // All that the rest of the stack reads of the estimator: X(member, count), and then X(member).
 // The first five are also the first of QC_STACK_OUTPUTS.
-#define QC_ESTIMATE_NUMBERS(X)                                                                 \
-  X(position.value, 3)                                                                         \
-  X(velocity.value, 3) X(attitude, 4) X(rates, 3) X(gyro_bias.value, 3) X(accel_bias.value, 3) \
-      X(accel, 3) X(force, 3) X(rotation, 9)
+#define QC_ESTIMATE_NUMBERS(X) \
+  X(position.value, 3)         \
+  X(velocity.value, 3)         \
+  X(attitude, 4)               \
+  X(rates, 3) X(gyro_bias.value, 3) X(accel_bias.value, 3) X(accel, 3) X(force, 3) X(rotation, 9)
 #define QC_ESTIMATE_COUNTS(X) X(is_aligned) X(motion_age) X(accel_age) X(gates[READ_VELOCITY].age)
 
 #define QC_PLUS_NUMBERS(member, count) +count
