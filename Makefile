@@ -28,7 +28,7 @@ test: .venv/built .venv/extra-test
 
 # A file stays with one worker, so that the wheel is built once.
 test-slow: .venv/built .venv/extra-test
-	@$(SYSTEM) gcc clang arm qemu aarch64 chromium || true
+	@$(SYSTEM) gcc clang arm qemu rv32 qemu-rv32 aarch64 chromium || true
 	$(BIN)/python -m pytest $(IN_PARALLEL) --dist=loadfile -m slow
 
 sanitize: build/sanitize/built
@@ -52,11 +52,11 @@ bench: .venv/built .venv/extra-test
 	$(BIN)/python -m benchmarks
 
 firmware: .venv/built
-	@$(SYSTEM) arm
+	@$(SYSTEM) $(if $(filter rv32 -march=rv%,$(MCU) $(CPU_FLAGS)),rv32,arm)
 	@$(FIRMWARE)
 
 firmware-check: .venv/built
-	@$(SYSTEM) arm qemu
+	@$(SYSTEM) $(if $(filter rv32,$(MCU)),,arm qemu) $(if $(filter cortex-%,$(MCU)),,rv32 qemu-rv32)
 	@$(FIRMWARE) --check
 
 clean:

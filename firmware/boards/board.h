@@ -15,4 +15,7 @@ void board_send(char byte);
 /* Wait for one byte from the UART. */
 uint8_t board_receive(void);
 
+/* A count that rises with time, for the meter. A Cortex-M4 or M7 has SysTick instead. */
+uint32_t board_clock(void);
+
 #endif

@@ -3,6 +3,7 @@
  * Each message is numbered, and gets one reply. Only a START, or the next in order, is acted on: a
  * repeated one gets its reply again, and anything else is answered with AGAIN. So a damaged or
  * missing byte costs time, and changes nothing. `quadc/firmware/link.py` is the other end. */
+#include <stddef.h>
 #include <string.h>
 
 #include "../runtime/frames.h"
@@ -11,7 +12,12 @@
 
 enum { AGAIN, START, ROUTE, SEGMENT, TICK, REPORT, GAINS };
 enum { MAX_SEGMENTS = 160 / sizeof(quadc_real), MAX_LAP_TICKS = 1 << 29, MAX_WAIT_TICKS = 1 << 28 };
-enum { INPUT_NUMBERS = (sizeof(quadc_stack_input) - 2 * sizeof(int)) / sizeof(quadc_real) };
+enum { METRES_BYTES = QUADC_STACK_HAS_ORIGIN * 7 * sizeof(int) };
+enum {
+  INPUT_BYTES = offsetof(quadc_stack_input, setpoint) + sizeof((quadc_stack_input *)0)->setpoint -
+      2 * sizeof(int),
+  INPUT_NUMBERS = INPUT_BYTES / sizeof(quadc_stack_number)
+};
 
 // `index` is whether a START is in flight; a SEGMENT's place; or a TICK's fresh sources, and in its
 // top four bits its request plus 1.
@@ -28,7 +34,7 @@ static struct {
     quadc_stack_gains gains;
     struct {
       uint64_t changed;  // a bit for each of the input's numbers; only those that changed follow
-      uint8_t numbers[INPUT_NUMBERS * sizeof(quadc_real)];
+      uint8_t numbers[INPUT_BYTES + METRES_BYTES];  // and then the input's whole metres
     } tick;
   } body;
   uint8_t check[FRAME_CHECK_BYTES];
@@ -46,7 +52,7 @@ static struct {
 } reply;
 
 static size_t reply_size;
-static quadc_real numbers[INPUT_NUMBERS];
+static quadc_stack_number numbers[INPUT_NUMBERS];
 static quadc_route route;
 static quadc_segment segments[MAX_SEGMENTS];
 static const quadc_path path = {&route, segments};
@@ -101,16 +107,20 @@ static int is_well_formed(size_t size) {
     case ROUTE:
       return body == sizeof route && (unsigned)message.body.route.segment_count <= MAX_SEGMENTS &&
              (unsigned)message.body.route.lap_ticks <= MAX_LAP_TICKS &&
-             is_finite_between(offsetof(quadc_route, pace), body);
+             is_finite_between(offsetof(quadc_route, pace),
+                               offsetof(quadc_route, twice) + sizeof route.twice);
     case SEGMENT:
       return body == sizeof segments[0] && message.head.index < MAX_SEGMENTS &&
-             is_finite_between(offsetof(quadc_segment, pace), body);
+             is_finite_between(offsetof(quadc_segment, pace),
+                               offsetof(quadc_segment, points) + sizeof segments->points);
     case GAINS:
       return body == sizeof message.body.gains && has_sound_gains();
     case TICK:
       return message.body.tick.changed >> INPUT_NUMBERS == 0 &&
-             body == sizeof(uint64_t) + (size_t)__builtin_popcountll(message.body.tick.changed) *
-                                            sizeof(quadc_real);
+             body == sizeof(uint64_t) +
+                         (size_t)__builtin_popcountll(message.body.tick.changed) *
+                             sizeof(quadc_stack_number) +
+                         METRES_BYTES;
     default:
       return 0;
   }
@@ -169,9 +179,10 @@ const quadc_path *board_read(quadc_stack_input *input) {
   const uint8_t *next = message.body.tick.numbers;
   for (int i = 0; i < INPUT_NUMBERS; i++) {
     if (!(message.body.tick.changed >> i & 1)) continue;
-    memcpy(numbers + i, next, sizeof(quadc_real));
-    next += sizeof(quadc_real);
+    memcpy(numbers + i, next, sizeof *numbers);
+    next += sizeof *numbers;
   }
+  memcpy((uint8_t *)(input + 1) - METRES_BYTES, next, METRES_BYTES);
   input->fresh = message.head.index & 0xFFFu;
   input->request = (message.head.index >> 12) - 1;
   memcpy((uint8_t *)input + offsetof(quadc_stack_input, gyro), numbers, sizeof numbers);

@@ -14,7 +14,7 @@ typedef struct {
  * They must take fewer than 2^24 cycles together. */
 cost measure(void (*work)(void), uint32_t repeats);
 
-/* For code that cannot be repeated: start the meter, then read SysTick around each run of it. */
+/* For code that cannot be repeated: start the meter, then read the clock around each run of it. */
 void start_meter(void);
 uint32_t meter_now(void);
 uint32_t ticks_since(uint32_t start);

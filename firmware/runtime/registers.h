@@ -1,4 +1,4 @@
-/* The Armv7-M system registers that the runtime uses. */
+/* A device's registers, and the Cortex-M system registers that the runtime uses. */
 #ifndef REGISTERS_H
 #define REGISTERS_H
 
@@ -17,6 +17,7 @@
 #define INTERRUPT_ENABLE(irq) REGISTER(0xE000E100 + (irq) / 32 * 4)
 #define INTERRUPT_CLEAR_PENDING(irq) REGISTER(0xE000E280 + (irq) / 32 * 4)
 
+#ifdef __arm__
 /* Interrupts stay masked: one that is pending wakes the processor, and runs no handler. */
 static inline void sleep_until(unsigned irq) {
   __asm__ volatile("cpsid i" ::: "memory");
@@ -24,5 +25,6 @@ static inline void sleep_until(unsigned irq) {
   __asm__ volatile("dsb\n wfi" ::: "memory");
   INTERRUPT_CLEAR_PENDING(irq) = 1u << irq % 32;
 }
+#endif
 
 #endif

@@ -5,7 +5,7 @@ SECTIONS {
   .text : {
     KEEP(*(.vectors))
     *(.text*)
-    *(.rodata*)
+    *(.rodata* .srodata*)
     . = ALIGN(8);
   } > FLASH
 
@@ -13,7 +13,7 @@ SECTIONS {
 
   .data : ALIGN(8) {
     data_start = .;
-    *(.data*)
+    *(.data* .sdata*)
     . = ALIGN(4);
     data_end = .;
   } > RAM AT > FLASH
@@ -21,7 +21,7 @@ SECTIONS {
 
   .bss (NOLOAD) : ALIGN(8) {
     bss_start = .;
-    *(.bss*)
+    *(.bss* .sbss*)
     *(COMMON)
     . = ALIGN(4);
     bss_end = .;

@@ -10,12 +10,13 @@ import argparse
 import json
 import logging
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from quadc.cli.flights import add_law, add_run_code, users_errors
 from quadc.cli.terminal import COMPENSATED_HELP
 from quadc.compiler import find_engine
-from quadc.control import Design, design_regulator
+from quadc.control import Design, StackTypes, design_regulator
 from quadc.export import (
     EXPORT_SCALARS,
     ExportFolder,
@@ -40,7 +41,8 @@ _log = logging.getLogger("quadc")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("vehicle", metavar="VEHICLE", help="a bundled name, such as rp1, or a file")
-    scalars = f"{', '.join(EXPORT_SCALARS)} (default: %(default)s)"
+    scalars = f"{', '.join(EXPORT_SCALARS)} (default: %(default)s); or for a mixed stack, as in "
+    scalars += "estimator=float32,law=float16,rate_loop=posit16"
     add("--scalar", metavar="S", default="float32", help=scalars)
     add("--compensated", action=argparse.BooleanOptionalAction, help=COMPENSATED_HELP)
     add("--full", action="store_true", help="include the mixer, every effect and the world")
@@ -59,12 +61,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     vehicle = load_vehicle(options.vehicle)
-    scalar, compensated, dt = options.scalar, options.compensated, options.dt
+    types = StackTypes.of(options.scalar)
+    scalar, compensated, dt = types.law, options.compensated, options.dt
     model, taped = Model(vehicle, scalar, compensated=compensated), is_taped(scalar, compensated)
     inputs = inputs_among(options.vehicle, options.scenario, options.law)
     folder = ExportFolder(options.out, vehicle, inputs, options.prefix)
     files = export_sources(vehicle, scalar, options.full, compensated=compensated, dt=dt)
-    has_stack = options.scenario or options.lqr or options.law or not vehicle.uncontrollable_axes
+    is_asked_for = options.scenario or options.lqr or options.law or types.is_mixed
+    has_stack = is_asked_for or not vehicle.uncontrollable_axes
     files |= {} if taped else jacobian_sources(model, options.full)
     files |= _controllers(model, options) if has_stack else {}
     files |= {} if options.vectors is None else vector_sources(model, options.vectors, dt)
@@ -75,10 +79,12 @@ def run(options: argparse.Namespace) -> int:
         _log.info("removed %s, of an earlier export", ", ".join(path.name for path in removed))
     if options.json:
         paths = list(map(str, written))
-        print(json.dumps({"vehicle": vehicle.name, "scalar": scalar, "files": paths}))
+        print(json.dumps({"vehicle": vehicle.name, "scalar": str(types), "files": paths}))
         return 0
     names = ", ".join(path.name for path in written)
     print(f"Wrote {names} to {options.out} ({described(model)}).")
+    if types.is_mixed:
+        print(f"The flight stack is mixed: {types}. The model has the law's type.")
     if taped:
         print("Its model takes rotor speeds over flat ground, and has no mixer or Jacobians.")
     if not has_stack:
@@ -95,7 +101,7 @@ def _controllers(model: Model, options: argparse.Namespace) -> dict[str, str]:
     if (regulator or options.lqr) and find_engine(scalar).is_software:
         raise InputError(f"an LQR is exported only in float32 and float64, and not in {scalar}")
     design = plant.design if plant else None
-    design = design or Design(Model(vehicle, scalar), {"law": options.law})
+    design = design or Design.of(options.scalar, {"law": options.law}, partial(Model, vehicle))
     if not plant and design.law and design.law.engine is not design.engine:
         _log.info("%s", design.law.why_in_float32)
     files = stack_sources(design, plant.routes if plant else ())
@@ -106,7 +112,7 @@ def _controllers(model: Model, options: argparse.Namespace) -> dict[str, str]:
 
 def _plant_of(options: argparse.Namespace, vehicle: Vehicle) -> Plant:
     """The scenario's one vehicle, with its controller designed in the export's type."""
-    source, scalar = options.scenario, options.scalar
+    source, scalar = options.scenario, str(StackTypes.of(options.scalar))
     keys = {"vehicle": vehicle} | ({"law": options.law} if options.law else {})
     scenario = load_scenario(source, keys, run_code=options.run_code)
     member, *others = scenario.members

@@ -4,10 +4,12 @@ import argparse
 import shlex
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from quadc.cli.terminal import print_table
-from quadc.control import Design, load_law
+from quadc.control import Design, StackTypes, load_law
 from quadc.export import EXPORT_SCALARS, STACK_FILES, is_taped, stack_sources
 from quadc.files.kinds import EXPORT
 from quadc.files.output import outputs_in
@@ -20,7 +22,6 @@ from quadc.firmware import (
     build_library,
     build_stack_library,
     memory_of,
-    target_for,
 )
 from quadc.firmware_checks.checking import build_image, compare_with_host, fly_on_both, run_plans
 from quadc.firmware_checks.flights import study_plans
@@ -30,12 +31,18 @@ from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle, load_vehicle
 
 _OF_THE_STACK = (
-    "quadc_stack.o",
-    "quadc_stack_law.o",
+    *(f"quadc_stack{part}.o" for part in ("", "_law", "_estimator", "_rate_loop")),
     "libquadc_stack.a",
     "flight.elf",
     "flight.bin",
 )
+
+
+class Stack(NamedTuple):
+    """With no `types`, it has the model's."""
+
+    law: str | None = None
+    types: str | None = None
 
 
 def number_type(target: Target) -> str:
@@ -49,10 +56,12 @@ def folder_for(name: str, target: Target, out: Path) -> Path:
     return out / f"{name} {number_type(target)}".replace(" ", "-")
 
 
-def stack_library(vehicle: Vehicle, target: Target, folder: Path, law: str | None) -> list[Path]:
+def stack_library(vehicle: Vehicle, target: Target, folder: Path, stack: Stack) -> list[Path]:
     """A vehicle that cannot control every axis has none."""
-    has_one = law or not vehicle.uncontrollable_axes
-    sources = stack_sources(Design(Model(vehicle, target.scalar), {"law": law})) if has_one else {}
+    sources = {}
+    if stack.law or not vehicle.uncontrollable_axes:
+        types = stack.types or target.scalar
+        sources = stack_sources(Design.of(types, {"law": stack.law}, partial(Model, vehicle)))
     for name in _OF_THE_STACK:  # another vehicle's must not be flashed for this one
         (folder / name).unlink(missing_ok=True)
     outputs_in(folder, EXPORT, (), {}, [name for name in STACK_FILES if name not in sources]).write(
@@ -61,40 +70,40 @@ def stack_library(vehicle: Vehicle, target: Target, folder: Path, law: str | Non
     return [build_stack_library(sources, target.cpu_flags, folder)] if sources else []
 
 
-def libraries(vehicle: Vehicle, target: Target, folder: Path, law: str | None = None) -> list[Path]:
+def libraries(vehicle: Vehicle, target: Target, folder: Path, stack: Stack) -> list[Path]:
     """The model's, and the flight stack's if there is one."""
     flags = (*LIBRARY_FLAGS, *target.cpu_flags)
     library = build_library(vehicle, target.scalar, flags, folder, target.compensated)
-    return [library, *stack_library(vehicle, target, folder, law)]
+    return [library, *stack_library(vehicle, target, folder, stack)]
 
 
-def build(vehicle: Vehicle, target: Target, out: Path, law: str | None = None) -> Path:
+def build(vehicle: Vehicle, target: Target, out: Path, stack: Stack) -> Path:
     """Build for a known board, and return the image."""
-    library, *stack = libraries(vehicle, target, folder_for(target.name, target, out), law)
+    library, *others = libraries(vehicle, target, folder_for(target.name, target, out), stack)
     image = build_image(vehicle, target, library)
-    images = [image, *(build_flight_image(target, built) for built in stack)]
+    images = [image, *(build_flight_image(target, built) for built in others)]
     title = f"{vehicle.name} for the {target.name}, in {number_type(target)}"
-    print_memory(title, library, *stack, *images)
+    print_memory(title, target, library, *others, *images)
     print(f"To flash: {' or '.join(str(path.with_suffix('.bin')) for path in images)}\n")
     return image
 
 
-def print_memory(title: str, *paths: Path) -> None:
-    sizes = {path: memory_of(path) for path in paths}
+def print_memory(title: str, target: Target, *paths: Path) -> None:
+    sizes = {path: memory_of(path, target.toolchain) for path in paths}
     rows = [(str(path), f"{size.flash:,}", f"{size.ram:,}") for path, size in sizes.items()]
     print_table(title, ("file", "flash [bytes]", "RAM, less stack [bytes]"), rows)
 
 
-def check(vehicle: Vehicle, target: Target, image: Path, law: str | None = None) -> bool:
+def check(vehicle: Vehicle, target: Target, image: Path, stack: Stack) -> bool:
     """Fly the image in QEMU, and say whether it gave the host's bits."""
     plans = study_plans(vehicle, target.scalar, target.compensated)
     report = run_plans(target, image, plans)
     checks = compare_with_host(report, vehicle, target.scalar, target.compensated, plans)
-    has_stack = target.name == target_for(target.scalar).name and not vehicle.uncontrollable_axes
-    has_stack &= bool(law) or target.name == "cortex-m4"  # one processor will do for the cascade
-    if has_stack:
+    law, types = stack.law, stack.types or target.scalar
+    if has_stack := not vehicle.uncontrollable_axes:
         keys = {"vehicle": vehicle} | ({"law": law} if law else {})
-        checks["mission, on the flight image"], cost = fly_on_both("mission", target.scalar, **keys)
+        is_same, cost = fly_on_both("mission", types, target.name, **keys)
+        checks["mission, on the flight image"] = is_same
     rows = [(name, "same" if passed else "DIFFERENT") for name, passed in checks.items()]
     print_table(f"{target.name} in QEMU ({target.machine})", ("check", "against the host"), rows)
     figures = report.figures
@@ -118,9 +127,12 @@ def run(options: argparse.Namespace) -> bool:
     load_law(law)  # which fails before anything is built
     names = [options.mcu] if options.mcu else list(TARGETS) if options.check else ["cortex-m4"]
     targets = [TARGETS[arguments.choice("MCU", name, TARGETS)] for name in names]
-    if options.scalar:
-        scalar = arguments.choice("SCALAR", options.scalar, EXPORT_SCALARS)
-        targets = [replace(target, scalar=scalar) for target in targets]
+    stack = Stack(law)
+    if scalar := options.scalar:
+        types = StackTypes.of(
+            scalar if "=" in scalar else arguments.choice("SCALAR", scalar, EXPORT_SCALARS)
+        )
+        stack, targets = Stack(law, str(types)), [replace(x, scalar=types.law) for x in targets]
     if options.compensated:
         compensated = arguments.choice("COMPENSATED", options.compensated, ("0", "1")) == "1"
         targets = [replace(target, compensated=compensated) for target in targets]
@@ -130,14 +142,16 @@ def run(options: argparse.Namespace) -> bool:
                 "there is no board to check CPU_FLAGS on; run quadc_self_test() on yours"
             )
         target = replace(targets[0], cpu_flags=tuple(shlex.split(options.cpu_flags)))
-        built = libraries(vehicle, target, folder_for("custom", target, options.out), law)
-        print_memory(f"{vehicle.name} for {options.cpu_flags}, in {number_type(target)}", *built)
+        built = libraries(vehicle, target, folder_for("custom", target, options.out), stack)
+        print_memory(
+            f"{vehicle.name} for {options.cpu_flags}, in {number_type(target)}", target, *built
+        )
         return True
 
     passed = True
     for target in targets:
-        image = build(vehicle, target, options.out, law)
-        passed &= not options.check or check(vehicle, target, image, law)
+        image = build(vehicle, target, options.out, stack)
+        passed &= not options.check or check(vehicle, target, image, stack)
     return passed
 
 
@@ -148,7 +162,9 @@ def main() -> int:
     parser.add_argument("--mcu", default="", help=" or ".join(TARGETS))
     parser.add_argument("--scalar", default="", help="if not the processor's own")
     parser.add_argument("--compensated", default="", help="1 carries all rounding on, and 0 none")
-    parser.add_argument("--law", default="", help="mpc or a .c file, in place of the cascade")
+    parser.add_argument(
+        "--law", default="", help="mpc, a .c file or a policy, in place of the cascade"
+    )
     parser.add_argument("--cpu-flags", default="", help="build only the library, with these")
     parser.add_argument("--out", type=Path, default=Path("build/firmware"))
     try:

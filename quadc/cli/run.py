@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--controller",
         metavar="C",
-        help="the flight stack's number type, or firmware[:TYPE] (in QEMU). A mixed type is written "
+        help="the flight stack's number type, or firmware[:TYPE][@MCU] (in QEMU). A mixed type is written "
         "as estimator=float32,law=float16,rate_loop=posit16",
     )
     add_law(parser)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,6 +89,13 @@ def tuned(parameters: Floats, rotors: int, settings: Floats) -> tuple[Floats, Fl
     return complete, gains, times
 
 
+class Ports(NamedTuple):
+    """The type of a stack's inputs and outputs, and whether whole metres go beside its positions."""
+
+    engine: _native.Engine
+    has_origin: bool
+
+
 class Design:
     """`model` is the vehicle as the stack believes it to be, in the stack's number type. A mixed
     stack's is in the law's, and `parts` has one for "estimator" and one for "rate_loop".
@@ -130,6 +137,12 @@ class Design:
     def types(self) -> StackTypes:
         own = {part: model.scalar for part, model in self.parts.items()}
         return StackTypes(*(own.get(part, self.model.scalar) for part in StackTypes._fields))
+
+    @property
+    def ports(self) -> Ports:
+        if self.parts:
+            return Ports(_native.find_engine("float32"), False)
+        return Ports(self.engine, self.engine.is_software)
 
     @property
     def part_gains(self) -> dict[str, Bits]:

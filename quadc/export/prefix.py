@@ -10,6 +10,8 @@ PARTS = (
     "_jacobians",
     "_stack",
     "_stack_law",
+    "_stack_estimator",
+    "_stack_rate_loop",
     "_stack_tuning",
     "_lqr",
 )  # of the names of C files

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from quadc.binding._native import LOOP_SIZE
 from quadc.compiler import literals
 from quadc.control import tables
 from quadc.control.design import Design
@@ -25,7 +26,11 @@ from quadc.support.arguments import Bits
 STACK_FILES = (
     "quadc_stack.h",
     "quadc_stack_tuning.c",
-    *(f"quadc_stack{part}.{end}" for part in ("", "_law") for end in ("c", "cpp")),
+    *(
+        f"quadc_stack{part}.{end}"
+        for part in ("", "_law", "_estimator", "_rate_loop")
+        for end in ("c", "cpp")
+    ),
 )
 
 _SELF_TEST_TICKS = 100
@@ -43,12 +48,23 @@ def stack_sources(design: Design, routes: Sequence[tuple[Route, Design]] = ()) -
     gains = tables.TABLES["rate_gains"] + tables.TABLES["cascade_gains"]
     law, suffix = design.law, suffix_for(scalar)
     of_the_law = _law_source(law, scalar) if law else {}
+    parts = [_part(design, name) for name in design.parts]
+    of_the_parts = {
+        f"quadc_stack_{part['name']}{suffix_for(part['scalar'])}": rendered(
+            "quadc_stack_part.c", part=part
+        )
+        for part in parts
+    }
     unused = limits.LAW_SIGNALS - (law.signal_count if law else 0)
     files = header_and_source(
         "quadc_stack",
-        of_the_controllers(scalar, rotors, law),
+        of_the_controllers(scalar, rotors, law, design.types.others.values()),
         is_software=engine.is_software,
-        sources=[f"quadc_stack{suffix}", *of_the_law],
+        sources=[f"quadc_stack{suffix}", *of_the_law, *of_the_parts],
+        parts=parts,
+        types=design.types,
+        number="float" if parts else "quadc_real",
+        has_origin=design.ports.has_origin,
         law=law,
         **(_numbers_of(law) if law else {}),
         scalar=scalar,
@@ -67,7 +83,23 @@ def stack_sources(design: Design, routes: Sequence[tuple[Route, Design]] = ()) -
         known_ticks=_SELF_TEST_TICKS,
     )
     files[f"quadc_stack{suffix}"] = files.pop("quadc_stack.c")
-    return files | of_the_law | {"quadc_stack_tuning.c": _tuning_source(design)}
+    return files | of_the_law | of_the_parts | {"quadc_stack_tuning.c": _tuning_source(design)}
+
+
+def _part(design: Design, name: str) -> dict[str, Any]:
+    model, gains = design.parts[name], tables.TABLES["rate_gains"] + tables.TABLES["cascade_gains"]
+    engine, size = model.options.engine, model.options.engine.bits_type.itemsize
+    constants, extras = constant_initialisers(model)
+    return {
+        "name": name,
+        "scalar": model.scalar,
+        "is_software": engine.is_software,
+        "type": f"uint{8 * size}_t" if engine.is_software else {4: "float", 8: "double"}[size],
+        "bytes": engine.estimator_bytes if name == "estimator" else LOOP_SIZE * size,
+        "gains": named_numbers(design.part_gains[name], model.scalar, gains),
+        "constants": constants,
+        "extras": extras,
+    }
 
 
 def _law_source(law: FittedLaw, stack_scalar: str) -> dict[str, str]:
@@ -131,24 +163,29 @@ def _path(design: Design, route: Route) -> dict[str, str]:
         )
         return [literals.braced(part) if len(part) > 1 else part[0] for part in parts]
 
+    def whole(metres: list[Bits]) -> list[str]:
+        return [literals.braced(map(str, each)) for each in metres]
+
     (head,), segments = route._packed(design)
     rows = []
-    for ticks, numbers in segments:
+    for ticks, numbers, *metres in segments:
         pace, *points = listed(numbers, 1, 8, 8, 8, 8)
-        rows.append(f"{{{ticks}, {pace}, {block([f'{row},' for row in points])}}},")
+        members = [str(ticks), pace, block([f"{row}," for row in points]), *whole(metres)]
+        rows.append(literals.braced(members) + ",")
     members = [*map(str, head["counts"]), *listed(head["numbers"], 1, 1, 3, 3, 3, 3)]
+    members += whole(list(head)[2:])
     return {"route": literals.braced(members), "segments": block(rows) if rows else ""}
 
 
 def _known_answer(design: Design) -> dict[str, str]:
     """Readings that disagree a little, so that every filter and loop has work to do."""
-    engine, vehicle = design.engine, design.model.vehicle
+    engine, vehicle = design.ports.engine, design.model.vehicle
     readings: dict[str, Any] = {
         "gyro": (0.03, -0.02, 0.01),
         "accel": (0.2, -0.1, vehicle.gravity + 0.1),
-        "height": 2.1,
+        "height": 0.45,
         "magnetic": (5, 21, -42),
-        "position": (0.1, -0.2, 2),
+        "position": (0.1, -0.2, 0.35),  # so near that the origin stays at 0
         "velocity": (0.03, 0.02, -0.01),
         "battery": (0.95 * (vehicle.nominal_voltage or 0), 0.9),
     }
@@ -169,6 +206,7 @@ def _known_answer(design: Design) -> dict[str, str]:
         digest = (31 * digest + sum(words)) % 2**32
     stored = literals.stored(engine.narrow(inputs), engine.scalar)
     members = [f"{literals.braced(stored[at])}," for at in tables.INPUTS.values()]
+    members += ["{0, 0, 0}, {0, 0, 0}, 0,"] * design.ports.has_origin
     return {
         "words": str(len(words)),
         "input": block([f"{fresh}u, QUADC_NO_REQUEST,", *members]),

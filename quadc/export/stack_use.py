@@ -5,7 +5,7 @@ gives for 1 to 16 rotors. `tests/firmware/test_stack_use.py` holds them to it.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from quadc.compiler import Tape, find_engine
 from quadc.control.laws import FittedLaw
@@ -50,14 +50,18 @@ def of_the_jacobians(scalar: str, derivative: Tape, step: Tape) -> Mapping[str, 
     return _in_bytes(scalar, **{name: size // 2 + 60 for name, size in sizes.items()})
 
 
-def of_the_controllers(scalar: str, rotors: int, law: FittedLaw | None = None) -> Mapping[str, int]:
-    """A law's own use is not known. What the stack takes to call it, and to look ahead, is."""
+def of_the_controllers(
+    scalar: str, rotors: int, law: FittedLaw | None = None, parts: Collection[str] = ()
+) -> Mapping[str, int]:
+    """A law's own use is not known. What the stack takes to call it, and to look ahead, is.
+    `parts` are a mixed stack's other types."""
     more = 110 * find_engine(scalar).is_software  # less is inlined, and each operation is a call
+    more += (46 * rotors + 330) * bool(parts)
     wires = 2 if law and law.engine.scalar != scalar else 1
     for_a_law = wires * (8 * rotors + 80 + law.signal_count) + 260 if law else 0
     tune = _in_bytes("float64", stack_tune=8 * rotors + 270)  # it always works in double
     return tune | _in_bytes(
-        scalar,
+        "float64" if "float64" in parts else scalar,
         stack_tick=58 * rotors + 200 + more + for_a_law,
         stack_self_test=62 * rotors + 240 + more + for_a_law,
         stack_rate_loop=8 * rotors + 40 + more,

@@ -74,16 +74,16 @@ def check_increasing(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
+def known_word(value: Any, known: Collection[str]) -> str:
+    """For a validator: one of these words, in upper or lower case."""
+    word = value.strip().lower() if isinstance(value, str) else None
+    if word not in known:
+        raise ValueError(f"is not known|{suggestion(value, known)}")
+    return str(word)
+
+
 def one_of(known: Collection[str]) -> BeforeValidator:
-    """Requires one of these words, in upper or lower case."""
-
-    def check(value: Any) -> str:
-        word = value.strip().lower() if isinstance(value, str) else None
-        if word not in known:
-            raise ValueError(f"is not known|{suggestion(value, known)}")
-        return str(word)
-
-    return BeforeValidator(check)
+    return BeforeValidator(lambda value: known_word(value, known))
 
 
 def format_up_to(newest: int) -> BeforeValidator:

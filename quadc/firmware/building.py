@@ -13,14 +13,13 @@ from typing import Any
 from quadc.control.design import Design
 from quadc.export import export_sources, stack_sources
 from quadc.files.output import write_files
-from quadc.firmware.targets import Target
+from quadc.firmware.targets import ARM, Target, Toolchain, toolchain_for
 from quadc.support.resources import bundled_folder
 from quadc.support.stopping import check_not_stopped
 from quadc.vehicle import Vehicle
 
 FIRMWARE = bundled_folder("firmware")
 
-_TOOLS = ("arm-none-eabi-gcc", "qemu-system-arm")
 WARNINGS = ("-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wdouble-promotion", "-Werror")
 # Without -fno-math-errno the library would need sqrt from libm, for a case that cannot arise.
 LIBRARY_FLAGS = ("-std=c99", "-O2", "-fno-math-errno", "-ffunction-sections", "-fdata-sections")
@@ -39,14 +38,15 @@ class Memory:
     ram: int
 
 
-def missing_tool() -> str | None:
+def missing_tool(toolchain: Toolchain = ARM) -> str | None:
     """The first program that building and running an image needs, and that is not installed."""
-    return next((name for name in _TOOLS if not shutil.which(name)), None)
+    needed = f"{toolchain.prefix}gcc", toolchain.emulator
+    return next((name for name in needed if not shutil.which(name)), None)
 
 
-def tool(name: str, *arguments: str | Path) -> str:
-    """Run a program of the Arm toolchain, and return what it prints."""
-    command = [f"arm-none-eabi-{name}", *map(str, arguments)]
+def tool(name: str, *arguments: str | Path, of: Toolchain = ARM) -> str:
+    """Run a program of a toolchain, and return what it prints."""
+    command = [of.prefix + name, *map(str, arguments)]
     pipe, printed = subprocess.PIPE, None
     with subprocess.Popen(
         command, stdout=pipe, stderr=pipe, text=True, start_new_session=True
@@ -66,7 +66,8 @@ def tool(name: str, *arguments: str | Path) -> str:
 
 def _library(name: str, sources: Mapping[str, str], flags: Sequence[str], folder: Path) -> Path:
     write_files(folder, sources)
-    objects = []
+    objects, toolchain = [], toolchain_for(flags)
+    headers = toolchain.flags if toolchain != ARM else ()  # newlib's are there by default
     for path in (folder / file for file in sources if not file.endswith((".h", "_tuning.c"))):
         warnings = () if path.stem.endswith("_law") else WARNINGS  # the user's style is their own
         own = (
@@ -75,10 +76,10 @@ def _library(name: str, sources: Mapping[str, str], flags: Sequence[str], folder
             else flags
         )
         objects.append(path.with_suffix(".o"))
-        tool("gcc", *warnings, *own, "-c", path, "-o", objects[-1])
+        tool("gcc", *warnings, *headers, *own, "-c", path, "-o", objects[-1], of=toolchain)
     library = folder / f"lib{name}.a"
     library.unlink(missing_ok=True)
-    tool("ar", "rcs", library, *objects)
+    tool("ar", "rcs", library, *objects, of=toolchain)
     return library
 
 
@@ -116,11 +117,12 @@ def link_image(name: str, target: Target, library: Path, *sources: Path) -> Path
         *("-I", folder, "-I", FIRMWARE / "programs"),
         *(*sorted(FIRMWARE.glob("runtime/*.c")), FIRMWARE / f"programs/{name}.c", *sources),
         *(board.with_suffix(".c"), library),
-        *("-nostartfiles", "--specs=nano.specs", "-Wl,--gc-sections", "-lm"),
+        *("-nostartfiles", *target.toolchain.flags, "-Wl,--gc-sections", "-lm"),
         "-Wl,--wrap=quadc_stack_law",  # so that the board can count its instructions
         *("-L", FIRMWARE, "-T", board.with_suffix(".ld"), "-o", image),
+        of=target.toolchain,
     )
-    tool("objcopy", "-O", "binary", image, image.with_suffix(".bin"))
+    tool("objcopy", "-O", "binary", image, image.with_suffix(".bin"), of=target.toolchain)
     return image
 
 
@@ -131,7 +133,8 @@ def build_flight_image(target: Target, stack_library: Path) -> Path:
 
 def qemu_command(target: Target, image: Path) -> list[str]:
     """The UART is on standard input and output, and time is a count of instructions."""
-    command = ["qemu-system-arm", "-machine", target.machine, "-kernel", str(image)]
+    command = [target.toolchain.emulator, "-machine", target.machine, *target.machine_options]
+    command += ["-kernel", str(image)]
     return [*command, "-nodefaults", "-display", "none", "-serial", "stdio", "-icount", "shift=0"]
 
 
@@ -150,9 +153,10 @@ def tied_to_this_process(process: subprocess.Popen[Any]) -> Iterator[None]:
             process.kill()
 
 
-def memory_of(path: Path) -> Memory:
+def memory_of(path: Path, toolchain: Toolchain = ARM) -> Memory:
     """What a library or an image takes."""
-    text, data, bss = map(int, tool("size", "--totals", path).splitlines()[-1].split()[:3])
+    totals = tool("size", "--totals", path, of=toolchain).splitlines()[-1]
+    text, data, bss = map(int, totals.split()[:3])
     return Memory(flash=text + data, ram=data + bss)
 
 

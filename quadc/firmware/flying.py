@@ -2,7 +2,8 @@
 
 import struct
 import tempfile
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -10,7 +11,16 @@ import numpy as np
 
 from quadc.compiler import find_engine
 from quadc.control.design import Design
-from quadc.control.tables import INPUT_COUNT, OUTPUT_COUNT, SOURCES, STATES, STATUS, TABLES
+from quadc.control.tables import (
+    INPUT_COUNT,
+    INPUTS,
+    OUTPUT_COUNT,
+    OUTPUTS,
+    SOURCES,
+    STATES,
+    STATUS,
+    TABLES,
+)
 from quadc.firmware import link
 from quadc.firmware.building import (
     ToolError,
@@ -23,8 +33,9 @@ from quadc.firmware.targets import TARGETS, Target
 from quadc.support.arguments import Bits, Floats
 from quadc.support.errors import InputError
 
-_PACKAGES = "gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm"
 _STATUS = struct.Struct(f"<{len(STATUS)}i")
+_PLACES = np.r_[INPUTS["position"], np.r_[INPUTS["setpoint"]][:3], INPUTS["height"]]
+_FROM_ORIGIN = np.r_[OUTPUTS["estimate_position"], OUTPUTS["setpoint_position"]]
 _COST = struct.Struct("<III")
 
 
@@ -37,10 +48,9 @@ class Cost:
     law_instructions: int
 
 
-def target_for(scalar: str) -> Target:
-    """The processor whose floating-point unit has this type; or else the Cortex-M4."""
-    native = (target for target in TARGETS.values() if target.scalar == scalar)
-    return next(native, replace(TARGETS["cortex-m4"], scalar=scalar))
+def target_for(scalars: Collection[str], mcu: str | None = None) -> Target:
+    """By default, the least processor whose floating-point unit has a stack's widest type."""
+    return TARGETS[mcu or ("cortex-m7" if "float64" in scalars else "cortex-m4")]
 
 
 def max_segments(scalar: str) -> int:
@@ -56,11 +66,12 @@ def _as_a_struct(*arrays: Bits) -> bytes:
     return whole.tobytes()
 
 
-def image_for(design: Design) -> Path:
+def image_for(design: Design, target: Target) -> Path:
     """Built once for each design, in a folder that lasts as long as this process."""
-    if missing := missing_tool():
-        raise InputError(f"flying the firmware needs {missing}. Install Debian's {_PACKAGES}.")
-    return _built(target_for(design.engine.scalar), tuple(flight_sources(design).items()))
+    if missing := missing_tool(target.toolchain):
+        packages = target.toolchain.packages
+        raise InputError(f"flying the firmware needs {missing}. Install Debian's {packages}.")
+    return _built(target, tuple(flight_sources(design).items()))
 
 
 @cache
@@ -77,16 +88,16 @@ def _built(target: Target, sources: tuple[tuple[str, str], ...]) -> Path:
 class FlightImage:
     """Starts QEMU, and the stack in it."""
 
-    def __init__(self, design: Design, in_flight: bool) -> None:
-        engine = self._engine = design.engine
+    def __init__(self, design: Design, in_flight: bool, mcu: str | None = None) -> None:
+        engine, self._has_origin = design.ports
+        self._engine, self.target = engine, target_for(design.types, mcu)
         self._throttles = slice(OUTPUT_COUNT, OUTPUT_COUNT + len(design.model.vehicle.rotors))
         self._count = self._throttles.stop + (design.law.signal_count if design.law else 0)
         self._sent = np.zeros(INPUT_COUNT, engine.bits_type)
-        self._reply_bytes = len(
-            _as_a_struct(np.zeros(len(STATUS), np.int32), np.zeros(self._count, engine.bits_type))
-        )
-        self.path = image_for(design)
-        self.emulator = link.Emulator(target_for(engine.scalar), self.path)
+        status, numbers = np.zeros(len(STATUS), np.int32), np.zeros(self._count, engine.bits_type)
+        self._reply_bytes = len(_as_a_struct(status, numbers)) + 12 * self._has_origin
+        self.path = image_for(design, self.target)
+        self.emulator = link.Emulator(self.target, self.path)
         self.link = link.Link(self.emulator.write, self.emulator.read)
         self.link.ask(link.START, index=in_flight)
 
@@ -97,18 +108,29 @@ class FlightImage:
 
     def change(self, design: Design) -> None:
         of_the_law = [design.law.numbers] if design.law else []
-        self.link.ask(link.GAINS, _as_a_struct(design.gains, design.times, *of_the_law))
+        arrays = design.gains, design.times, *of_the_law, *design.part_gains.values()
+        self.link.ask(link.GAINS, _as_a_struct(*arrays))
 
     def tick(self, fresh: int, request: int, inputs: Floats) -> tuple[tuple[int, ...], Floats]:
         """As `Controller.tick`."""
+        inputs, metres = inputs.copy(), np.zeros(0, "<i4")
+        if self._has_origin:  # as `nearest_metres` of `origin.h`
+            places = np.where(np.abs(inputs[_PLACES]) < 1e7, inputs[_PLACES], 0)
+            metres = np.trunc(places + np.copysign(0.5, places)).astype("<i4")
+            inputs[_PLACES] -= metres
         bits = self._engine.narrow(inputs)
         changed = np.flatnonzero(bits != self._sent)
         body = struct.pack("<Q", sum(1 << int(i) for i in changed)) + bits[changed].tobytes()
-        reply = self.link.ask(link.TICK, body, int(fresh) | (int(request) + 1) << 12)
+        reply = self.link.ask(
+            link.TICK, body + metres.tobytes(), int(fresh) | (int(request) + 1) << 12
+        )
         self._sent = bits
         _check_size(reply, self._reply_bytes)
         status = _STATUS.unpack_from(reply)
         outputs = self._engine.widen(np.frombuffer(reply, bits.dtype, self._count, _STATUS.size))
+        if self._has_origin:
+            origin = np.tile(np.frombuffer(reply[-12:], "<i4"), 2)
+            outputs[_FROM_ORIGIN] += np.where(origin == 0, -0.0, origin)  # which keeps a -0
         _check_tick(status, outputs[self._throttles].tolist(), request)
         return status, outputs
 

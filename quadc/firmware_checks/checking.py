@@ -52,10 +52,12 @@ def run_plans(target: Target, image: Path, plans: Sequence[Plan]) -> Report:
 
 
 def fly_on_both(
-    scenario: str | dict[str, Any], scalar: str = "float32", **overrides: Any
+    scenario: str | dict[str, Any], scalar: str = "float32", mcu: str = "", **overrides: Any
 ) -> tuple[bool, Cost]:
     """Whether the flight image flies a scenario with the host's bits, and what that cost it."""
-    on_board = Simulation(scenario, controller=f"firmware:{scalar}", **overrides)
+    on_board = Simulation(
+        scenario, controller=f"firmware:{scalar}{'@' * bool(mcu)}{mcu}", **overrides
+    )
     flown, expected = on_board.run(), Simulation(scenario, controller=scalar, **overrides).run()
     tick: Any = flight_of(on_board).parts.python_components[0]
     is_same = all(flown[name].tobytes() == values.tobytes() for name, values in expected.items())

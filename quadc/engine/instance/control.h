@@ -85,6 +85,10 @@ static void tick_one_stack(const qc_controller *c, unsigned fresh, int request,
   QC_STACK_STATUS(COPY_STATUS)
   widen(((qc_stack *)c->memory)->slot.signals, outputs + QC_OUTPUT_COUNT + c->rotors,
         c->law ? (size_t)(1 + c->law->signal_count) : 0);
+  for (int i = 0; c->law && c->estimator.run && i <= c->law->signal_count; i++) {
+    double *signal = outputs + QC_OUTPUT_COUNT + c->rotors + i;
+    *signal = (double)(float)*signal;
+  }
 }
 
 #endif

@@ -1,18 +1,15 @@
-/* The functions of quadc_stack.h. The export puts the vehicle's numbers before this. */
+/* The functions of quadc_stack.h. The export puts the vehicle's numbers before this, and the ticks
+ * after it. */
 #include <stddef.h>
 
 #include "../../core/control/stack.h"
 
-typedef char stack_layouts_match[sizeof(qc_stack) <= sizeof((quadc_stack *)0)->words &&
-                                         sizeof(qc_input) == sizeof(quadc_stack_input) &&
-                                         offsetof(qc_output, throttles) ==
-                                             offsetof(quadc_stack_output, throttles) &&
-                                         sizeof(qc_route) == sizeof(quadc_route) &&
-                                         sizeof(qc_segment) == sizeof(quadc_segment) &&
-                                         sizeof(qc_gains) == sizeof stack_gains.numbers &&
-                                         sizeof(qc_effect_constants) == sizeof vehicle_extras
-                                     ? 1
-                                     : -1];
+#define QC_REQUIRE_THAT(name, condition) typedef char name[(condition) ? 1 : -1]
+QC_REQUIRE_THAT(the_memory_fits, sizeof(qc_stack) <= sizeof((quadc_stack *)0)->words);
+QC_REQUIRE_THAT(the_paths_match, sizeof(qc_route) == sizeof(quadc_route) &&
+                                     sizeof(qc_segment) == sizeof(quadc_segment));
+QC_REQUIRE_THAT(the_numbers_match, sizeof(qc_gains) == sizeof stack_gains.numbers &&
+                                       sizeof(qc_effect_constants) == sizeof vehicle_extras);
 
 #if QUADC_STACK_HAS_LAW && defined(__cplusplus)
 extern "C" qc_law_function quadc_stack_law;
@@ -31,6 +28,7 @@ QC_INLINE qc_design design_of(const quadc_stack *stack) {
                             (const qc_effect_constants *)vehicle_extras,
                             (const qc_gains *)stack->gains.numbers,
                             (const qc_times *)stack->gains.ticks,
+                            0,
                             0};
   return design;
 }
@@ -46,45 +44,21 @@ void quadc_stack_start(quadc_stack *stack, int in_flight) {
   if (in_flight) start_in_flight(&design, (qc_stack *)stack->words);
 }
 
-void quadc_stack_tick(quadc_stack *stack, const quadc_stack_input *input, const quadc_path *path,
-                      quadc_stack_output *output) {
-  qc_design design = design_of(stack);
+// The law and the path, in the core's own form.
 #if QUADC_STACK_HAS_LAW
-  const qc_law law = {quadc_stack_law,          stack->gains.law,   law_tables,   stack->law_memory,
-                      sizeof stack->law_memory, QC_MAX_LAW_SIGNALS, THE_LAW_LEADS};
-  design.law = &law;
+#define QC_ADD_THE_LAW(design, stack)                                                     \
+  const qc_law law = {quadc_stack_law,     (stack)->gains.law,        law_tables,         \
+                      (stack)->law_memory, sizeof(stack)->law_memory, QC_MAX_LAW_SIGNALS, \
+                      THE_LAW_LEADS};                                                     \
+  (design).law = &law
+#else
+#define QC_ADD_THE_LAW(design, stack) (void)0
 #endif
+
+QC_INLINE qc_path path_of(const quadc_path *path) {
   const qc_path own = {path ? (const qc_route *)path->route : 0,
                        path ? (const qc_segment *)path->segments : 0};
-  tick_stack(&design, (qc_stack *)stack->words, (const qc_input *)input, &own, (qc_output *)output);
-#if QUADC_STACK_HAS_LAW
-  copy_numbers(&output->law, ((qc_stack *)stack->words)->slot.signals, 1 + QC_MAX_LAW_SIGNALS);
-#endif
-}
-
-void quadc_stack_rate_loop(quadc_stack *stack, const quadc_real gyro[3], const quadc_real wanted[4],
-                           const quadc_real battery[2], quadc_real throttles[QUADC_ROTORS]) {
-  const qc_design design = design_of(stack);
-  qc_stack *s = (qc_stack *)stack->words;
-  qc_supply supply;
-  real speeds[QC_MAX_ROTORS];
-#ifdef REAL_IS_SOFTWARE
-  real rates[3], asked[4], pack[2], given[QC_MAX_ROTORS];
-  copy_numbers(rates, gyro, 3);
-  copy_numbers(asked, wanted, 4);
-  copy_numbers(pack, battery, battery ? 2 : 0);
-#else
-  const real *rates = gyro, *asked = wanted, *pack = battery;
-  real *given = throttles;
-#endif
-  QUADC_ASSERT(all_within_of_zero(rates, 3, REAL(1e6)) && all_within_of_zero(asked, 4, REAL(1e6)));
-  if (battery && read_battery(&design, s, pack)) s->health.seen |= FROM_BATTERY;
-  read_supply(&design, s, &supply);
-  drive_motors(&design, &s->loop, &supply, rates, asked, design.g->loop.air_mode > REAL(0), speeds,
-               given);
-#ifdef REAL_IS_SOFTWARE
-  copy_numbers(throttles, given, QUADC_ROTORS);
-#endif
+  return own;
 }
 
 int quadc_stack_is_finite(quadc_real number) {

@@ -25,6 +25,11 @@ typedef char tuning_layouts_match[sizeof(qc_settings) + LAW_SETTING_COUNT * size
     }                                                  \
   }
 
+#if QUADC_STACK_IS_MIXED
+int quadc_stack_estimator_round(const double *exact, void *gains);
+int quadc_stack_rate_loop_round(const double *exact, void *gains);
+#endif
+
 const char *quadc_stack_tune(const quadc_stack_settings *settings, quadc_stack_gains *gains) {
   union {
     qc_settings named;
@@ -54,6 +59,10 @@ const char *quadc_stack_tune(const quadc_stack_settings *settings, quadc_stack_g
   for (unsigned i = 0; i < sizeof g.all / sizeof(double); i++) {
     if (!IS_IN_RANGE(g.all[i])) return "a gain that is derived from the settings";
   }
+#if QUADC_STACK_IS_MIXED
+  if (!quadc_stack_estimator_round(g.all, 0) || !quadc_stack_rate_loop_round(g.all, 0))
+    return "a gain that is derived from the settings";
+#endif
 #if QUADC_STACK_HAS_LAW
 #define QC_CHECK_LAW_SETTING(name, member) \
   if (!IS_IN_THE_LAWS_RANGE(settings->law.member)) return #name;
@@ -66,6 +75,10 @@ const char *quadc_stack_tune(const quadc_stack_settings *settings, quadc_stack_g
 #endif
   for (unsigned i = 0; i < sizeof g.all / sizeof(double); i++)
     gains->numbers[i] = ROUNDED(g.all[i]);
+#if QUADC_STACK_IS_MIXED
+  quadc_stack_estimator_round(g.all, gains->estimator);
+  quadc_stack_rate_loop_round(g.all, gains->rate_loop);
+#endif
   *(qc_times *)gains->ticks = times;
   return 0;
 }

@@ -22,12 +22,13 @@ class FirmwareTick:
         pilot: int,
         routes: Mapping[int, tuple[Bits, Bits]],
         changes: Mapping[int, Design],
+        mcu: str | None,
     ) -> None:
         self._words, self._routes, self._route_sent = memory.words, routes, 0
         (self._pilot,) = memory.view("pilot", pilot)
         self._changes, self._law = dict(changes), design.law
         try:
-            self.image = FlightImage(design, bool(self._pilot["starts_in_flight"]))
+            self.image = FlightImage(design, bool(self._pilot["starts_in_flight"]), mcu)
         except ToolError as error:
             raise InputError(f"the firmware did not start: {self._explained(error)}") from None
 

@@ -19,8 +19,9 @@ from quadc.model import Model
 from quadc.simulation.builder import ComponentBuilder
 from quadc.simulation.components.mission import TUNING, Mission, read_mission
 from quadc.simulation.plant import XYZ
+from quadc.simulation.scenario.controller import ControllerChoice, StackScalar
 from quadc.simulation.scenario.plugin import Plugin
-from quadc.simulation.scenario.schema import ComponentKeys, LawName, StackScalar
+from quadc.simulation.scenario.schema import ComponentKeys, LawName
 from quadc.support.arguments import Bits
 from quadc.support.errors import InputError
 from quadc.trace.about import Signal
@@ -65,11 +66,9 @@ class _Stack:
 
     def __init__(self, builder: ComponentBuilder, settings: Any) -> None:
         self.builder, self.settings, self.memory = builder, settings, builder.memory
-        where, _, scalar = (choice := builder.workspace.scenario.file.controller or "").partition(
-            ":"
-        )
-        self.is_firmware = where == "firmware"
-        self.scalar = (scalar if self.is_firmware else choice) or settings.scalar
+        choice = ControllerChoice.of(builder.workspace.scenario.file.controller or "")
+        self.is_firmware, self.mcu = choice.is_firmware, choice.mcu
+        self.scalar = choice.types or settings.scalar
         self.command = builder.write("cmd/throttle", Signal()).place
         self.state_signal = builder.write("stack/state", Signal()).place
         self.outputs = self.memory.zeros(0)
@@ -155,7 +154,7 @@ class _Stack:
             from quadc.simulation.components.firmware import FirmwareTick
 
             builder.run_in_host(
-                partial(FirmwareTick, design, memory, place, self.routes, self.changes)
+                partial(FirmwareTick, design, memory, place, self.routes, self.changes, self.mcu)
             )
         else:
             builder.add_task("stack", record=place, stamp=0)

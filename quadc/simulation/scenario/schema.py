@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field, model_validator
 from quadc.binding._native import ENGINES, State
 from quadc.binding.fields import STATE_FIELDS
 from quadc.control.laws import BUILT_IN, CHOICES, names_a_policy, names_code
-from quadc.control.stack_types import StackTypes
 from quadc.files.schema import (
     ABSENT,
     Flag,
@@ -27,8 +26,8 @@ from quadc.files.schema import (
     one_or_more,
     whole_from,
 )
+from quadc.simulation.scenario.controller import Controller
 from quadc.simulation.scenario.sources import Located
-from quadc.support.errors import InputError
 
 FORMAT = 1
 FAULT_KINDS = ("silent", "stuck", "offset", "scale")  # in the core's order
@@ -85,36 +84,6 @@ def _to_law(value: Any) -> Any:
 
 
 LawName = Annotated[Any, BeforeValidator(_to_law)]
-
-
-def _is_mixed(given: Any) -> bool:
-    return isinstance(given, Mapping) or (isinstance(given, str) and "=" in given)
-
-
-def _mixed_types(given: Any) -> StackTypes:
-    try:
-        return StackTypes.of(given.lower() if isinstance(given, str) else given)
-    except InputError as error:
-        raise ValueError(f"must give types to {', '.join(StackTypes._fields)}|{error}") from None
-
-
-def _to_stack_types(given: Any) -> Any:
-    if not _is_mixed(given):
-        return one_of(ENGINES).func(given)  # type: ignore[call-arg]
-    types = _mixed_types(given)
-    return types._asdict() if types.is_mixed else types.law
-
-
-def _to_controller(given: Any) -> str:
-    """The firmware may name its number types, as in firmware:posit16."""
-    if not _is_mixed(given):
-        known = *ENGINES, "firmware", *(f"firmware:{scalar}" for scalar in ENGINES)
-        return str(one_of(known).func(given))  # type: ignore[call-arg]
-    where = "firmware:" * (isinstance(given, str) and given.startswith("firmware:"))
-    return f"{where}{_mixed_types(given.removeprefix(where) if where else given)}"
-
-
-StackScalar = Annotated[Any, BeforeValidator(_to_stack_types)]
 
 
 class BoxEntry(Schema):
@@ -224,7 +193,7 @@ class ScenarioFile(VehicleKeys):
     seed: Seed = 0
     world: WorldEntry = WorldEntry()
     guards: Annotated[GuardsEntry, BeforeValidator(_to_guards)] = GuardsEntry(enabled=False)
-    controller: Annotated[str, BeforeValidator(_to_controller)] = ABSENT
+    controller: Controller = ABSENT
     law: LawName = ABSENT
     vehicles: tuple[VehicleEntry, ...] = ABSENT
 

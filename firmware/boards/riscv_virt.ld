@@ -1,0 +1,6 @@
+MEMORY {
+  FLASH (rx) : ORIGIN = 0x80000000, LENGTH = 4096K
+  RAM (rw)   : ORIGIN = 0x80400000, LENGTH = 400K
+}
+
+INCLUDE runtime/sections.ld
