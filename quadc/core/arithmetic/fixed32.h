@@ -1,7 +1,7 @@
 /* Fixed point: a 32-bit integer that counts units of 2^-20, so the range is +-2048. Results round
  * to nearest with ties to even, and saturate. The one pattern that has no negative is NaN.
  *
- * It needs no multiplier wider than 32 bits, and no divider. */
+ * It needs no multiplier wider than 32 bits. FIXED32_IN_HALVES takes that way on any processor. */
 #ifndef QC_ARITHMETIC_FIXED32_H
 #define QC_ARITHMETIC_FIXED32_H
 
@@ -47,19 +47,28 @@ QC_INLINE fixed32 fixed32_subtract(fixed32 a, fixed32 b) {
   return fixed32_add(a, fixed32_negate(b));
 }
 
-QC_OUT_OF_LINE fixed32 fixed32_multiply(fixed32 a, fixed32 b) {
-  const uint32_t x = fixed32_abs(a), y = fixed32_abs(b);
-  if ((x | y) >> 31) return FIXED32_NAN;
-#if defined(__ARM_ARCH_6M__)  // whose multiplier keeps only the low word
-  const uint32_t least = (x & 0xFFFFu) * (y & 0xFFFFu);
-  const uint32_t middle = (x >> 16) * (y & 0xFFFFu) + (x & 0xFFFFu) * (y >> 16) + (least >> 16);
-  const uint32_t high = (x >> 16) * (y >> 16) + (middle >> 16), low = x * y;
+// The upper word of the signed product.
+QC_INLINE uint32_t fixed32_high_product(fixed32 a, fixed32 b) {
+#if defined(__ARM_ARCH_6M__) || defined(FIXED32_IN_HALVES)  // whose multiplier has no upper word
+  const int32_t a_high = (int32_t)a >> 16, b_high = (int32_t)b >> 16;
+  const int32_t a_low = (uint16_t)a, b_low = (uint16_t)b;
+  const int32_t first = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
+  const int32_t second = a_low * b_high + (uint16_t)first;
+  return (uint32_t)(a_high * b_high + (first >> 16) + (second >> 16));
 #else
-  const uint32_t high = (uint32_t)((uint64_t)x * y >> 32), low = x * y;
+  return (uint32_t)((uint64_t)((int64_t)(int32_t)a * (int32_t)b) >> 32);
 #endif
-  if (high >> FIXED32_POINT) return fixed32_signed(a ^ b, FIXED32_LARGEST);
-  return fixed32_rounded(a ^ b, high << (32 - FIXED32_POINT) | low >> FIXED32_POINT,
-                         low << (32 - FIXED32_POINT));
+}
+
+QC_OUT_OF_LINE fixed32 fixed32_multiply(fixed32 a, fixed32 b) {
+  if (a << 1 == 0) return b == FIXED32_NAN ? b : a;  // 0 or NaN
+  if (b << 1 == 0) return b;
+  const uint32_t low = a * b, high = fixed32_high_product(a, b);
+  const uint32_t below = high << (32 - FIXED32_POINT) | low >> FIXED32_POINT;
+  const uint32_t nearest = below + ((low << (32 - FIXED32_POINT) | (below & 1u)) > 0x80000000u);
+  if (QC_LIKELY((high + (FIXED32_ONE >> 2)) >> (FIXED32_POINT - 1) == 0)) return nearest;
+  const int fits = (high + (FIXED32_ONE >> 1)) >> FIXED32_POINT == 0 && nearest != FIXED32_NAN;
+  return fits ? nearest : fixed32_signed(high, FIXED32_LARGEST);
 }
 
 /* The nearest to the quotient of two integers, and so also to that of two fixed32. */
@@ -67,7 +76,7 @@ QC_OUT_OF_LINE fixed32 fixed32_divide(fixed32 a, fixed32 b) {
   const uint32_t x = fixed32_abs(a), y = fixed32_abs(b);
   if ((x | y) >> 31 || (x | y) == 0) return FIXED32_NAN;
   if (x >> (31 - FIXED32_POINT) >= y) return fixed32_signed(a ^ b, FIXED32_LARGEST);
-#if SIZE_MAX > 0xFFFFFFFFu
+#if SIZE_MAX > 0xFFFFFFFFu && !defined(FIXED32_IN_HALVES)
   const uint32_t size = (uint32_t)(((uint64_t)x << FIXED32_POINT) / y);
   const uint32_t left = (x << FIXED32_POINT) - size * y;
 #else
