@@ -13,12 +13,14 @@ from rich.text import Text
 
 from quadc.cli.flights import add_law, add_run_code, users_errors
 from quadc.cli.terminal import print_table, progress_bar
+from quadc.firmware import TARGETS
 from quadc.precision.budgets import OWN_BUDGETS, check_budgets
 from quadc.precision.plan import Plan, plan_study
+from quadc.precision.recommendation import ROLES, advice_on
 from quadc.precision.study import Study
 from quadc.precision.summary import plain
 from quadc.precision.variants import BOTH, chief_variants
-from quadc.precision.verdicts import answer, flight_of
+from quadc.precision.verdicts import flight_of, warnings_of
 from quadc.precision.wording import length, worst_drift
 from quadc.support.errors import InputError
 from quadc.vehicle import load_vehicle
@@ -28,10 +30,12 @@ OVER_BUDGET = 1
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("scenarios", metavar="SCENARIO", nargs="*", help="bundled names or files (default: eight)")
+    add("scenarios", metavar="SCENARIO", nargs="*", help="bundled names or files (default: ten)")
     add("--vehicle", metavar="V", help="a bundled name or a file, in place of the scenarios'")
     add("--scalar", metavar="S", action="append", help="a number type; repeatable (default: all)")
     add_law(parser)
+    mcus = f"the processor to recommend for: {', '.join(TARGETS)} (default: %(default)s)"
+    add("--mcu", metavar="MCU", default="cortex-m4", help=mcus)
     tolerance = "drift allowed, in m (default: 0.01 in open loop, and 0.1 in closed loop)"
     add("--tolerance", metavar="M", type=float, help=tolerance)
     add("--dt", metavar="S", type=float, help="time step (default: each scenario's own)")
@@ -66,7 +70,7 @@ def _plan(options: argparse.Namespace) -> Plan:
     from quadc.precision.report.pages import report_outputs  # matplotlib is slow to import
 
     choices = options.scalar, options.tolerance, options.dt, options.quick, options.run_code
-    plan = plan_study(options.scenarios, options.vehicle, *choices, options.law)
+    plan = plan_study(options.scenarios, options.vehicle, *choices, options.law, options.mcu)
     report_outputs(plan, options.out)
     return plan
 
@@ -121,11 +125,15 @@ def _print_study(study: Study) -> None:
         costs = [[scalar, *cost.cells] for scalar, cost in law.costs.items()]
         if costs:
             print_table(
-                f"{law.name} in hard flight, on a Cortex-M4F (float64: M7)",
+                f"{law.name} in hard flight, on the {study.plan.target.title}",
                 ["", *law.columns],
                 costs,
             )
-    print("", *answer(study), sep="\n")
+    for sentence in warnings_of(study):
+        print(f"\n{sentence}")
+    for advice in (advice_on(study, role) for role in ROLES):
+        print(f"\n{advice.headline}", *(f"  {row[2]}" for row in advice.rows), sep="\n")
+    print()
 
 
 def _check(options: argparse.Namespace) -> int:

@@ -11,6 +11,6 @@ from quadc.firmware.building import (
     missing_tool,
 )
 from quadc.firmware.flying import Cost, target_for
-from quadc.firmware.measuring import instructions_in_flight, step_cost_sources
+from quadc.firmware.measuring import measure_step, step_cost_sources
 from quadc.firmware.running import Outcome, Report, run_image
 from quadc.firmware.targets import TARGETS, Target

@@ -3,11 +3,12 @@
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from quadc.export import command_initialiser, state_initialiser
 from quadc.export.known_flight import known_flight
 from quadc.files.output import write_files
-from quadc.firmware.building import FIRMWARE, LIBRARY_FLAGS, build_library, link_image
+from quadc.firmware.building import FIRMWARE, LIBRARY_FLAGS, build_library, link_image, memory_of
 from quadc.firmware.running import run_image
 from quadc.firmware.targets import Target
 from quadc.model import Model
@@ -24,12 +25,24 @@ def step_cost_sources(model: Model, folder: Path) -> list[Path]:
     return [FIRMWARE / "programs/step_cost.c", *write_files(folder, {"measured.c": text})]
 
 
-def instructions_in_flight(model: Model, processor: Target) -> int:
-    """For one step of the library that `make firmware` builds."""
+class StepOnBoard(NamedTuple):
+    """Of one step in flight. `flash_bytes` is the whole library's."""
+
+    instructions: int
+    stack_bytes: int
+    flash_bytes: int
+
+
+def measure_step(model: Model, processor: Target) -> StepOnBoard:
+    """With the library that `make firmware` builds."""
     target = replace(processor, scalar=model.scalar, compensated=model.options.compensated)
     flags = (*LIBRARY_FLAGS, *target.cpu_flags)
     with tempfile.TemporaryDirectory(prefix="quadc-cost-") as name:
         folder = Path(name)
         library = build_library(model.vehicle, target.scalar, flags, folder, target.compensated)
         image = link_image("cost", target, library, *step_cost_sources(model, folder))
-        return run_image(target, image).figures["instructions_in_flight"]
+        figures, flash = (
+            run_image(target, image).figures,
+            memory_of(library, target.toolchain).flash,
+        )
+        return StepOnBoard(figures["instructions_in_flight"], figures["stack_bytes"], flash)

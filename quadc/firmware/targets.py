@@ -34,7 +34,10 @@ def toolchain_for(flags: Sequence[str]) -> Toolchain:
 
 @dataclass(frozen=True)
 class Target:
-    """A processor, the board in `firmware/boards/` that has it, and QEMU's name for that board."""
+    """A processor, the board in `firmware/boards/` that has it, and QEMU's name for that board.
+
+    `by_cost` has the number types in the order of their instructions on it, which a test measures.
+    """
 
     name: str
     title: str
@@ -42,6 +45,7 @@ class Target:
     board: str
     machine: str
     cpu_flags: tuple[str, ...]
+    by_cost: tuple[str, ...]
     machine_options: tuple[str, ...] = ()
     compensated: bool | None = None
 
@@ -60,6 +64,7 @@ TARGETS = {
             "stm32f405",
             "netduinoplus2",
             ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"),
+            ("float32", "float16", "bfloat16", "fixed32", "float64", "posit16", "posit32"),
         ),
         Target(
             "cortex-m7",
@@ -68,6 +73,7 @@ TARGETS = {
             "mps2_an500",
             "mps2-an500",
             ("-mcpu=cortex-m7", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv5-d16"),
+            ("float32", "float64", "float16", "bfloat16", "fixed32", "posit16", "posit32"),
         ),
         Target(
             "cortex-m0",
@@ -76,6 +82,7 @@ TARGETS = {
             "nrf51822",
             "microbit",
             ("-mcpu=cortex-m0", "-mthumb"),
+            ("fixed32", "float32", "bfloat16", "float16", "posit16", "float64", "posit32"),
             ("-global", "nrf51-soc.sram-size=32768"),
         ),
         Target(
@@ -85,6 +92,7 @@ TARGETS = {
             "riscv_virt",
             "virt",
             ("-march=rv32imc", "-mabi=ilp32"),
+            ("fixed32", "float32", "bfloat16", "posit16", "float16", "float64", "posit32"),
             ("-bios", "none", "-m", "8M", "-cpu", "rv32,a=false,f=false,d=false"),
         ),
     )

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from quadc.control import Design
 from quadc.model import State
 from quadc.precision.flights import STATE, Flown, finish
 from quadc.precision.formats import FORMATS, PROBE, probing
-from quadc.precision.variants import PLAIN, Variant
+from quadc.precision.variants import PLAIN, STACK, Variant
 from quadc.simulation import Flight, Member, Scenario, flight_recording, load_scenario
 from quadc.vehicle import Vehicle
 
@@ -19,8 +20,8 @@ STACK_SIGNALS = (
     *("setpoint/position", "cmd/throttle"),
 )
 
-_MOST_ROWS = 20_000
 _NUDGES = 2.0 ** np.array([[-7], [-7], [-10], [-13]])  # at most; in m, m/s, rad and rad/s
+_OF_ONE_FLIGHT = ("truth", "from", "until", "fence_radius", "fence_height")
 _WITHOUT_FEEDBACK = ("controller/schedule", "controller/hover_thrust", "controller/external")
 
 
@@ -33,6 +34,7 @@ class Course:
     scenario: Scenario
     tolerance: float
     law: Any = None
+    most_rows: int = 20_000  # of a flight, that are compared
 
     @property
     def name(self) -> str:
@@ -74,7 +76,36 @@ class Course:
     @property
     def every(self) -> int:
         """Steps from one compared row to the next."""
-        return math.ceil(self.steps / _MOST_ROWS)
+        return math.ceil(self.steps / self.most_rows)
+
+    @property
+    def has_estimator(self) -> bool:
+        return self.has_stack and not self._stack_keys.get("truth")
+
+    @property
+    def _stack_keys(self) -> dict[str, Any]:
+        assert self.member.stack
+        return dict(self.member.stack.keys())
+
+    @cached_property
+    def design(self) -> Design:
+        """Of its flight stack, in float64."""
+        design = self.ready(self.load("float64", STACK)).parts.plants[0].design
+        assert design
+        return design
+
+    def with_its_stack(self, mission: list[Any], start: Any, duration: float) -> dict[str, Any]:
+        """Another flight of this vehicle, law and settings, from an IMU and motion capture."""
+        own = {key: value for key, value in self._stack_keys.items() if key not in _OF_ONE_FLIGHT}
+        stack = own | {
+            "in_flight": True,
+            "mission": mission,
+            "low_battery": 0,
+            "critical_battery": 0,
+        }
+        keys = {"vehicle": self.member.model.vehicle, "dt": self.scenario.dt, "duration": duration}
+        sensors = "sensor/imu", "sensor/mocap", "sensor/battery"
+        return keys | {"start": start, "components": [*sensors, stack]}
 
     def starts(self, is_quick: bool = False) -> range:
         """Those of an ensemble. Noisy sensors keep nudging a flight stack, so it needs only one."""
@@ -92,7 +123,7 @@ class Course:
         keys |= {} if self.law is None else {"law": self.law}
         types = {"scalar": scalar if variant.in_plant else "float64"}
         if self.has_stack:
-            types["controller"] = scalar if variant.in_stack else "float64"
+            types["controller"] = variant.stack_types(scalar)
         scenario = load_scenario(self.source, keys, types, run_code=self.scenario.names_code)
         (member,) = scenario.members
         if start == 0:

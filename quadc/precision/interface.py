@@ -15,6 +15,7 @@ def study_precision(
     *,
     vehicle: Vehicle | str | os.PathLike[str] | None = None,
     law: str | os.PathLike[str] | None = None,
+    mcu: str = "cortex-m4",
     scalars: str | Sequence[str] | None = None,
     tolerance: float | None = None,
     dt: float | None = None,
@@ -37,7 +38,7 @@ def study_precision(
         raise InputError(f"out must be a folder's name, got {shown(out)}")
     tell = arguments.progress(progress)
     step = None if dt is None else arguments.number("dt", dt)
-    plan = plan_study(scenarios, vehicle, scalars, tolerance, step, quick, run_code, law)
+    plan = plan_study(scenarios, vehicle, scalars, tolerance, step, quick, run_code, law, mcu)
     if out is None:
         study = run_study(plan, tell)
     else:

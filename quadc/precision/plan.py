@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from quadc.firmware import TARGETS, Target
 from quadc.precision.course import Course
 from quadc.precision.flights import STUDY
 from quadc.precision.formats import FORMATS
@@ -16,7 +17,7 @@ from quadc.support.errors import InputError, shown
 from quadc.trace import Trace
 from quadc.vehicle import Vehicle, load_vehicle
 
-DEFAULT_SCENARIOS = (*STUDY, "closed_loop_hover", "figure_eight")
+DEFAULT_SCENARIOS = (*STUDY, "closed_loop_hover", "figure_eight", "far_flight", "aggressive_flight")
 QUICK_SCENARIOS = ("full_throttle_roll", "free_fall", "figure_eight")
 
 OPEN_TOLERANCE, CLOSED_TOLERANCE = 0.01, 0.1  # m
@@ -32,6 +33,7 @@ class Plan:
     scalars: tuple[str, ...]
     is_quick: bool
     runs_python: bool
+    target: Target
 
     @property
     def shortest(self) -> Course:
@@ -52,9 +54,11 @@ def plan_study(
     quick: bool = False,
     run_code: bool = False,
     law: Any = None,
+    mcu: str = "cortex-m4",
 ) -> Plan:
     """No scenarios means the study's own, and no scalars all of them."""
     quick = arguments.flag("quick", quick)
+    target = TARGETS[arguments.choice("mcu", mcu, TARGETS)]
     types = [arguments.choice("scalar", name, FORMATS) for name in _listed("scalars", scalars)]
     if tolerance is not None and (tolerance := arguments.number("tolerance", tolerance)) <= 0:
         raise InputError(f"tolerance must be above 0 m, got {tolerance:g}")
@@ -78,6 +82,7 @@ def plan_study(
         tuple(name for name in FORMATS if name in (types or FORMATS)),
         quick,
         any(flight.parts.python_components for flight in flights),
+        target,
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,15 +15,26 @@ from quadc.control import Law
 from quadc.precision.analyses import widths
 from quadc.precision.analyses.causes import Cause, find_cause
 from quadc.precision.analyses.constants import roundings, sensitivities
-from quadc.precision.analyses.cost import StepCost, step_cost
+from quadc.precision.analyses.cost import StackCost, StepCost, stack_cost, step_cost
 from quadc.precision.analyses.drift import Drift, compare, reference_for, try_ensemble
-from quadc.precision.analyses.laws import LawResult, law_cost, plain_place
+from quadc.precision.analyses.laws import LawResult, plain_place
 from quadc.precision.analyses.perspective import Perspective, StepSweep, perspective_of, sweep_steps
+from quadc.precision.analyses.ranges import Range, Search
 from quadc.precision.course import Course
 from quadc.precision.flights import Flown
 from quadc.precision.formats import FORMATS
 from quadc.precision.plan import Plan
-from quadc.precision.variants import PLANT, Variant, chief_variants, variants_for
+from quadc.precision.variants import (
+    BOTH,
+    DEFAULT,
+    PLAIN,
+    PLANT,
+    STACK,
+    Variant,
+    chief_variants,
+    offered_variants,
+    variants_for,
+)
 from quadc.support.stopping import heed
 from quadc.trace import Trace
 
@@ -42,6 +53,9 @@ class TypeResult:
     traces: dict[str, Trace] = field(default_factory=dict)  # of the chief variants, for `on_result`
 
 
+Flights = dict[Course, dict[str, Future[TypeResult]]]
+
+
 @dataclass(eq=False)
 class CourseResult:
     """`reference` is float64 against itself, and so holds its own tracking error."""
@@ -56,13 +70,16 @@ class CourseResult:
 
 @dataclass(frozen=True)
 class Study:
-    """`costs` are by type, and then "plain" or, up to float32's accuracy, "both"."""
+    """`costs` are by type and variant. `ranges` are by "model" or "stack", and then by type.
+    `stack_costs` has at least the cheapest type that passes, unless the study is quick."""
 
     plan: Plan
     results: list[CourseResult]
     step_sweep: StepSweep | None
     costs: dict[str, dict[str, StepCost]]
     laws: list[LawResult]
+    ranges: dict[str, dict[str, Range]]
+    stack_costs: dict[str, StackCost]
 
     def of_loop(self, closed: bool) -> list[CourseResult]:
         return [result for result in self.results if result.course.is_closed == closed]
@@ -76,6 +93,16 @@ class Study:
 
     def of_kind(self, has_stack: bool) -> list[CourseResult]:
         return [result for result in self.results if result.course.has_stack == has_stack]
+
+
+def passing_variant(results: Sequence[CourseResult], scalar: str) -> Variant | None:
+    """The cheapest in which the type passes them all. They all have a flight stack, or none has."""
+    return _passing([result.scalars[scalar] for result in results], scalar)
+
+
+def _passing(found: Sequence[TypeResult], scalar: str) -> Variant | None:
+    variants = (STACK,) if STACK.name in found[0].flights else offered_variants(scalar)
+    return next((v for v in variants if all(x.flights[v.name].passes for x in found)), None)
 
 
 class _Jobs:
@@ -123,12 +150,14 @@ def run_study(
         sweep = None
         if not plan.is_quick:
             sweep = jobs.add("Varying the time step", sweep_steps, plan.courses, plan.scalars)
-        awaited = deque(_add_course(jobs, plan, course) for course in plan.courses)
+        flown: Flights = {}
+        awaited = deque(_add_course(jobs, plan, course, flown) for course in plan.courses)
+        ranges = _add_ranges(jobs, plan, flown)
         costs = {
             scalar: {
-                name: jobs.add("Counting instructions", _cost, plan, scalar, name == "both")
-                for name in ("plain", "both")
-                if name == "plain" or FORMATS[scalar].width <= FORMATS["float32"].width
+                variant.name: jobs.add("Counting instructions", _cost, plan, scalar, variant)
+                for variant in dict.fromkeys((PLAIN, *offered_variants(scalar)))
+                if variant != BOTH or scalar not in ("float64", "posit32")
             }
             for scalar in plan.scalars
         }
@@ -139,12 +168,17 @@ def run_study(
                 by_law.setdefault(law, []).append(course)
         law_costs = [
             {
-                s: jobs.add("Counting the law's instructions", law_cost, first, s)
+                s: jobs.add(
+                    "Counting the law's instructions", stack_cost, first, s, plan.target.name
+                )
                 for s in plan.scalars
                 if not plan.is_quick
             }
             for first, *_ in by_law.values()
         ]
+
+        stacks = [course for course in plan.courses if course.has_stack]
+        cheapest = jobs.add("Counting instructions", _cheapest_stacks_cost, plan, stacks, flown)
 
         def gather() -> None:
             while awaited and (result := awaited[0]()):
@@ -163,19 +197,62 @@ def run_study(
         LawResult(law.name, [c.name for c in courses], plain_place(courses[0]), _results(futures))
         for (law, courses), futures in zip(by_law.items(), law_costs, strict=True)
     ]
-    return Study(plan, results, sweep.result() if sweep else None, by_scalar, laws)
+    by_role = {role: {s: x for s, x in _results(own).items() if x} for role, own in ranges.items()}
+    stack_costs = laws[0].costs if laws and stacks[0].member.law else cheapest.result()
+    return Study(
+        plan, results, sweep.result() if sweep else None, by_scalar, laws, by_role, stack_costs
+    )
 
 
 def _results(futures: dict[Any, Future[T]]) -> dict[Any, T]:
     return {key: future.result() for key, future in futures.items()}
 
 
-def _cost(plan: Plan, scalar: str, compensated: bool) -> StepCost:
-    return step_cost(plan.vehicle, scalar, compensated=compensated, measure=not plan.is_quick)
+def _cost(plan: Plan, scalar: str, variant: Variant) -> StepCost:
+    mcu = None if plan.is_quick else plan.target.name
+    return step_cost(plan.vehicle, scalar, compensated=variant.compensated, mcu=mcu)
 
 
-def _add_course(jobs: _Jobs, plan: Plan, course: Course) -> Callable[[], CourseResult | None]:
-    """Returns what gathers the results, or None until the jobs are done."""
+def _cheapest_that_passes(plan: Plan, courses: list[Course], flown: Flights) -> str | None:
+    for scalar in (name for name in plan.target.by_cost if name in plan.scalars):
+        if _passing([flown[course][scalar].result() for course in courses], scalar):
+            return scalar
+    return None
+
+
+def _cheapest_stacks_cost(plan: Plan, stacks: list[Course], flown: Flights) -> dict[str, StackCost]:
+    if plan.is_quick or not stacks or stacks[0].member.law:  # whose costs are all counted
+        return {}
+    scalar = _cheapest_that_passes(plan, stacks, flown)
+    return {scalar: stack_cost(stacks[0], scalar, plan.target.name)} if scalar else {}
+
+
+def _add_ranges(jobs: _Jobs, plan: Plan, flown: Flights) -> dict[str, dict[str, Future[Range]]]:
+    """A quick study has only the range of the cheapest type that passes."""
+
+    def range_of(search: Search, courses: list[Course], scalar: str) -> Range:
+        is_cheapest = scalar == _cheapest_that_passes(plan, courses, flown)
+        if plan.is_quick and not is_cheapest:
+            return {}
+        variant = _passing([flown[course][scalar].result() for course in courses], scalar)
+        variant = variant or chief_variants(courses[0].has_stack)[-1]
+        return search.range_of(scalar, variant, is_cheapest and not plan.is_quick)
+
+    futures = {}
+    for role, has_stack in (("stack", True), ("model", False)):
+        if courses := [course for course in plan.courses if course.has_stack == has_stack]:
+            search = Search(min(courses, key=lambda course: course.tolerance))
+            futures[role] = {
+                scalar: jobs.add("Searching for the range", range_of, search, courses, scalar)
+                for scalar in plan.scalars
+            }
+    return futures
+
+
+def _add_course(
+    jobs: _Jobs, plan: Plan, course: Course, flown: Flights
+) -> Callable[[], CourseResult | None]:
+    """Returns what gathers the results, or None until the jobs are done. Adds to `flown`."""
     add = partial(jobs.add, f"Flying {course.name}")
     starts = course.starts(plan.is_quick)
     usual = [add(reference_for, course, "float32", start) for start in starts]
@@ -183,7 +260,7 @@ def _add_course(jobs: _Jobs, plan: Plan, course: Course) -> Callable[[], CourseR
 
     sensitivity = add(lambda: {} if course.has_stack else sensitivities(course, usual[0].result()))
     perspective = add(lambda: perspective_of(course, usual[0].result()))
-    scalars = {
+    scalars = flown[course] = {
         scalar: add(
             _fly_type, plan, course, scalar, wider if scalar == "float64" else usual, sensitivity
         )
@@ -229,7 +306,7 @@ def _fly_type(
     chief = chief_variants(course.has_stack)
     for variant in _variants_to_fly(plan, course, scalar):
         # Without feedback, any variant may owe its pass to a stall, and needs a second start.
-        count = len(starts) if variant in chief else 1 if course.has_stack else 2
+        count = len(starts) if variant in (*chief, DEFAULT) else 1 if course.has_stack else 2
         drift, flown = try_ensemble(course, scalar, variant, starts[:count])
         result.flights[variant.name] = drift
         if variant not in chief:
@@ -252,9 +329,15 @@ def _is_brief(plan: Plan, course: Course, scalar: str) -> bool:
 def _variants_to_fly(plan: Plan, course: Course, scalar: str) -> list[Variant]:
     variants = list(variants_for(scalar, course.has_stack))
     if plan.is_quick:
-        variants = [each for each in variants if not each.wide_inputs and each != PLANT]
+        variants = [
+            each for each in variants if not (each.wide_inputs or each.part or each == PLANT)
+        ]
+    if not course.has_estimator:
+        variants = [each for each in variants if each.part != "estimator"]
     if _is_brief(plan, course, scalar):
-        variants = [each for each in variants if each in (*chief_variants(course.has_stack), PLANT)]
+        variants = [
+            each for each in variants if each in (*chief_variants(course.has_stack), DEFAULT, PLANT)
+        ]
     return variants
 
 

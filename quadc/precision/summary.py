@@ -5,6 +5,7 @@ from dataclasses import is_dataclass
 from typing import Any
 
 from quadc.precision.analyses.drift import Drift
+from quadc.precision.recommendation import ROLES, recommendation_for
 from quadc.precision.study import Study
 from quadc.precision.verdicts import answer, verdict_on
 
@@ -20,6 +21,9 @@ def summary(study: Study) -> dict[str, Any]:
         "vehicle": plan.vehicle_names,
         "quick": plan.is_quick,
         "answer": answer(study),
+        "recommendation": {"mcu": plan.target.name}
+        | {role: recommendation_for(study, role) for role in ROLES},
+        "ranges": study.ranges,
         "verdicts": {scalar: verdict_on(study, scalar) for scalar in plan.scalars},
         "scenarios": {
             result.course.name: {

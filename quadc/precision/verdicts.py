@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from quadc.precision.analyses.causes import Cause, Quantity
 from quadc.precision.analyses.drift import COARSE, DOWN, OVERRULED, Drift
-from quadc.precision.analyses.laws import LawResult
-from quadc.precision.analyses.widths import POSITS, SIGNIFICANDS
+from quadc.precision.analyses.widths import FIXED_POINT, POSITS, SIGNIFICANDS
 from quadc.precision.formats import FORMATS
+from quadc.precision.recommendation import ROLES, advice_on, range_sentence
 from quadc.precision.study import CourseResult, Study
 from quadc.precision.variants import BOTH, OPEN_LOOP, PLAIN, STACK, WIDER_VARIANTS, Variant
 from quadc.precision.wording import length, listed, percent, rounding, share_of
@@ -25,11 +25,12 @@ _FLAWS = {
 
 @dataclass(frozen=True)
 class Verdict:
-    """For one number type: whether it flies, why not, and what would help."""
+    """For one number type: whether it flies, why not, what would help, and how far it holds."""
 
     verdict: list[str]
     cause: list[str]
     remedy: list[str]
+    range: list[str]
 
 
 def flight_of(result: CourseResult, scalar: str, variant: Variant) -> Drift:
@@ -51,8 +52,8 @@ def _loop(results: Results) -> str:
     return " under its controller" * results[0].course.is_closed
 
 
-def answer(study: Study) -> list[str]:
-    """The narrowest types that pass every scenario, as the model and as the flight stack."""
+def warnings_of(study: Study) -> list[str]:
+    """Of scenarios that go wrong even in float64."""
     sentences = [
         f"In {result.course.name} even float64 diverges, at {at:g} s, so no type can pass it."
         for result in study.results
@@ -70,65 +71,20 @@ def answer(study: Study) -> list[str]:
         for result in study.results
         if result.reference.flaw == OVERRULED
     ]
-    for results in study.of_model():
-        plain, both = (_narrowest(study, results, variant) for variant in (PLAIN, BOTH))
-        goal = f"keep the model{_loop(results)} within {_tolerance(results)} in {_all(results)}"
-        if not plain and not both:
-            sentences.append(f"No type that was flown can {goal}, even with the remedies.")
-        elif not both or (plain and FORMATS[plain[0]].bits <= FORMATS[both[0]].bits):
-            sentences.append(f"To {goal}, use {listed(plain, 'or')}. No remedy is needed.")
-        else:
-            without = f"it takes {listed(plain, 'or')}" if plain else "no type that was flown does"
-            advice = f"use {listed(both, 'or')} with the remedies. Without them, {without}"
-            sentences.append(f"To {goal}, {advice}.")
-        sentences[-1] += _nearest_narrower(study, results, [*plain, *both])
-    if results := study.of_kind(has_stack=True):
-        stacks = _narrowest(study, results, STACK)
-        goal = f"run the flight stack within {_tolerance(results)} in {_all(results)}"
-        no_type = f"No type that was flown can {goal}."
-        sentences.append(f"To {goal}, use {listed(stacks, 'or')}." if stacks else no_type)
-        sentences += map(_about_the_law, study.laws)
-    elif axes := study.plan.vehicle.uncontrollable_axes:
-        sentences.append(
-            f"No flight stack was flown, since the rotors cannot control {listed(axes)}."
-        )
     return sentences
 
 
-def _about_the_law(law: LawResult) -> str:
-    if not law.plain_at:
-        return f"In {listed(law.scenarios)}, that stack has the law {law.name}, in the same type."
-    return (
-        f"The study cannot vary the law {law.name}: at {law.plain_at} it computes in C's own "
-        "types, and not in real. It is in float32 in every flight, so this advice is for the rest "
-        "of the stack."
-    )
-
-
-def _all(results: Results) -> str:
-    return results[0].course.name if len(results) == 1 else share_of(len(results), len(results))
-
-
-def _narrowest(study: Study, results: Results, variant: Variant) -> list[str]:
-    passing = [name for name in study.plan.scalars if not failing(results, name, variant)]
-    fewest = min((FORMATS[name].bits for name in passing), default=0)
-    return [name for name in passing if FORMATS[name].bits == fewest]
-
-
-def _nearest_narrower(study: Study, results: Results, passing: list[str]) -> str:
-    """The best of the types that are narrower than any that passes, if it passes most scenarios."""
-    fewest = min((FORMATS[name].bits for name in passing), default=math.inf)
-    narrower = [name for name in study.plan.scalars if FORMATS[name].bits < fewest]
-    missed = {name: failing(results, name, BOTH) for name in narrower}
-    best = min(missed, key=lambda name: len(missed[name]), default=None)
-    if not best or 2 * len(missed[best]) >= len(results):
-        return ""
-    names = listed(result.course.name for result in missed[best])
-    return f" With the remedies, {best} misses only {names}."
+def answer(study: Study) -> list[str]:
+    """The whole advice, in sentences."""
+    advice = (advice_on(study, role) for role in ROLES)
+    return [
+        *warnings_of(study),
+        *(text for each in advice for text in (each.headline, *(row[2] for row in each.rows))),
+    ]
 
 
 def verdict_on(study: Study, scalar: str) -> Verdict:
-    verdict = Verdict([], [], [])
+    verdict = Verdict([], [], [], [])
     for models in study.of_model():
         roles = {PLAIN: "as the plain model", BOTH: "as the model with both remedies"}
         verdict.verdict.extend(_outcome(models, scalar, v, roles[v] + _loop(models)) for v in roles)
@@ -138,6 +94,9 @@ def verdict_on(study: Study, scalar: str) -> Verdict:
         verdict.verdict.append(_outcome(stacks, scalar, STACK, "as the flight stack"))
         verdict.cause.extend(_causes(stacks, scalar, (STACK,)))
         verdict.remedy.extend(_more_bits(failing(stacks, scalar, STACK), scalar, "As the stack"))
+    for role, words in ROLES.items():
+        if limits := study.ranges.get(role, {}).get(scalar):
+            verdict.range.append(range_sentence(limits, f"As {words}, it"))
     return verdict
 
 
@@ -178,8 +137,8 @@ def cause_of(result: CourseResult, scalar: str, variant: Variant) -> str:
     if not cause or not cause.census:
         return ""
     if flight.diverged_at is not None:
-        count = cause.census.overflows
-        overflows = f", and {count:,} results overflow" if count else ""
+        count = cause.census.overflows + cause.census.saturations
+        overflows = f", after {count:,} of its results went beyond its range" if count else ""
         return f"it diverges at {flight.diverged_at:g} s{overflows}."
     if flight.is_lucky:
         return (
@@ -247,9 +206,10 @@ def _spacing(place: Quantity) -> str:
 
 def _out_of_range(cause: Cause) -> str:
     assert cause.census
-    counts = {"overflow": cause.census.overflows, "saturate": cause.census.saturations}
-    found = [f"{count:,} {verb}" for verb, count in counts.items() if count]
-    return f"Of {cause.census.operations:,} results, {listed(found)}." if found else ""
+    if not (count := cause.census.overflows + cause.census.saturations):
+        return ""
+    verb = "is" if count == 1 else "are"
+    return f"Of {cause.census.operations:,} results, {count:,} {verb} beyond the type's range."
 
 
 def _remedies(results: Results, scalar: str) -> Iterator[str]:
@@ -281,14 +241,17 @@ def _remedies(results: Results, scalar: str) -> Iterator[str]:
 def _more_bits(results: Results, scalar: str, role: str) -> Iterator[str]:
     """For the worst of these scenarios, from the sweep of this type's own family."""
     format = FORMATS[scalar]
-    family = POSITS[format.exponent_bits] if format.is_posit else SIGNIFICANDS
+    family, what = SIGNIFICANDS, "{} significant bits"
+    if format.family == "posit":
+        family, what = POSITS[format.exponent_bits], "a posit of {} bits"
+    elif format.family == "fixed":
+        family, what = FIXED_POINT, "fixed point of {} bits"
     needs = {r.course.name: r.widths[family.name].needed for r in results if r.widths}
     if results and not needs:
         yield f"{role}, {results[0].course.name} needs more bits. A full study says how many."
     if not needs:
         return
     name = max(needs, key=lambda name: needs[name] or 1000)
-    what = "a posit of {} bits" if format.is_posit else "{} significant bits"
     if (needed := needs[name]) is None:
         yield f"{role}, {name} fails even with {what.format(family.widths[-1])}."
     elif needed > format.width:

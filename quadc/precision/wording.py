@@ -31,6 +31,21 @@ def amount(value: float | None, unit: str) -> str:
     return length(value) if unit == "m" or value is None else f"{significant(value)} {unit}".strip()
 
 
+def extent(axis: str, value: float) -> str:
+    """A limit of a range, which is a round number."""
+    if axis == "duration":
+        return f"{value / 60:g} min" if value > 60 else f"{value:g} s"
+    if axis == "speed":
+        return f"{value:g} m/s"
+    return f"{value / 1000:g} km" if value >= 1000 else f"{value:g} m"
+
+
+def size(count: int | None) -> str:
+    """Of memory."""
+    assert count is not None
+    return f"{count:,} bytes" if count < 2048 else f"{significant(count / 1024, 3)} KB"
+
+
 def percent(share: float) -> str:
     return f"{significant(100 * share)} %"
 

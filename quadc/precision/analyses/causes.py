@@ -106,6 +106,8 @@ def _quantities(scalar: str, flown: Flown, reference: Flown) -> list[Quantity]:
         if unit == "rad":  # which is held as a quaternion
             return Quantity(name, unit, worst(errors), None, None, False)
         largest = worst(ours[held])
+        if held.endswith("position") and find_engine(scalar).is_software:
+            largest = min(largest, 0.75)  # from the origin, which follows the vehicle
         spacing = FORMATS[scalar].spacing(largest) if 0 < largest < np.inf else 0.0
         return Quantity(name, unit, worst(errors), largest, spacing, held.endswith("position"))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from quadc.compiler import find_engine
 from quadc.precision.course import Course
 from quadc.precision.flights import Flown, Signals
 from quadc.precision.formats import FORMATS, WIDER
@@ -80,10 +81,13 @@ def try_flight(
     try:
         flown = course.fly(scalar, variant, start)
     except InputError as error:
-        reason = str(error).partition(": ")[2].removesuffix(" Are its keys in SI?")
+        reason = (
+            str(error).partition(": ")[2].removesuffix(" Are its keys in SI?").replace(" (I1)", "")
+        )
         return Drift(course.tolerance, reason or str(error)), None
     drift = compare(course, flown, reference)
-    if variant == STACK and 0 < (furthest := worst(reference.signals["position"])) < np.inf:
+    is_absolute = variant == STACK and not find_engine(scalar).is_software
+    if is_absolute and 0 < (furthest := worst(reference.signals["position"])) < np.inf:
         is_coarse = FORMATS[scalar].spacing(furthest) > course.tolerance
         drift.flaw = drift.flaw or (COARSE if is_coarse and drift.passes else None)
     return drift, flown

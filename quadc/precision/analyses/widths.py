@@ -1,5 +1,6 @@
-"""How many bits a flight needs: it is flown in floats and posits of many widths."""
+"""How many bits a flight needs: it is flown in floats, posits and fixed point of many widths."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,18 +21,20 @@ class Parameterization:
 
     name: str
     widths: tuple[int, ...]
-    posit_exponent_bits: int | None = None
+    family: str
+    exponent_bits: int | None  # None if they are what is varied
 
     def format(self, width: int) -> Format:
-        if self.posit_exponent_bits is not None:
-            return Format(True, width, self.posit_exponent_bits)
-        return Format(False, width, 8) if self == SIGNIFICANDS else Format(False, 24, width)
+        if self.exponent_bits is None:
+            return Format(self.family, 24, width)
+        return Format(self.family, width, self.exponent_bits)
 
 
-SIGNIFICANDS = Parameterization("significand", (6, 8, 11, 14, 18, 24))
-EXPONENTS = Parameterization("exponent", (4, 5, 6, 8))
-POSITS = tuple(Parameterization(f"posit es={es}", _POSIT_WIDTHS, es) for es in (0, 1, 2))
-FAMILIES = (SIGNIFICANDS, EXPONENTS, *POSITS)
+SIGNIFICANDS = Parameterization("significand", (6, 8, 11, 14, 18, 24), "float", 8)
+EXPONENTS = Parameterization("exponent", (4, 5, 6, 8), "float", None)
+POSITS = tuple(Parameterization(f"posit es={es}", _POSIT_WIDTHS, "posit", es) for es in (0, 1, 2))
+FIXED_POINT = Parameterization("fixed point", (20, 24, 28, 32, 36, 40), "fixed", 12)
+FAMILIES = (SIGNIFICANDS, EXPONENTS, *POSITS, FIXED_POINT)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,11 @@ class Sweep:
 
     drifts: dict[int, float]
     needed: int | None
+
+
+def needed_by_all(sweeps: Iterable[Sweep]) -> int | None:
+    widths = [sweep.needed for sweep in sweeps]
+    return None if None in widths else max(filter(None, widths), default=None)
 
 
 def sweep_widths(course: Course, family: Parameterization, reference: Flown, start: int) -> Sweep:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from quadc.precision.analyses.drift import Drift
 from quadc.precision.analyses.perspective import StepSweep
-from quadc.precision.analyses.widths import POSITS, SIGNIFICANDS
+from quadc.precision.analyses.widths import FIXED_POINT, POSITS, SIGNIFICANDS
 from quadc.precision.report import log_axes
 from quadc.precision.study import CourseResult
 from quadc.precision.variants import BOTH, PLAIN, chief_variants
@@ -99,7 +99,8 @@ def drift_by_width(results: Sequence[CourseResult]) -> Figure:
     """Drift is shown as a share of the tolerance, so that both kinds of loop have one line."""
     families = {
         "Floats with 8 exponent bits": (SIGNIFICANDS, "Significant bits"),
-        **{f"posit<n,{f.posit_exponent_bits}>": (f, "n") for f in POSITS[1:]},
+        "posit<n,1>": (POSITS[1], "n"),
+        "Fixed point, with 12 bits before the point": (FIXED_POINT, "Bits in all"),
     }
     figure, panels = drawing.panels(3, 3, 3.0)
     figure.set_figheight(3.6)

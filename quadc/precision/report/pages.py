@@ -10,8 +10,8 @@ import numpy as np
 from quadc.compiler import SCALARS
 from quadc.files.kinds import INDEX, PRECISION
 from quadc.files.output import Outputs, outputs_in
-from quadc.precision import variants, verdicts, wording
-from quadc.precision.analyses import widths
+from quadc.precision import recommendation, variants, verdicts, wording
+from quadc.precision.analyses import ranges, widths
 from quadc.precision.analyses.constants import Constant
 from quadc.precision.course import Course
 from quadc.precision.formats import FORMATS
@@ -71,6 +71,7 @@ def study_and_report(plan: Plan, progress: Progress) -> tuple[Study, dict[str, s
     figures |= _figures_of_the_whole(study)
     environment = environment_for(Path(__file__).parent / "templates")
     modules = {"wording": wording, "verdicts": verdicts, "variants": variants, "widths": widths}
+    modules |= {"recommendation": recommendation, "ranges": ranges}
     environment.globals.update(
         modules,
         study=study,

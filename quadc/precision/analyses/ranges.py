@@ -1,0 +1,145 @@
+"""Where a type stops passing: how far out, on how long a leg, how fast, and for how long.
+
+Each limit is found by flights that grow, up a ladder, until one drifts by over half the tolerance.
+The last three are searched for as far out as the first allows.
+"""
+
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from quadc.model import performance_of
+from quadc.precision.analyses.drift import apart, try_flight, worst
+from quadc.precision.course import Course
+from quadc.precision.flights import Flown
+from quadc.precision.plan import course_of
+from quadc.precision.variants import Variant
+from quadc.support.errors import InputError
+
+MARGIN = 0.5
+UNITS = {"distance": "m", "leg": "m", "speed": "m/s", "duration": "s"}
+
+_LADDERS = {
+    False: {  # of the model
+        "distance": (3, 10, 30, 100, 300, 1000, 10_000, 100_000),
+        "leg": (3, 10, 30, 100, 300),
+        "speed": (2, 5, 10, 20, 40),
+        "duration": (1, 2, 5, 10, 30),
+    },
+    True: {
+        "distance": (10, 100, 1000, 10_000, 100_000),
+        "leg": (10, 30, 100, 300, 1000),
+        "speed": (2, 5, 10, 20),
+        "duration": (10, 60, 600),
+    },
+}
+_SLOW_TO_FLY = {("leg", 1000), ("duration", 600)}  # and so only for a type that may be recommended
+_WAY = np.array([0.8, 0.6, 0])
+_HEIGHT = 10.3  # m
+_LOST = 2.0  # m off its path, for the reference
+
+Keys = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Limit:
+    """`passes_to` is 0 if the first flight failed, and None if not even float64 can fly that.
+    `fails_at` is None if none failed."""
+
+    passes_to: float | None
+    fails_at: float | None
+
+
+Range = dict[str, Limit]
+
+
+class Search:
+    """For the model, or the flight stack, of one course. Threads share its reference flights."""
+
+    def __init__(self, course: Course) -> None:
+        self._course, self._vehicle = course, course.member.model.vehicle
+        self._references: dict[tuple[str, float, float], tuple[Course, Flown] | None] = {}
+        self._locks: dict[tuple[str, float, float], threading.Lock] = {}
+        self._keys_of: Callable[[str, float, Any], Keys] = (
+            self._of_the_stack if course.has_stack else self._of_the_model
+        )
+
+    def range_of(self, scalar: str, variant: Variant, is_thorough: bool) -> Range:
+        limits: Range = {}
+        for axis, ladder in _LADDERS[self._course.has_stack].items():
+            out = limits["distance"].passes_to or 0 if limits else 0
+            limit = Limit(None, None)
+            for size in (x for x in ladder if is_thorough or (axis, x) not in _SLOW_TO_FLY):
+                if not (known := self._reference(axis, size, size if axis == "distance" else out)):
+                    break
+                drift, _ = try_flight(known[0], scalar, variant, known[1])
+                if not drift.passes:
+                    limit = Limit(limit.passes_to or 0, size)
+                    break
+                limit = Limit(size, None)
+            limits[axis] = limit
+        return limits
+
+    def _reference(self, axis: str, size: float, out: float) -> tuple[Course, Flown] | None:
+        with self._locks.setdefault(key := (axis, size, out), threading.Lock()):
+            if key not in self._references:
+                self._references[key] = self._flown(axis, size, out)
+        return self._references[key]
+
+    def _flown(self, axis: str, size: float, out: float) -> tuple[Course, Flown] | None:
+        """None unless the vehicle can do it, in float64."""
+        place = np.array([out, -0.7 * out, self._vehicle.ground_z + _HEIGHT]) - [0.37, 0.21, 0]
+        try:
+            keys = {"name": f"{axis} {size:g}"} | self._keys_of(axis, size, place)
+            course = course_of(keys, None, None, MARGIN * self._course.tolerance)
+            course = replace(course, most_rows=2000)
+            flown = course.fly()
+        except InputError:
+            return None
+        signals, events = flown.signals, flown.flight.parts.journal.events()
+        is_lost = flown.diverged_at or any(
+            x.kind in ("failsafe", "crash", "refusal") for x in events
+        )
+        if course.has_stack:
+            is_lost = (
+                is_lost or worst(apart(signals["position"], signals["setpoint/position"])) > _LOST
+            )
+        return None if is_lost else (course, flown)
+
+    def _of_the_model(self, axis: str, size: float, place: Any) -> Keys:
+        """It climbs gently and turns, while it moves with the wind. At speed it is in still air."""
+        speed = {"leg": 10.0, "speed": size}.get(axis, 1.0)
+        duration = {"leg": size / speed, "duration": size}.get(axis, 1.0)
+        velocity = (speed * _WAY).tolist()
+        start = {"position": place.tolist(), "velocity": velocity, "body_rates": [0, 0, 0.3]}
+        schedule = {"use": "controller/schedule", "at": {0: "1.003 hover"}}
+        keys = {"vehicle": self._vehicle, "dt": self._course.scenario.dt, "duration": duration}
+        world = {"wind": [0, 0, 0] if axis == "speed" else velocity, "ground_z": place[2] - 1000}
+        return keys | {
+            "start": start | {"state": "hover"},
+            "world": world,
+            "components": [schedule],
+        }
+
+    def _of_the_stack(self, axis: str, size: float, place: Any) -> Keys:
+        """A leg is flown out as the way to a route's first point, and back as a part of it."""
+        acceleration = self._course.design.settings["acceleration"]
+        start = {"state": "hover", "position": place.tolist()}
+        if axis == "duration":
+            laps = {"center": place.tolist(), "radius": 1.0, "period": 10.0}
+            return self._course.with_its_stack([{"circle": laps}], start, size)
+        speed = {"distance": 2.0, "speed": size}.get(axis) or self._cruise(size)
+        length = {"distance": 2.0, "leg": size}.get(axis, 2 * speed**2 / acceleration + speed)
+        end, seconds = place + length * _WAY, length / speed + 2 * speed / acceleration + 1
+        points, legs = ([end, place], 2) if axis == "leg" else ([place, end], 1)
+        route = {"points": [point.tolist() for point in points], "speed": speed}
+        return self._course.with_its_stack([{"waypoints": route}], start, math.ceil(legs * seconds))
+
+    def _cruise(self, length: float) -> float:
+        """Fast enough to keep the flight short, and no faster than the vehicle can."""
+        top = performance_of(self._vehicle).top_speed or math.inf
+        return min(max(2.0, length / 30), 15.0, 0.5 * top)
