@@ -19,6 +19,7 @@ MAX_SEGMENTS = 4000
 
 _CURVE_SPACING, _LAP_SPACING = 1 / 64, 1 / 16  # m between the type's numbers, at most
 _SHORTEST_PIECE = 8.0  # m. A shorter curve's derivatives would be mostly rounding.
+_UNFELT_JERK = 0.01  # m/s^3
 
 
 def _layouts(engine: Engine) -> tuple[np.dtype[Any], np.dtype[Any]]:
@@ -67,8 +68,19 @@ def packed(
         turns = math.tau * round(points[0, 3] / math.tau)
         base = [*whole_metres(segment, points[0, :3]), turns]
         segment["ticks"] = ticks
-        store(segment, [rate / ticks, *(points - base).T.ravel()])
+        pace, points = rate / ticks, points - base
+        if _must_be_a_line(engine, points, pace):
+            points[1], pace = (points[-1] - points[0]) * pace, 0
+        store(segment, [pace, *points.T.ravel()])
     return route, segments
+
+
+def _must_be_a_line(engine: Engine, points: Floats, pace: float) -> bool:
+    """Whether the velocity is steady, and the rounding of the points would give it a jerk."""
+    if np.abs(np.diff(points, 2, axis=0)).max() > 1e-9:
+        return False
+    rounded = engine.widen(engine.narrow(points.ravel())).reshape(points.shape)
+    return bool(np.abs(curves.sampled(rounded[None], 3)).max() * pace**3 > _UNFELT_JERK)
 
 
 def checked_approach(engine: Engine, place: Floats, route: Bits, segments: Bits) -> Floats:

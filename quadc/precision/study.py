@@ -150,9 +150,6 @@ def run_study(
         sweep = None
         if not plan.is_quick:
             sweep = jobs.add("Varying the time step", sweep_steps, plan.courses, plan.scalars)
-        flown: Flights = {}
-        awaited = deque(_add_course(jobs, plan, course, flown) for course in plan.courses)
-        ranges = _add_ranges(jobs, plan, flown)
         costs = {
             scalar: {
                 variant.name: jobs.add("Counting instructions", _cost, plan, scalar, variant)
@@ -161,6 +158,8 @@ def run_study(
             }
             for scalar in plan.scalars
         }
+        flown: Flights = {}
+        awaited = deque(_add_course(jobs, plan, course, flown) for course in plan.courses)
 
         by_law: dict[Law, list[Course]] = {}
         for course in plan.courses:
@@ -179,6 +178,7 @@ def run_study(
 
         stacks = [course for course in plan.courses if course.has_stack]
         cheapest = jobs.add("Counting instructions", _cheapest_stacks_cost, plan, stacks, flown)
+        ranges = _add_ranges(jobs, plan, flown)
 
         def gather() -> None:
             while awaited and (result := awaited[0]()):
@@ -305,6 +305,8 @@ def _fly_type(
     result, starts = TypeResult(), [future.result() for future in references]
     chief = chief_variants(course.has_stack)
     for variant in _variants_to_fly(plan, course, scalar):
+        if variant.part and not _is_worth_parting(plan, course, result.flights[STACK.name]):
+            continue
         # Without feedback, any variant may owe its pass to a stall, and needs a second start.
         count = len(starts) if variant in (*chief, DEFAULT) else 1 if course.has_stack else 2
         drift, flown = try_ensemble(course, scalar, variant, starts[:count])
@@ -319,6 +321,13 @@ def _fly_type(
             cause = find_cause(course, scalar, variant, flown, starts[0], constants)
             result.causes[variant.name] = cause
     return result
+
+
+def _is_worth_parting(plan: Plan, course: Course, whole: Drift) -> bool:
+    """Parts are flown alone where the whole stack drifts much, and in its shortest flight."""
+    stacks = (each for each in plan.courses if each.has_stack)
+    shortest = min(stacks, key=lambda each: (not each.has_estimator, each.steps))
+    return course is shortest or whole.worst_start > course.tolerance / 10
 
 
 def _is_brief(plan: Plan, course: Course, scalar: str) -> bool:

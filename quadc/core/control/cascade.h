@@ -15,7 +15,7 @@ QC_FUNCTION qc_thrust thrust_to_follow(const qc_gains *g, const qc_reference *r,
                                        const qc_estimator *est, vec3 disturbance, real most) {
   const vec3 weights = v3(REAL(1), REAL(1), g->height_factor);
   const vec3 gap = v3_mul(v3_sub(wanted(r, PLACE), est->position.value), weights);
-  const real distance = at_least(distance_of(gap), REAL(1e-6));
+  const real distance = as_divisor(distance_of(gap));
   const vec3 velocity =
       v3_add_scaled(wanted(r, SPEED), gap, closing_speed(g->position, distance) / distance);
   const vec3 error = v3_mul(v3_sub(velocity, est->velocity.value), weights);
@@ -45,7 +45,7 @@ QC_FUNCTION qc_demand steer(const qc_gains *g, const qc_estimator *est, vec3 up,
   demand.thrust = REAL(0);
 
   const quat tilt = quat_tilting_to(m3_apply_transposed(est->rotation, up));
-  const real sine = at_least(real_sqrt(tilt.x * tilt.x + tilt.y * tilt.y), REAL(1e-6));
+  const real sine = as_divisor(real_sqrt(tilt.x * tilt.x + tilt.y * tilt.y));
   const real tilt_rate = closing_speed(g->tilt, REAL(2) * arc_tangent(sine, tilt.w)) / sine;
 
   const real yaw_gap =

@@ -12,6 +12,11 @@ QC_FUNCTION real closing_speed(vec3 approach, real gap) {
   return at_most(speed, approach.z);
 }
 
+// Kept above 0, even in fixed point that is too narrow for a millionth.
+QC_FUNCTION real as_divisor(real size) {
+  return at_least(size, REAL(1e-6) > REAL(0) ? REAL(1e-6) : REAL(1e-3));
+}
+
 // Scaled by a power of two, so that float16 does not overflow on the way.
 QC_FUNCTION real distance_of(vec3 v) {
   const real scale = real_abs(v.x) + real_abs(v.y) + real_abs(v.z) > REAL(32) ? REAL(128) : REAL(1);

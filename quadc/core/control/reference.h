@@ -7,7 +7,8 @@
 
 enum { QC_CURVE_POINTS = 8 };
 
-// A Bezier curve of degree 7 in x, y, z and yaw, which lasts `ticks`. `pace` is 1 / its duration.
+/* A Bezier curve of degree 7 in x, y, z and yaw, which lasts `ticks`. `pace` is 1 / its duration.
+ * With a `pace` of 0 it is a line at a steady velocity, which takes the place of its second point. */
 typedef struct QC_MAY_ALIAS {
   int ticks;
   real pace, points[4][QC_CURVE_POINTS];
@@ -63,6 +64,15 @@ QC_FUNCTION void rest_at(qc_point *point, const real *place) {
 QC_OUT_OF_LINE void add_curve(const qc_segment *curve, int tick, qc_point *point) {
   const real done = ratio_of(tick, curve->ticks),
              left = ratio_of(curve->ticks - tick, curve->ticks);
+  if (!(curve->pace > REAL(0))) {
+    for (int k = 0; k < 4; k++) {
+      const real *line = curve->points[k];
+      const real place = line[0] + done * (line[QC_CURVE_POINTS - 1] - line[0]);
+      point->at[PLACE][k] = point->at[PLACE][k] + place;
+      point->at[SPEED][k] = point->at[SPEED][k] + line[1];
+    }
+    return;
+  }
   real weights[ORDERS][QC_CURVE_POINTS], row[QC_CURVE_POINTS];
   row[0] = REAL(1);
   for (int degree = 1; degree < QC_CURVE_POINTS; degree++) {

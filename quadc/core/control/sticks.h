@@ -45,7 +45,7 @@ QC_FUNCTION vec3 stick_direction(real forward, real right, real yaw) {
 QC_FUNCTION vec3 stick_up(const qc_gains *g, const real *sticks, real yaw) {
   const vec3 lean =
       stick_direction(deflection(sticks[PITCH_STICK]), deflection(sticks[ROLL_STICK]), yaw);
-  const real size = at_least(v3_length(lean), REAL(1e-6));
+  const real size = as_divisor(v3_length(lean));
   const qc_phasor tilt = phasor_of(size * g->max_angle);
   return v3(lean.x * (tilt.sine / size), lean.y * (tilt.sine / size), tilt.cosine);
 }

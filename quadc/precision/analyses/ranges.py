@@ -32,7 +32,7 @@ _LADDERS = {
     },
     True: {
         "distance": (10, 100, 1000, 10_000, 100_000),
-        "leg": (10, 30, 100, 300, 1000),
+        "leg": (10, 100, 300, 1000),
         "speed": (2, 5, 10, 20),
         "duration": (10, 60, 600),
     },
@@ -142,4 +142,4 @@ class Search:
     def _cruise(self, length: float) -> float:
         """Fast enough to keep the flight short, and no faster than the vehicle can."""
         top = performance_of(self._vehicle).top_speed or math.inf
-        return min(max(2.0, length / 30), 15.0, 0.5 * top)
+        return min(max(2.0, length / 10), 15.0, 0.5 * top)

@@ -56,7 +56,7 @@ def needed_by_all(sweeps: Iterable[Sweep]) -> int | None:
 def sweep_widths(course: Course, family: Parameterization, reference: Flown, start: int) -> Sweep:
     """Go up the family's widths, and then find the very bit at which it begins to pass.
 
-    A long flight stops going up once it has passed twice in a row.
+    A long flight stops going up once it has passed twice in a row, or by far.
     """
     drifts: dict[int, float] = {}
 
@@ -68,7 +68,8 @@ def sweep_widths(course: Course, family: Parameterization, reference: Flown, sta
     passing: list[int] = []
     for width in family.widths:
         passing = [*passing, width] if passes(width) else []
-        if len(passing) == 2 and course.is_long:
+        is_clear = drifts[width] < course.tolerance / 10 and (family not in POSITS or width >= 16)
+        if course.is_long and (len(passing) == 2 or is_clear):
             break
     needed = passing[0] if passing else None
     while needed and needed > family.widths[0] and passes(needed - 1):

@@ -61,7 +61,7 @@ def study_and_report(plan: Plan, progress: Progress) -> tuple[Study, dict[str, s
             parts = any(
                 found.flights[name].leaves_tolerance_at is not None for name in found.traces
             )
-            if parts or number == 1 or not plan.is_quick:
+            if parts or number == 1 or (found.causes and not plan.is_quick):
                 figures[result, scalar] = type_figures.flight_figure(result, scalar, panels)
             if parts:
                 name = replays[result, scalar] = _replay_name(plan, result.course, scalar)
