@@ -118,6 +118,7 @@ class Course:
     ) -> Scenario:
         """Start 0 is the scenario's own. The others are nudged, and have seeds of their own."""
         keys = {"vehicle": self.vehicle, "dt": dt or self.scenario.dt, "scalar": "float64"}
+        keys |= {"duration": self.scenario.file.duration}
         keys |= {"scaled": variant.scaled, "compensated": variant.compensated}
         keys["seed"] = (self.scenario.file.seed + start) % 2**64
         keys |= {} if self.law is None else {"law": self.law}

@@ -17,8 +17,14 @@ from quadc.support.errors import InputError, shown
 from quadc.trace import Trace
 from quadc.vehicle import Vehicle, load_vehicle
 
-DEFAULT_SCENARIOS = (*STUDY, "closed_loop_hover", "figure_eight", "far_flight", "aggressive_flight")
+ROUGH_SCENARIOS = (
+    "far_flight",
+    "aggressive_flight",
+)  # in which float64 is meant to be off its path
+DEFAULT_SCENARIOS = (*STUDY, "closed_loop_hover", "figure_eight", *ROUGH_SCENARIOS)
 QUICK_SCENARIOS = ("full_throttle_roll", "free_fall", "figure_eight")
+
+_LONGEST_OWN = {"closed_loop_hover": 10.0}  # s. The search for a range flies for longer.
 
 OPEN_TOLERANCE, CLOSED_TOLERANCE = 0.01, 0.1  # m
 MAX_STEPS = 1_200_000  # a flight; a study has some hundreds of each
@@ -64,12 +70,12 @@ def plan_study(
         raise InputError(f"tolerance must be above 0 m, got {tolerance:g}")
     replacement = None if vehicle is None else load_vehicle(vehicle)
 
-    sources = _listed("scenarios", scenarios) or _own_scenarios(replacement, quick, law)
+    given = _listed("scenarios", scenarios)
+    run_code = arguments.flag("run_code", run_code)
     courses: dict[str, Course] = {}
-    for source in sources:
-        course = course_of(
-            source, replacement, dt, tolerance, arguments.flag("run_code", run_code), law
-        )
+    for source in given or _own_scenarios(replacement, quick, law):
+        duration = None if given else _LONGEST_OWN.get(source)
+        course = course_of(source, replacement, dt, tolerance, run_code, law, duration)
         earlier = courses.setdefault(course.name, course)
         if earlier is not course and not (isinstance(source, str) and source == earlier.source):
             pair = f"{shown(earlier.source)} and {shown(source)}"
@@ -110,11 +116,13 @@ def course_of(
     tolerance: float | None,
     run_code: bool = False,
     law: Any = None,
+    duration: float | None = None,
 ) -> Course:
     """With no tolerance, it has the usual one for its kind of loop."""
     keys = {"vehicle": vehicle, "scalar": "float64", "compensated": False}
-    keys |= {} if law is None else {"law": law}
-    scenario = load_scenario(source, keys | ({} if dt is None else {"dt": dt}), run_code=run_code)
+    changes = {"law": law, "dt": dt, "duration": duration}
+    keys |= {key: value for key, value in changes.items() if value is not None}
+    scenario = load_scenario(source, keys, run_code=run_code)
     name, duration = scenario.file.name, scenario.file.duration
     if len(scenario.members) > 1 or not duration or duration < scenario.dt:
         raise InputError(f"{name}: the study needs one vehicle, and a duration of some steps")

@@ -123,6 +123,12 @@ def _named(scalar: str, variant: Variant) -> str:
     return f"{scalar} with compensated summation" if variant == BOTH else scalar
 
 
+def as_searched(study: Study, role: str, scalar: str) -> str:
+    """The type as its range was searched for: in the cheapest variant that passes, if one does."""
+    variant = passing_variant(results_of(study, role), scalar)
+    return scalar + ", compensated" * (role == "model" and variant in (BOTH, None))
+
+
 def _why_not_varied(study: Study, role: str) -> str:
     nothing = f"Nothing is recommended for {ROLES[role]}, since"
     if role == "model":
@@ -175,9 +181,9 @@ def _cost(study: Study, role: str, found: Recommendation) -> str:
 
 _WITHIN = {
     "distance": "{} from the origin",
-    "leg": "legs of {}",
-    "speed": "speeds of {}",
-    "duration": "flights of {}",
+    "leg": "a leg of {}",
+    "speed": "a speed of {}",
+    "duration": "{} of flight",
 }
 
 
@@ -190,11 +196,10 @@ def range_sentence(limits: Range, subject: str = "It") -> str:
     held = [words(axis, x.passes_to) for axis, x in limits.items() if x.passes_to]
     failed = [words(axis, x.fails_at) for axis, x in limits.items() if x.fails_at]
     unflown = [axis for axis, x in limits.items() if x == Limit(None, None)]
-    sentences = [f"{subject} passes, with a margin of two, up to {listed(held)}."] if held else []
+    sentences = [f"{subject} keeps to half the tolerance up to {listed(held)}."] if held else []
     if failed:
-        sentences.append(
-            f"{'It' if held else subject} has no such margin at {listed(failed, 'or')}."
-        )
+        start = "It drifts more" if held else f"{subject} drifts by over half the tolerance"
+        sentences.append(f"{start} with {listed(failed, 'or')}.")
     elif held:
         sentences.append("Nothing beyond those was tried.")
     if unflown:
@@ -224,8 +229,10 @@ def _narrowest(study: Study, role: str, names: list[str], passing: dict[str, Var
     types = listed(_named(name, passing[name]) for name in names)
     words = f"For those who design hardware, the narrowest that {'pass' if names[1:] else 'passes'}"
     words += f", at {bits} bits, {'are' if names[1:] else 'is'} {types}."
-    if first == next(iter(passing)) or not (limits := study.ranges[role].get(first)):
+    if first == next(iter(passing)):
         return words
+    if not (limits := study.ranges[role].get(first)):
+        return f"{words} That holds for these flights only: a full study finds the range."
     return f"{words} {range_sentence(limits, first)}"
 
 

@@ -8,6 +8,7 @@ from quadc.precision.analyses.causes import Cause, Quantity
 from quadc.precision.analyses.drift import COARSE, DOWN, OVERRULED, Drift
 from quadc.precision.analyses.widths import FIXED_POINT, POSITS, SIGNIFICANDS
 from quadc.precision.formats import FORMATS
+from quadc.precision.plan import ROUGH_SCENARIOS
 from quadc.precision.recommendation import ROLES, advice_on, range_sentence
 from quadc.precision.study import CourseResult, Study
 from quadc.precision.variants import BOTH, OPEN_LOOP, PLAIN, STACK, WIDER_VARIANTS, Variant
@@ -64,6 +65,7 @@ def warnings_of(study: Study) -> list[str]:
         "measured from that flight."
         for result in study.results
         if (error := result.reference.worst_tracking_error or 0) > result.course.tolerance
+        and result.course.name not in ROUGH_SCENARIOS
     ]
     sentences += [
         f"In {result.course.name} the cascade takes over from the law even in float64, so no "

@@ -20,6 +20,7 @@ QC_CONSTEXPR bfloat16 bfloat16_round(uint32_t bits) {
 
 #define HALF(name) bfloat16_##name
 #define HALF_OPERATION QC_INLINE
+#define HALF_RESULT bfloat16_round
 #define HALF_INFINITY 0x7F80u
 #define HALF_NAN 0x7FC0u
 #include "binary32.h"

@@ -2,7 +2,8 @@
  * significant bits, 24 >= 2 p + 2, so the two roundings equal one for +, *, / and the square root.
  *
  * A type includes this once, after HALF(name), which names its functions, HALF_OPERATION, which
- * says how they are declared, HALF_INFINITY, HALF_NAN, and its `to_float` and `round`. */
+ * says how they are declared, HALF_RESULT, which rounds their results, HALF_INFINITY, HALF_NAN, and
+ * its `to_float` and `round`. */
 
 QC_CONSTEXPR uint16_t HALF(negate)(uint16_t a) { return (uint16_t)(a ^ 0x8000u); }
 QC_INLINE uint16_t HALF(abs)(uint16_t a) { return (uint16_t)(a & 0x7FFFu); }
@@ -22,23 +23,23 @@ QC_INLINE uint16_t HALF(from_float)(float x) {
 }
 
 HALF_OPERATION uint16_t HALF(add)(uint16_t a, uint16_t b) {
-  return HALF(round)(bits_of_float(HALF(to_float)(a) + HALF(to_float)(b)));
+  return HALF_RESULT(bits_of_float(HALF(to_float)(a) + HALF(to_float)(b)));
 }
 
 HALF_OPERATION uint16_t HALF(subtract)(uint16_t a, uint16_t b) {
-  return HALF(round)(bits_of_float(HALF(to_float)(a) - HALF(to_float)(b)));
+  return HALF_RESULT(bits_of_float(HALF(to_float)(a) - HALF(to_float)(b)));
 }
 
 HALF_OPERATION uint16_t HALF(multiply)(uint16_t a, uint16_t b) {
-  return HALF(round)(bits_of_float(HALF(to_float)(a) * HALF(to_float)(b)));
+  return HALF_RESULT(bits_of_float(HALF(to_float)(a) * HALF(to_float)(b)));
 }
 
 HALF_OPERATION uint16_t HALF(divide)(uint16_t a, uint16_t b) {
-  return HALF(round)(bits_of_float(HALF(to_float)(a) / HALF(to_float)(b)));
+  return HALF_RESULT(bits_of_float(HALF(to_float)(a) / HALF(to_float)(b)));
 }
 
 HALF_OPERATION uint16_t HALF(sqrt)(uint16_t a) {
-  return HALF(round)(bits_of_float(__builtin_sqrtf(HALF(to_float)(a))));
+  return HALF_RESULT(bits_of_float(__builtin_sqrtf(HALF(to_float)(a))));
 }
 
 HALF_OPERATION int HALF(less)(uint16_t a, uint16_t b) {
@@ -51,5 +52,6 @@ HALF_OPERATION int HALF(equal)(uint16_t a, uint16_t b) {
 
 #undef HALF
 #undef HALF_OPERATION
+#undef HALF_RESULT
 #undef HALF_INFINITY
 #undef HALF_NAN

@@ -35,26 +35,25 @@ typedef uint16_t float16_held;
 typedef uint32_t float16_held;
 #endif
 
-QC_INLINE float float16_to_float(float16 a) {
 #ifdef FLOAT16_REGISTER
-  if (!__builtin_constant_p(a)) {
-    float value;
-    __asm__(FLOAT16_WIDEN : "=" FLOAT16_REGISTER(value) : FLOAT16_REGISTER((float16_held)a));
-    return value;
-  }
-#endif
+QC_INLINE float float16_to_float(float16 a) {
+  float value;
+  __asm__(FLOAT16_WIDEN : "=" FLOAT16_REGISTER(value) : FLOAT16_REGISTER((float16_held)a));
+  return value;
+}
+
+QC_INLINE float16 float16_round_in_hardware(uint32_t bits) {
+  float16_held held;
+  __asm__(FLOAT16_NARROW : "=" FLOAT16_REGISTER(held) : FLOAT16_REGISTER(float_of_bits(bits)));
+  return (float16)held;
+}
+#else
+QC_INLINE float float16_to_float(float16 a) {
   const uint32_t size = a & ~FLOAT16_SIGN;
   const uint32_t bits = size < FLOAT16_LEAST_NORMAL ? bits_of_float((float)size * 0x1p-24f)
                         : size < HALF_INFINITY      ? (size << 13) + FLOAT16_REBIAS
                                                     : size << 13 | 0x7F800000u;
   return float_of_bits(bits | (a & FLOAT16_SIGN) << 16);
-}
-
-#ifdef FLOAT16_REGISTER
-QC_INLINE float16 float16_round_in_hardware(uint32_t bits) {
-  float16_held held;
-  __asm__(FLOAT16_NARROW : "=" FLOAT16_REGISTER(held) : FLOAT16_REGISTER(float_of_bits(bits)));
-  return (float16)held;
 }
 #endif
 
@@ -76,8 +75,11 @@ QC_CONSTEXPR float16 float16_round(uint32_t bits) {
 #define HALF(name) float16_##name
 #ifdef FLOAT16_REGISTER
 #define HALF_OPERATION QC_INLINE
+#define HALF_RESULT \
+  float16_round_in_hardware  // with no case for constants, it compiles twice as fast
 #else
 #define HALF_OPERATION QC_OUT_OF_LINE
+#define HALF_RESULT float16_round
 #endif
 #include "binary32.h"
 

@@ -15,6 +15,7 @@ from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
 
 _POINTS = 240  # of a curve; more would not show
+_FAR_BEYOND = 10  # tolerances
 _ALOFT = 0.1  # m
 _LANDING = 1.0  # s
 
@@ -96,8 +97,13 @@ def try_flight(
 def try_ensemble(
     course: Course, scalar: str, variant: Variant, references: Sequence[Flown]
 ) -> tuple[Drift, Flown | None]:
-    """As `try_flight`, judged also from each further start for which there is a reference."""
+    """As `try_flight`, judged also from each further start for which there is a reference.
+
+    One that fails by far needs no further start.
+    """
     drift, flown = try_flight(course, scalar, variant, references[0])
+    if drift.size > _FAR_BEYOND * course.tolerance:
+        references = references[:1]
     nudged = [
         try_flight(course, scalar, variant, reference, start)[0]
         for start, reference in enumerate(references[1:], 1)

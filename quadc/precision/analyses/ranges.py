@@ -8,14 +8,16 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from quadc.model import performance_of
-from quadc.precision.analyses.drift import apart, try_flight, worst
+from quadc.precision.analyses.drift import Drift, apart, try_flight, worst
 from quadc.precision.course import Course
 from quadc.precision.flights import Flown
+from quadc.precision.formats import FORMATS
 from quadc.precision.plan import course_of
 from quadc.precision.variants import Variant
 from quadc.support.errors import InputError
@@ -23,7 +25,7 @@ from quadc.support.errors import InputError
 MARGIN = 0.5
 UNITS = {"distance": "m", "leg": "m", "speed": "m/s", "duration": "s"}
 
-_LADDERS = {
+_LADDERS: dict[bool, dict[str, tuple[float, ...]]] = {
     False: {  # of the model
         "distance": (3, 10, 30, 100, 300, 1000, 10_000, 100_000),
         "leg": (3, 10, 30, 100, 300),
@@ -38,6 +40,7 @@ _LADDERS = {
     },
 }
 _SLOW_TO_FLY = {("leg", 1000), ("duration", 600)}  # and so only for a type that may be recommended
+_CLEAR = 0.02  # of the tolerance: a wide type that passes the last flight so well skips the others
 _WAY = np.array([0.8, 0.6, 0])
 _HEIGHT = 10.3  # m
 _LOST = 2.0  # m off its path, for the reference
@@ -57,6 +60,17 @@ class Limit:
 Range = dict[str, Limit]
 
 
+def _climbed(sizes: list[float], drift_at: Callable[[float], Drift | None]) -> Limit:
+    limit = Limit(None, None)
+    for size in sizes:
+        if not (drift := drift_at(size)):
+            break
+        if not drift.passes:
+            return Limit(limit.passes_to or 0, size)
+        limit = Limit(size, None)
+    return limit
+
+
 class Search:
     """For the model, or the flight stack, of one course. Threads share its reference flights."""
 
@@ -72,17 +86,18 @@ class Search:
         limits: Range = {}
         for axis, ladder in _LADDERS[self._course.has_stack].items():
             out = limits["distance"].passes_to or 0 if limits else 0
-            limit = Limit(None, None)
-            for size in (x for x in ladder if is_thorough or (axis, x) not in _SLOW_TO_FLY):
-                if not (known := self._reference(axis, size, size if axis == "distance" else out)):
-                    break
-                drift, _ = try_flight(known[0], scalar, variant, known[1])
-                if not drift.passes:
-                    limit = Limit(limit.passes_to or 0, size)
-                    break
-                limit = Limit(size, None)
-            limits[axis] = limit
+            sizes = [x for x in ladder if is_thorough or (axis, x) not in _SLOW_TO_FLY]
+            drift_at = cache(partial(self._drift, scalar, variant, axis, out))
+            last = drift_at(sizes[-1]) if FORMATS[scalar].bits > 16 and not is_thorough else None
+            is_clear = last and last.passes and last.size < _CLEAR * last.tolerance
+            limits[axis] = _climbed(sizes[-1:] if is_clear else sizes, drift_at)
         return limits
+
+    def _drift(
+        self, scalar: str, variant: Variant, axis: str, out: float, size: float
+    ) -> Drift | None:
+        known = self._reference(axis, size, size if axis == "distance" else out)
+        return try_flight(known[0], scalar, variant, known[1])[0] if known else None
 
     def _reference(self, axis: str, size: float, out: float) -> tuple[Course, Flown] | None:
         with self._locks.setdefault(key := (axis, size, out), threading.Lock()):
