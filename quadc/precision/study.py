@@ -42,6 +42,7 @@ Progress = Callable[[str, int, int], None]
 T = TypeVar("T")
 
 _MOST_THREADS = 8
+_NOT_COSTED = ((BOTH, "float64"), (BOTH, "posit32"), (PLAIN, "fixed32"))  # of little use
 
 
 @dataclass
@@ -154,7 +155,7 @@ def run_study(
             scalar: {
                 variant.name: jobs.add("Counting instructions", _cost, plan, scalar, variant)
                 for variant in dict.fromkeys((PLAIN, *offered_variants(scalar)))
-                if variant != BOTH or scalar not in ("float64", "posit32")
+                if (variant, scalar) not in _NOT_COSTED
             }
             for scalar in plan.scalars
         }
@@ -308,7 +309,8 @@ def _fly_type(
         if variant.part and not _is_worth_parting(plan, course, result.flights[STACK.name]):
             continue
         # Without feedback, any variant may owe its pass to a stall, and needs a second start.
-        count = len(starts) if variant in (*chief, DEFAULT) else 1 if course.has_stack else 2
+        is_one_enough = course.has_stack or (variant.wide_inputs and result.flights["both"].passes)
+        count = len(starts) if variant in (*chief, DEFAULT) else 1 if is_one_enough else 2
         drift, flown = try_ensemble(course, scalar, variant, starts[:count])
         result.flights[variant.name] = drift
         if variant not in chief:

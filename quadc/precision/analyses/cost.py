@@ -84,11 +84,11 @@ def step_cost(
 
 
 def stack_cost(course: Course, scalar: str, mcu: str) -> StackCost:
-    """With the scenario's law and settings, in a second of hard flight."""
+    """With the scenario's law and settings, in half a second of hard flight."""
     keys = course.with_its_stack([_ROUTE], _UPSET, 1) | {"controller": f"firmware:{scalar}@{mcu}"}
     try:
         flight = Flight(load_scenario(keys, {}))
-        flight.fly_to(flight.scenario.steps_in(1), lambda _: check_not_stopped())
+        flight.fly_to(flight.scenario.steps_in(0.5), lambda _: check_not_stopped())
     except (InputError, OSError) as error:
         return StackCost(not_measured=_reason(error))
     tick: Any = flight.parts.python_components[0]

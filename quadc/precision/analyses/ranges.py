@@ -36,7 +36,7 @@ _LADDERS: dict[bool, dict[str, tuple[float, ...]]] = {
         "distance": (10, 100, 1000, 10_000, 100_000),
         "leg": (10, 100, 300, 1000),
         "speed": (2, 5, 10, 20),
-        "duration": (10, 60, 600),
+        "duration": (10, 30, 600),
     },
 }
 _SLOW_TO_FLY = {("leg", 1000), ("duration", 600)}  # and so only for a type that may be recommended

@@ -33,7 +33,7 @@ class Parameterization:
 SIGNIFICANDS = Parameterization("significand", (6, 8, 11, 14, 18, 24), "float", 8)
 EXPONENTS = Parameterization("exponent", (4, 5, 6, 8), "float", None)
 POSITS = tuple(Parameterization(f"posit es={es}", _POSIT_WIDTHS, "posit", es) for es in (0, 1, 2))
-FIXED_POINT = Parameterization("fixed point", (20, 24, 28, 32, 36, 40), "fixed", 12)
+FIXED_POINT = Parameterization("fixed point", (20, 24, 28, 32, 40), "fixed", 12)
 FAMILIES = (SIGNIFICANDS, EXPONENTS, *POSITS, FIXED_POINT)
 
 
