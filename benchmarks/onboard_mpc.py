@@ -11,7 +11,7 @@ from benchmarks.mpc.solvers import Solver, own_solver
 from benchmarks.results import Result, best_times
 from quadc import Model, Simulation, Vehicle, load_vehicle
 from quadc.control.design import Design
-from quadc.firmware import building, flying
+from quadc.firmware import TARGETS, building, flying
 from quadc.firmware_checks.checking import fly_on_both
 from quadc.support.arguments import Floats
 from quadc.vehicle import bundled_vehicles
@@ -74,7 +74,8 @@ def cost_on_board(vehicle: Vehicle) -> list[Result]:
     is_same, cost = fly_on_both(dearest_flight(), vehicle=vehicle)
     if not is_same:
         raise ArithmeticError(f"the firmware does not fly {vehicle.name} with the host's bits")
-    image = flying.image_for(Design(Model(vehicle, "float32"), {"law": "mpc"}))
+    design = Design(Model(vehicle, "float32"), {"law": "mpc"})
+    image = flying.image_for(design, TARGETS["cortex-m4"])
     memory, settings = building.memory_of(image), default_program(vehicle).settings
     name = f"Onboard MPC, {len(vehicle.rotors)} rotors"
     return [

@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--controller",
         metavar="C",
-        help="the flight stack's number type, or firmware[:TYPE][@MCU] (in QEMU). A mixed type is written "
-        "as estimator=float32,law=float16,rate_loop=posit16",
+        help="the flight stack's number type, or firmware[:TYPE][@MCU] (in QEMU). A mixed type is "
+        "written as estimator=float32,law=float16,rate_loop=posit16",
     )
     add_law(parser)
     add("--seed", metavar="N", help="the seed of the noise and the turbulence")

@@ -90,7 +90,7 @@ def tuned(parameters: Floats, rotors: int, settings: Floats) -> tuple[Floats, Fl
 
 
 class Ports(NamedTuple):
-    """The type of a stack's inputs and outputs, and whether whole metres go beside its positions."""
+    """The type of a stack's inputs and outputs, and whether its positions have whole metres."""
 
     engine: _native.Engine
     has_origin: bool

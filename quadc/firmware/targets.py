@@ -36,7 +36,7 @@ def toolchain_for(flags: Sequence[str]) -> Toolchain:
 class Target:
     """A processor, the board in `firmware/boards/` that has it, and QEMU's name for that board.
 
-    `by_cost` has the number types in the order of their instructions on it, which a test measures.
+    `by_cost` orders the number types by the instructions of the stack's tick. A test measures it.
     """
 
     name: str
@@ -82,7 +82,7 @@ TARGETS = {
             "nrf51822",
             "microbit",
             ("-mcpu=cortex-m0", "-mthumb"),
-            ("fixed32", "float32", "bfloat16", "float16", "posit16", "float64", "posit32"),
+            ("fixed32", "float32", "bfloat16", "posit16", "float64", "posit32", "float16"),
             ("-global", "nrf51-soc.sram-size=32768"),
         ),
         Target(
@@ -92,7 +92,7 @@ TARGETS = {
             "riscv_virt",
             "virt",
             ("-march=rv32imc", "-mabi=ilp32"),
-            ("fixed32", "float32", "bfloat16", "posit16", "float16", "float64", "posit32"),
+            ("fixed32", "float32", "bfloat16", "posit16", "float64", "posit32", "float16"),
             ("-bios", "none", "-m", "8M", "-cpu", "rv32,a=false,f=false,d=false"),
         ),
     )

@@ -62,7 +62,7 @@ def label_policy(
 
     model = load_model(file)
     earlier = label_texts(model)
-    set_labels(model, labels_of(interface, gates, vehicle and outline_of(vehicle)))
+    set_labels(model, labels_of(interface, gates, outline_of(vehicle) if vehicle else None))
     policy = policy_in(model, file)
     policy.check_fits("a vehicle", len(policy.layers[-1].biases))
     with draft_of(file) as draft:

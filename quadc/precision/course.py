@@ -13,12 +13,16 @@ from quadc.precision.flights import STATE, Flown, finish
 from quadc.precision.formats import FORMATS, PROBE, probing
 from quadc.precision.variants import PLAIN, STACK, Variant
 from quadc.simulation import Flight, Member, Scenario, flight_recording, load_scenario
+from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle
 
 STACK_SIGNALS = (
     *("estimate/position", "estimate/velocity", "estimate/attitude", "estimate/gyro_bias"),
     *("setpoint/position", "cmd/throttle"),
 )
+
+OPEN_TOLERANCE, CLOSED_TOLERANCE = 0.01, 0.1  # m
+MAX_STEPS = 1_200_000  # a flight; a study has some hundreds of each
 
 _NUDGES = 2.0 ** np.array([[-7], [-7], [-10], [-13]])  # at most; in m, m/s, rad and rad/s
 _OF_ONE_FLIGHT = ("truth", "from", "until", "fence_radius", "fence_height")
@@ -156,3 +160,31 @@ class Course:
             return finish(self.ready(self.load(scalar, variant, start)))
         with probing(FORMATS[scalar], rounds_inputs=False, is_stochastic=variant.stochastic):
             return finish(self.ready(self.load(PROBE, variant, start)))
+
+
+def course_of(
+    source: Any,
+    vehicle: Vehicle | None,
+    dt: float | None,
+    tolerance: float | None,
+    run_code: bool = False,
+    law: Any = None,
+    duration: float | None = None,
+) -> Course:
+    """With no tolerance, it has the usual one for its kind of loop."""
+    keys = {"vehicle": vehicle, "scalar": "float64", "compensated": False}
+    changes = {"law": law, "dt": dt, "duration": duration}
+    keys |= {key: value for key, value in changes.items() if value is not None}
+    scenario = load_scenario(source, keys, run_code=run_code)
+    name, duration = scenario.file.name, scenario.file.duration
+    if len(scenario.members) > 1 or not duration or duration < scenario.dt:
+        raise InputError(f"{name}: the study needs one vehicle, and a duration of some steps")
+    if scenario.members[0].keys.fixed:
+        raise InputError(f"{name}: the vehicle is fixed, so its position cannot drift")
+    if (shortest := duration / MAX_STEPS) > scenario.dt:
+        advice = f"dt must be at least {shortest * 1.005:.3g} s for {name}, got {scenario.dt:g}"
+        raise InputError(f"{advice}. A shorter flight may have a shorter step.")
+    course = Course(source, vehicle, scenario, OPEN_TOLERANCE, law)
+    return replace(
+        course, tolerance=tolerance or (CLOSED_TOLERANCE if course.is_closed else OPEN_TOLERANCE)
+    )

@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from quadc.firmware import TARGETS, Target
-from quadc.precision.course import Course
+from quadc.precision.course import Course, course_of
 from quadc.precision.flights import STUDY
 from quadc.precision.formats import FORMATS
 from quadc.precision.variants import PLAIN
 from quadc.precision.wording import listed
-from quadc.simulation import load_scenario
 from quadc.support import arguments
 from quadc.support.errors import InputError, shown
 from quadc.trace import Trace
@@ -25,9 +24,6 @@ DEFAULT_SCENARIOS = (*STUDY, "closed_loop_hover", "figure_eight", *ROUGH_SCENARI
 QUICK_SCENARIOS = ("full_throttle_roll", "free_fall", "figure_eight")
 
 _LONGEST_OWN = {"closed_loop_hover": 10.0}  # s. The search for a range flies for longer.
-
-OPEN_TOLERANCE, CLOSED_TOLERANCE = 0.01, 0.1  # m
-MAX_STEPS = 1_200_000  # a flight; a study has some hundreds of each
 
 
 @dataclass(frozen=True)
@@ -107,31 +103,3 @@ def _own_scenarios(vehicle: Vehicle | None, quick: bool, law: Any) -> list[str]:
         return [name for name in names if name not in STUDY]
     has_stack = not (vehicle and vehicle.uncontrollable_axes)
     return [name for name in names if has_stack or name in STUDY]
-
-
-def course_of(
-    source: Any,
-    vehicle: Vehicle | None,
-    dt: float | None,
-    tolerance: float | None,
-    run_code: bool = False,
-    law: Any = None,
-    duration: float | None = None,
-) -> Course:
-    """With no tolerance, it has the usual one for its kind of loop."""
-    keys = {"vehicle": vehicle, "scalar": "float64", "compensated": False}
-    changes = {"law": law, "dt": dt, "duration": duration}
-    keys |= {key: value for key, value in changes.items() if value is not None}
-    scenario = load_scenario(source, keys, run_code=run_code)
-    name, duration = scenario.file.name, scenario.file.duration
-    if len(scenario.members) > 1 or not duration or duration < scenario.dt:
-        raise InputError(f"{name}: the study needs one vehicle, and a duration of some steps")
-    if scenario.members[0].keys.fixed:
-        raise InputError(f"{name}: the vehicle is fixed, so its position cannot drift")
-    if (shortest := duration / MAX_STEPS) > scenario.dt:
-        advice = f"dt must be at least {shortest * 1.005:.3g} s for {name}, got {scenario.dt:g}"
-        raise InputError(f"{advice}. A shorter flight may have a shorter step.")
-    course = Course(source, vehicle, scenario, OPEN_TOLERANCE, law)
-    return replace(
-        course, tolerance=tolerance or (CLOSED_TOLERANCE if course.is_closed else OPEN_TOLERANCE)
-    )

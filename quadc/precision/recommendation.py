@@ -43,10 +43,25 @@ def results_of(study: Study, role: str) -> list[CourseResult]:
 
 
 def _passing(study: Study, role: str) -> dict[str, Variant]:
-    """Cheapest first."""
+    """Cheapest first: as counted, if all were, and otherwise in the processor's usual order."""
     results = results_of(study, role)
     names = [name for name in study.plan.target.by_cost if name in study.plan.scalars and results]
-    return {name: variant for name in names if (variant := passing_variant(results, name))}
+    passing = {name: variant for name in names if (variant := passing_variant(results, name))}
+    counts = {name: _figures(study, role, name, variant)[0] for name, variant in passing.items()}
+    if all(counts.values()):
+        return dict(sorted(passing.items(), key=lambda item: counts[item[0]] or 0))
+    return passing
+
+
+def _figures(
+    study: Study, role: str, scalar: str, variant: Variant
+) -> tuple[int | None, int | None, int | None]:
+    """Instructions, flash and RAM."""
+    if role == "stack" and (tick := study.stack_costs.get(scalar)):
+        return tick.tick_instructions, tick.flash_bytes, tick.ram_bytes
+    if role == "model" and (step := study.costs[scalar].get(variant.name)):
+        return step.instructions, step.flash_bytes, step.ram_bytes
+    return None, None, None
 
 
 def _worst(results: Sequence[CourseResult], scalar: str, variant: Variant) -> float:
@@ -61,15 +76,10 @@ def recommendation_for(study: Study, role: str) -> Recommendation:
     fewest = min(FORMATS[name].bits for name in passing)
     narrowest = [name for name in passing if FORMATS[name].bits == fewest]
     narrowest.sort(key=lambda name: _worst(results, name, passing[name]))
-    figures: tuple[int | None, ...] = None, None, None
-    if role == "stack" and (tick := study.stack_costs.get(scalar)):
-        figures = tick.tick_instructions, tick.flash_bytes, tick.ram_bytes
-    elif role == "model" and (step := study.costs[scalar].get(variant.name)):
-        figures = step.instructions, step.flash_bytes, step.ram_bytes
     return Recommendation(
         scalar,
         variant.compensated if role == "model" else None,
-        *figures,
+        *_figures(study, role, scalar, variant),
         range={axis: limit.passes_to for axis, limit in study.ranges[role][scalar].items()},
         narrowest=narrowest,
         significant_bits=bits_needed(results, widths.SIGNIFICANDS),
@@ -92,7 +102,7 @@ def advice_on(study: Study, role: str) -> Advice:
     rows = [*_caveats(study, role)]
     if not found.scalar:
         headline = f"No type that was flown keeps {ROLES[role]} {goal} in {scenarios}."
-        return Advice(title, headline, rows + [*_bits(study, role)])
+        return Advice(title, headline, [*rows, *_bits(study, role)])
 
     passing = _passing(study, role)
     variant = passing[found.scalar]
@@ -149,7 +159,8 @@ def _caveats(study: Study, role: str) -> Iterator[tuple[str, str, str]]:
     elif closed := [r.course.name for r in results_of(study, role) if r.course.is_closed]:
         words = (
             f"In {listed(closed)} a controller in float64 corrects the flight, which hides much of "
-            "the model's error. This is advice for the simulated vehicle, and not for that controller."
+            "the model's error. This is advice for the simulated vehicle, and not for that "
+            "controller."
         )
         yield "Note", f"{role}-flights", words
 

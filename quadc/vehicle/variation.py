@@ -112,7 +112,7 @@ def present_value(vehicle: Vehicle, column: Column) -> Floats | None:
         return None if None in each else np.array(each, float)
     value = given_keys(vehicle).get(key, getattr(vehicle, key))
     if isinstance(value, str):  # an estimate of inertia
-        turn = np.array([geometry.in_file_frame(frame, axis) for axis in np.eye(3).tolist()])
+        turn = np.array([geometry.in_file_frame(frame, (x, y, z)) for x, y, z in np.eye(3)])
         whole = turn.T @ geometry.tensor(vehicle.inertia) @ turn
         value = whole if np.ndim(vehicle.inertia) == 2 else np.diag(whole)
     return None if value is None else np.array(value, float)

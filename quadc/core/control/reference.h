@@ -8,7 +8,7 @@
 enum { QC_CURVE_POINTS = 8 };
 
 /* A Bezier curve of degree 7 in x, y, z and yaw, which lasts `ticks`. `pace` is 1 / its duration.
- * With a `pace` of 0 it is a line at a steady velocity, which takes the place of its second point. */
+ * With a `pace` of 0 it is a line at a steady velocity, which stands in for its second point. */
 typedef struct QC_MAY_ALIAS {
   int ticks;
   real pace, points[4][QC_CURVE_POINTS];

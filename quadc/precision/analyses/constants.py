@@ -96,6 +96,6 @@ def roundings(
         for array, name, places in _fields_in(course)
         if arrays[array][places].any() and (array == "constants" or sensitivity.get(name))
     ]
-    *_, sixth, gained = step_weights(course.scenario.dt, variant.compensated)
+    *_, sixth, gained = step_weights(course.scenario.dt, bool(variant.compensated))
     weight, meaning = (gained, f"{REMAINDER_GAIN} dt") if variant.compensated else (sixth, "dt / 6")
     return [*listed, rounded("step_weight", meaning, np.array([weight]))]

@@ -15,10 +15,9 @@ import numpy as np
 
 from quadc.model import performance_of
 from quadc.precision.analyses.drift import Drift, apart, try_flight, worst
-from quadc.precision.course import Course
+from quadc.precision.course import Course, course_of
 from quadc.precision.flights import Flown
 from quadc.precision.formats import FORMATS
-from quadc.precision.plan import course_of
 from quadc.precision.variants import Variant
 from quadc.support.errors import InputError
 
