@@ -13,6 +13,7 @@ from unittest import mock
 from benchmarks import (
     autopilots,
     browser,
+    drift,
     fleets,
     gradients,
     host,
@@ -44,6 +45,7 @@ PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
     "learning": lambda vehicle, _: learning.measure(vehicle),
     "training": lambda _, folder: training.measure(folder),
     "precision": lambda _, folder: precision_study.measure(folder),
+    "drift": lambda *_: drift.measure(),
     "identification": lambda _, folder: identification.measure(folder),
     "autopilots": lambda *_: autopilots.measure(),
     "browser": lambda _, folder: browser.measure(folder),

@@ -1,4 +1,4 @@
-"""Instructions and flash on the Cortex-M4F."""
+"""Instructions and flash on the Cortex-M4F, and what fixed point saves on the Cortex-M0."""
 
 import shutil
 from dataclasses import replace
@@ -49,7 +49,17 @@ def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
             at_most=5000,
         ),
         *_flight_stack(vehicle, folder),
+        _fixed_point_tick(vehicle),
     ]
+
+
+def _fixed_point_tick(vehicle: Vehicle) -> Result:
+    fixed, floating = (
+        fly_on_both(_busiest_flight(), scalar, "cortex-m0", vehicle=vehicle)[1].instructions
+        for scalar in ("fixed32", "float32")
+    )
+    name = "Cortex-M0 flight stack: the worst tick in fixed32, relative to float32"
+    return Result(name, fixed / floating, f"{fixed:,} and {floating:,} instructions", at_most=0.5)
 
 
 def _float16_step(vehicle: Vehicle, folder: Path) -> int:

@@ -36,7 +36,8 @@ def toolchain_for(flags: Sequence[str]) -> Toolchain:
 class Target:
     """A processor, the board in `firmware/boards/` that has it, and QEMU's name for that board.
 
-    `by_cost` orders the number types by the instructions of the stack's tick. A test measures it.
+    `by_cost` orders the number types by the instructions of the stack's tick. A test counts the
+    first three.
     """
 
     name: str
