@@ -38,12 +38,16 @@ def measure() -> list[Result]:
         "battery_sag, RP-1": ("battery_sag", ["rp1"]),
     }
     results = [
-        Result(f"{title}: µm in {scalar}", 1e6 * worst_drift(*case, scalar=scalar, compensated=True))
+        Result(
+            f"{title}: µm in {scalar}", 1e6 * worst_drift(*case, scalar=scalar, compensated=True)
+        )
         for title, case in cases.items()
         for scalar in TYPES
     ]
     title = "figure_eight, every vehicle: µm with the stack"
     return results + [
-        Result(f"{title} in {scalar}", 1e6 * worst_drift("figure_eight", everyone, controller=scalar))
+        Result(
+            f"{title} in {scalar}", 1e6 * worst_drift("figure_eight", everyone, controller=scalar)
+        )
         for scalar in TYPES
     ]

@@ -64,4 +64,4 @@ def no_workers(monkeypatch):
 @pytest.fixture
 def no_toolchain(monkeypatch):
     """A study counts no instructions, which is slow and has its own tests."""
-    monkeypatch.setattr("quadc.firmware.missing_tool", lambda: "the compiler")
+    monkeypatch.setattr("quadc.precision.analyses.cost.missing_tool", lambda _: "the compiler")

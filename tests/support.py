@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from quadc.compiler import ENGINES
 
 ROOT = Path(__file__).parent.parent
 SCALARS = tuple(ENGINES)
-WIDE_RANGING = tuple(name for name in SCALARS if name != "float16")  # which ends at 65,504
+WIDE_RANGING = tuple(name for name in SCALARS if name not in ("float16", "fixed32"))
 G = 9.80665
 
 
@@ -31,6 +31,10 @@ def require_system_packages(*groups):
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
         skip_or_fail(result.stderr.strip())
+
+
+def require_tools_for(mcu):
+    require_system_packages(*(("rv32", "qemu-rv32") if mcu == "rv32" else ("arm", "qemu")))
 
 
 def require_compiler(name):
@@ -159,6 +163,17 @@ def random_effects(rng, rotors=None, **overrides):
     keys = {"rotors": entries, "ground_effect": True, "pulse_band": (1000, 2000), "battery_sag": 0}
     keys |= {"battery_cells": 4, "battery_resistance": 0.02 / mass, "avionics_power": mass}
     return quadc.load_vehicle(base, **keys | {"command_delay": rng.uniform(0, 0.02)} | overrides)
+
+
+def held_by(scalar, draw, rng, *rotors, **overrides):
+    """A random vehicle that the type can hold. Some turn or draw current beyond fixed32's range."""
+    for _ in range(20):
+        vehicle = draw(rng, *rotors, **overrides)
+        with suppress(quadc.InputError):
+            for compensated in (False, True) if scalar == "fixed32" else ():
+                quadc.Model(vehicle, scalar, compensated=compensated)
+            return vehicle
+    raise AssertionError(f"{scalar} holds hardly any vehicle")
 
 
 def busy_world(contact="impulse"):

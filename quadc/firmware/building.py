@@ -160,7 +160,7 @@ def memory_of(path: Path, toolchain: Toolchain = ARM) -> Memory:
     return Memory(flash=text + data, ram=data + bss)
 
 
-def needed_symbols(library: Path) -> list[str]:
+def needed_symbols(library: Path, toolchain: Toolchain = ARM) -> list[str]:
     """What the library needs from outside."""
-    lines = map(str.split, tool("nm", "--undefined-only", library).splitlines())
+    lines = map(str.split, tool("nm", "--undefined-only", library, of=toolchain).splitlines())
     return [words[1] for words in lines if len(words) == 2]

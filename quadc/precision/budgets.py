@@ -20,9 +20,8 @@ from quadc.files.schema import (
     validate,
 )
 from quadc.precision.analyses.drift import reference_for, try_flight
-from quadc.precision.course import Course
+from quadc.precision.course import Course, course_of
 from quadc.precision.formats import FORMATS
-from quadc.precision.plan import course_of
 from quadc.precision.study import Progress
 from quadc.precision.variants import VARIANTS, chief_variants, variants_for
 from quadc.simulation import bundled_scenarios

@@ -7,7 +7,7 @@ import quadc
 from quadc import InputError
 from quadc.binding._native import ENGINES
 from quadc.compiler import engines
-from tests.support import SCALARS, busy_world, random_effects, random_state, random_vehicle
+from tests.support import SCALARS, busy_world, held_by, random_effects, random_state, random_vehicle
 
 EVERY_ENGINE = [(scalar, unit) for scalar, units in ENGINES.items() for unit in units]
 
@@ -54,7 +54,8 @@ def test_quads_on_every_simd_width(monkeypatch, rng, scalar, unit, shape):
 @pytest.mark.parametrize(("scalar", "unit"), EVERY_ENGINE)
 def test_different_vehicles_and_winds(monkeypatch, rng, scalar, unit, rotors, compensated):
     monkeypatch.setenv("QUADC_SIMD", unit)
-    vehicles, winds = [random_vehicle(rng, rotors) for _ in range(19)], rng.normal(size=(19, 3))
+    vehicles = [held_by(scalar, random_vehicle, rng, rotors) for _ in range(19)]
+    winds = rng.normal(size=(19, 3))
     if rotors == 4:  # whose own models take the lean shapes
         vehicles[: len(QUADS)] = [quadc.load_vehicle("rp1", **keys) for keys in QUADS.values()]
         winds[:3] = 0

@@ -5,7 +5,7 @@ import pytest
 
 import quadc
 from quadc import InputError
-from tests.support import SCALARS, busy_world, random_effects, random_state
+from tests.support import SCALARS, busy_world, held_by, random_effects, random_state
 
 
 def assert_is_a_loop(batch, twin, commands, steps, **options):
@@ -21,7 +21,7 @@ def assert_is_a_loop(batch, twin, commands, steps, **options):
 @pytest.mark.parametrize("compensated", [None, True])
 @pytest.mark.parametrize("scalar", SCALARS)
 def test_every_kind_of_command(rng, scalar, compensated):
-    vehicles = [random_effects(rng, 6) for _ in range(3)] * 7
+    vehicles = [held_by(scalar, random_effects, rng, 6) for _ in range(3)] * 7
     options = {"scalar": scalar, "compensated": compensated, "world": busy_world()}
     batch, twin = (quadc.Batch(vehicles, **options) for _ in range(2))
     starts = [random_state(rng, quadc.Model(each, **options), 3) for each in vehicles[:3]] * 7

@@ -9,7 +9,7 @@ import quadc
 from quadc.binding import _native
 from quadc.compiler import OPERATIONS, Node, Tape, count_operations, play, record, step_weights
 from quadc.compiler.engines import batch_engine
-from tests.support import SCALARS, busy_world, random_effects, random_state, random_vehicle
+from tests.support import SCALARS, busy_world, held_by, random_effects, random_state, random_vehicle
 
 
 def arrays_for(model, state, command, dt, wind):
@@ -27,7 +27,8 @@ def arrays_for(model, state, command, dt, wind):
 @pytest.mark.parametrize("compensated", [False, True, None])
 @pytest.mark.parametrize("scalar", SCALARS)
 def test_playing_a_step_gives_the_models_bits(rng, rp1, scalar, compensated):
-    for vehicle in (rp1, random_vehicle(rng, 16), random_effects(rng, 3, command_delay=0)):
+    lopsided = held_by(scalar, random_vehicle, rng, 16)
+    for vehicle in (rp1, lopsided, held_by(scalar, random_effects, rng, 3, command_delay=0)):
         wind = rng.normal(size=3)
         model = quadc.Model(vehicle, scalar, compensated=compensated, world=quadc.World(wind=wind))
         tape = record(model.program, "step")

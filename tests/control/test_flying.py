@@ -100,6 +100,7 @@ def test_a_tilted_start_in_flight_on_gps(start):
 @pytest.mark.parametrize("scalar", SCALARS)
 @pytest.mark.parametrize("rate", [500, 4000])
 def test_it_halts_in_every_type(scalar, rate):
+    rate = min(rate, 2000) if scalar == "fixed32" else rate  # which ends at 2,048
     controller = stack(truth=True, scalar=scalar, rate=rate)
     trace = fly(controller, start={"velocity": (5, 0, 0)}, dt=0.00025, duration=5)
     assert not trace["setpoint/velocity"][-1].any()

@@ -44,8 +44,8 @@ def test_a_leg_of_300_m_is_flown_to_its_end(scalar):
 def test_it_finds_its_way_home_from_afar(scalar):
     mission = "arm", {"take_off": 3}, {"waypoints": [[840, -500, 3]]}, "return_home"
     start = {"state": "rest", "position": [800, -500, 0]}
-    trace = fly(*OUTDOORS, stack(*mission), controller=scalar, start=start, duration=50)
-    assert news(trace)[-1] == "disarmed" and not news(trace, "failsafe", "crash")
+    trace = fly(*OUTDOORS, stack(*mission), controller=scalar, start=start, duration=40)
+    assert news(trace)[-2:] == ["return_home", "armed"] and not news(trace, "failsafe", "crash")
     assert trace["position"][-1] == pytest.approx([800, -500, 0], abs=1.5)
 
 

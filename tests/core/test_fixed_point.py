@@ -32,7 +32,18 @@ def nearest(value):
 def ours(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("fixed") / "fixed32.so"
     source = Path(__file__).with_name("fixed32_loops.c")
-    run("cc", "-O2", "-shared", "-fPIC", request.param, "-I", ROOT / "quadc/core", source, "-o", path)
+    run(
+        "cc",
+        "-O2",
+        "-shared",
+        "-fPIC",
+        request.param,
+        "-I",
+        ROOT / "quadc/core",
+        source,
+        "-o",
+        path,
+    )
     library = ctypes.CDLL(str(path))
 
     def apply(name, a, b):
@@ -95,14 +106,17 @@ def test_conversions(rng):
     assert np.isnan(ENGINE.widen(ENGINE.narrow(np.array([np.nan, np.inf])))).all()
 
 
-def test_a_flight_that_leaves_the_range_diverges_and_does_not_stand_still():
+def test_a_flight_that_leaves_the_range_says_so():
     start = {"state": "hover", "position": [2040, 0, 10], "velocity": [10, 0, 0]}
     keys = {"start": start, "duration": 2, "components": ["controller/hover_thrust"]}
-    with pytest.raises(quadc.DivergenceError):
-        quadc.Simulation(scalar="fixed32", **keys).run()
+    trace = quadc.Simulation(scalar="fixed32", **keys).run()
+    assert trace["position"][-1, 0] < 2057
+    assert "stall" in [event.kind for event in trace.events]
 
 
 def test_the_study_counts_saturations():
-    study = quadc.study_precision("aggressive_flight", scalars=["fixed32"], tolerance=1e-9, quick=True)
+    study = quadc.study_precision(
+        "aggressive_flight", scalars=["fixed32"], tolerance=1e-9, quick=True
+    )
     census = study["scenarios"]["aggressive_flight"]["causes"]["fixed32"]["stack"]["census"]
     assert census["overflows"] == 0 < census["saturations"] < census["operations"] / 1000

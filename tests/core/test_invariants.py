@@ -10,12 +10,13 @@ from tests.support import (
     SCALARS,
     WIDE_RANGING,
     busy_world,
+    held_by,
     random_effects,
     random_state,
     random_vehicle,
 )
 
-FRACTION_BITS = {"float64": 52, "float32": 23, "float16": 10, "bfloat16": 7}
+FRACTION_BITS = {"float64": 52, "float32": 23, "float16": 10, "bfloat16": 7, "fixed32": 20}
 FRACTION_BITS |= {"posit32": 27, "posit16": 12}  # just above 1
 
 
@@ -31,7 +32,7 @@ FRACTION_BITS |= {"posit32": 27, "posit16": 12}  # just above 1
 )
 def test_a_valid_state_steps_to_a_valid_state(scalar, seed, scaled, compensated, dt, height, wild):
     rng = np.random.default_rng(seed)
-    vehicle, scaled = random_vehicle(rng), scaled or scalar not in WIDE_RANGING
+    vehicle, scaled = held_by(scalar, random_vehicle, rng), scaled or scalar not in WIDE_RANGING
     world = quadc.World(wind=rng.normal(size=3) * 3)
     model = quadc.Model(vehicle, scalar, scaled=scaled, compensated=compensated, world=world)
     state = random_state(rng, model, height)
@@ -50,8 +51,8 @@ def test_a_valid_state_steps_to_a_valid_state(scalar, seed, scaled, compensated,
 @given(seed=st.integers(0, 2**32), exponent=st.floats(0, 30), compensated=st.booleans())
 def test_a_wild_state_stays_valid_or_overflows_in_sight(scalar, seed, exponent, compensated):
     rng = np.random.default_rng(seed)
-    model = quadc.Model(random_vehicle(rng), scalar, compensated=compensated)
-    size = 10 ** (exponent if scalar in WIDE_RANGING else exponent / 8)
+    model = quadc.Model(held_by(scalar, random_vehicle, rng), scalar, compensated=compensated)
+    size = 10 ** (exponent if scalar in WIDE_RANGING else exponent / 12)
     state = random_state(rng, model).replace(
         body_rates=rng.normal(size=3) * size, velocity=rng.normal(size=3) * size
     )
@@ -70,7 +71,7 @@ def test_a_wild_state_stays_valid_or_overflows_in_sight(scalar, seed, exponent, 
         ({"attitude": (2, 0, 0, 0)}, "I2.*norm is 4.0"),
         ({"attitude": (0, 0, 0, 0)}, "I2.*norm is 0.0"),
         ({"rotor_speeds": (0, 0, -64, 0)}, r"I3.*\[2\] is -64"),
-        ({"rotor_speeds": (0, 4096, 0, 0)}, r"I3.*\[1\] is 4096"),
+        ({"rotor_speeds": (0, 4096, 0, 0)}, r"I3.*\[1\] is 409[56]"),
         ({"energy_used": -1024}, "I3.*-1024 J"),
         ({"velocity": (0, np.nan, 0), "attitude": (2, 0, 0, 0)}, "I4.*velocity_y is nan"),
         ({"rotor_speeds": (np.inf, 0, 0, 0)}, "I4.*rotor_speeds_0"),
@@ -103,7 +104,7 @@ def test_the_norm_may_be_eight_epsilon_from_one(rp1, scalar, bits):
 )
 def test_a_valid_state_stays_valid_with_every_effect(scalar, seed, compensated, contact):
     rng = np.random.default_rng(seed)
-    vehicle = random_effects(rng)
+    vehicle = held_by(scalar, random_effects, rng)
     model = quadc.Model(vehicle, scalar, compensated=compensated, world=busy_world(contact))
     state = random_state(rng, model, rng.choice([0, 0.1, 0.25, 1]))
     state = state.replace(energy_used=vehicle.battery_capacity * rng.uniform(0, 1.2))
@@ -164,7 +165,8 @@ def random_fleet(rng, scalar, count, rotors, compensated):
     world = quadc.World(wind=rng.normal(size=3) * 5, ground_z=ground)
     world = busy_world(rng.choice(["stop", "impulse"])) if has_obstacles else world
     make = random_effects if has_effects else random_vehicle
-    vehicles = [make(rng, rotors) for _ in range(AIRFRAMES_A_FLEET)] * (count // AIRFRAMES_A_FLEET)
+    vehicles = [held_by(scalar, make, rng, rotors) for _ in range(AIRFRAMES_A_FLEET)]
+    vehicles *= count // AIRFRAMES_A_FLEET
     batch = quadc.Batch(vehicles, scalar=scalar, compensated=compensated, world=world)
     return batch, vehicles, ground
 

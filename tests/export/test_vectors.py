@@ -11,7 +11,7 @@ import softposit
 import quadc
 from quadc.export import vector_sources
 from quadc.export.known_flight import known_flight
-from tests.support import SCALARS, random_effects
+from tests.support import SCALARS, held_by, random_effects
 
 ON_NUMBERS = {
     "add": operator.add,
@@ -39,6 +39,11 @@ UNARY = ("sqrt", "negate", "abs", "is_finite")
 
 def reference(scalar):
     """From a pattern to another library's number, and back."""
+    if scalar == "fixed32":  # a long double holds its sums and products exactly
+        return (
+            lambda bits: np.uint32(bits).view(np.int32) / np.longdouble(2**20),
+            lambda x: int(np.clip(np.rint(x * 2**20), 1 - 2**31, 2**31 - 1)) % 2**32,
+        )
     if scalar.startswith("posit"):
         return lambda bits: getattr(softposit, scalar)(bits=bits), lambda posit: posit.v.v
     kind = np.dtype(ml_dtypes.bfloat16 if scalar == "bfloat16" else scalar)
@@ -61,7 +66,7 @@ def read(text):
 
 @pytest.mark.parametrize("scalar", SCALARS)
 def test_every_result_is_another_librarys(rng, scalar):
-    model = quadc.Model(random_effects(rng, 4), scalar, compensated=True)
+    model = quadc.Model(held_by(scalar, random_effects, rng, 4), scalar, compensated=True)
     (text,) = vector_sources(model, 3).values()
     number, pattern = reference(scalar)
     rows = [row for step in read(text) for row in step]

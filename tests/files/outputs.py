@@ -1,5 +1,6 @@
 """Commands that write files, and ways to look at and change what they wrote."""
 
+import json
 import re
 from pathlib import Path
 from zipfile import ZipFile
@@ -36,6 +37,10 @@ def as_if_from_0_1_0(*paths):
                 archive.comment = b""
         elif path.suffix == ".h5":
             path.write_bytes(bytes(512) + path.read_bytes()[512:])
+        elif path.name == "summary.json":
+            summary = json.loads(path.read_text("utf-8"))
+            del summary["recommendation"], summary["ranges"]
+            path.write_text(json.dumps(summary, indent=1) + "\n", "utf-8")
         else:
             marks = r"(?m)^.*(quadc_mark_|<!-- \w+\.(csv|json) ).*\n| quadc_stack_tuning\.c"
             text = re.sub(marks, "", path.read_text("utf-8"))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from quadc.firmware import building
 
 # What routines of newlib and libgcc push, with all that they call, by their disassembly.
-OUTSIDE = {"sqrt": 72, "mem(cpy|set)": 12, "__aeabi_uldivmod": 48, "__aeabi_[df]2u?lz": 52}
+OUTSIDE = {"sqrt": 72, "mem(cpy|set)": 12, "__aeabi_u?ldivmod": 48, "__aeabi_[df]2u?lz": 52}
 OUTSIDE[r"__aeabi_(d(r?sub|add|mul|div|cmp..|2f|2u?iz)|(f|u?i|u?l)2[df])"] = 20
 # What each function may call through a pointer.
 POINTED_TO = {"take_step": ("exported_dynamics", "any_dynamics"), "advance_state": ("take_step",)}

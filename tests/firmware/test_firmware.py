@@ -9,7 +9,7 @@ import quadc
 from quadc.firmware import building, run_image
 from quadc.firmware.targets import TARGETS
 from quadc.firmware_checks.checking import build_image, compare_with_host
-from tests.support import ROOT, require_system_packages, run, slow
+from tests.support import ROOT, require_system_packages, require_tools_for, run, slow
 
 M4 = TARGETS["cortex-m4"]
 
@@ -20,6 +20,7 @@ def tools():
 
 
 def report_of(vehicle, target, flags, folder):
+    require_tools_for(target.name)
     library = building.build_library(vehicle, target.scalar, (*target.cpu_flags, *flags), folder)
     return run_image(target, build_image(vehicle, target, library))
 
@@ -29,7 +30,7 @@ def report_of(vehicle, target, flags, folder):
 def test_it_gives_the_hosts_bits(tmp_path, target, flags):
     vehicle = quadc.load_vehicle("rp1", drag_linear=[0.1, 0.1, 0.2], center_of_mass=[0.004, 0, 0])
     checks = compare_with_host(report_of(vehicle, target, flags, tmp_path), vehicle, target.scalar)
-    assert len(checks) == 8
+    assert len(checks) == (7 if target.scalar == "fixed32" else 8)  # which sets no parameters
     assert [name for name, passed in checks.items() if not passed] == []
 
 
@@ -49,10 +50,14 @@ def test_the_instruction_count_matches_the_disassembly(tmp_path, rp1):
 
 @pytest.mark.parametrize("target", TARGETS.values(), ids=list(TARGETS))
 def test_the_library_needs_no_heap_and_no_helpers(tmp_path, rp1, target):
+    require_tools_for(target.name)
     flags = (*target.cpu_flags, *building.LIBRARY_FLAGS)
     library = building.build_library(rp1, target.scalar, flags, tmp_path)
-    assert building.needed_symbols(library) == []
-    assert building.memory_of(library).ram == 0
+    needed = building.needed_symbols(library, target.toolchain)
+    if target.scalar == "fixed32":  # the compiler's own, for division and to convert doubles
+        needed = [name for name in needed if not name.startswith("__")]
+    assert needed == []
+    assert building.memory_of(library, target.toolchain).ram == 0
 
 
 @pytest.mark.slow

@@ -164,7 +164,7 @@ class Wire:
         self.answer, self.now, self.arriving = answer, 0.0, iter(())
         monkeypatch.setattr(link, "time", SimpleNamespace(monotonic=lambda: self.now))
         monkeypatch.setattr(link, "Emulator", lambda *_: self)
-        monkeypatch.setattr(flying, "image_for", lambda _: None)
+        monkeypatch.setattr(flying, "image_for", lambda *_: None)
 
     def write(self, frame):
         self.arriving = itertools.chain(self.arriving, self.answer(link.unframed(frame[1:-1])))

@@ -7,7 +7,7 @@ from quadc.firmware_checks.checking import fly_on_both
 from quadc.precision.analyses.cost import stack_cost
 from quadc.precision.plan import plan_study
 from tests.control.flights import OUTDOORS, stack
-from tests.support import require_system_packages, slow
+from tests.support import require_tools_for, slow
 
 MISSION = "arm", {"take_off": 0.3}, {"at": 0.5}, {"waypoints": [[302, 1, 1], [303, 1, 1]]}
 FAR = {
@@ -15,10 +15,6 @@ FAR = {
     "duration": 1.5,
     "components": [*OUTDOORS, stack(*MISSION)],
 }
-
-
-def require_tools(mcu):
-    require_system_packages(*(("rv32", "qemu-rv32") if mcu == "rv32" else ("arm", "qemu")))
 
 
 @pytest.mark.parametrize(
@@ -33,7 +29,7 @@ def require_tools(mcu):
     ],
 )
 def test_it_flies_far_from_the_origin_with_the_hosts_bits(scalar, mcu):
-    require_tools(mcu)
+    require_tools_for(mcu)
     is_same, _ = fly_on_both(FAR, scalar, mcu)
     assert is_same
 
@@ -42,7 +38,7 @@ def test_it_flies_far_from_the_origin_with_the_hosts_bits(scalar, mcu):
 @pytest.mark.parametrize("mcu", TARGETS)
 def test_the_cheapest_types_are_in_the_order_of_their_cost(mcu):
     """The first three, which is as far as a recommendation usually goes."""
-    require_tools(mcu)
+    require_tools_for(mcu)
     (course,) = plan_study("figure_eight").courses
     counts = [stack_cost(course, name, mcu).tick_instructions for name in TARGETS[mcu].by_cost[:3]]
     assert counts == sorted(counts)

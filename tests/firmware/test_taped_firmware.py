@@ -8,7 +8,7 @@ import pytest
 
 import quadc
 from quadc.firmware import building
-from quadc.firmware.measuring import instructions_in_flight
+from quadc.firmware.measuring import measure_step
 from quadc.firmware.targets import TARGETS
 from quadc.firmware_checks.checking import build_image, compare_with_host, run_plans
 from quadc.firmware_checks.flights import study_plans
@@ -62,7 +62,8 @@ def test_the_instruction_count_matches_the_disassembly(tmp_path, rp1):
     listing = building.tool("objdump", "--disassemble", tmp_path / "quadc.o")
     (step,) = (part for part in listing.split("Disassembly") if ".text.taped_step" in part[:40])
     written = sum(":\t" in line for line in step.splitlines())
-    assert instructions_in_flight(quadc.Model(rp1, "bfloat16"), M4) == pytest.approx(written, 0.1)
+    counted = measure_step(quadc.Model(rp1, "bfloat16"), M4).instructions
+    assert counted == pytest.approx(written, 0.1)
 
 
 @pytest.mark.slow

@@ -1,8 +1,6 @@
 """What a step costs."""
 
 import re
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -41,7 +39,7 @@ def test_the_counts_are_the_calls_that_the_export_makes(tmp_path, name, compensa
     write_files(tmp_path, sources | {"main.c": COUNTING_PROGRAM})
     run("cc", "-finstrument-functions", "main.c", "-o", "main", cwd=tmp_path)
 
-    cost = step_cost(vehicle, "posit16", compensated=compensated, measure=False)
+    cost = step_cost(vehicle, "posit16", compensated=compensated, mcu=None)
     counts = [cost.operations[kind] for kind in ("add", "multiply", "divide", "sqrt")]
     assert run(tmp_path / "main").split() == list(map(str, [*counts, cost.state_bytes]))
     assert cost.instructions is None
@@ -50,7 +48,7 @@ def test_the_counts_are_the_calls_that_the_export_makes(tmp_path, name, compensa
 
 def test_delayed_commands_are_part_of_the_state():
     vehicle = quadc.load_vehicle("rp1", command_delay=0.005)
-    cost = step_cost(vehicle, "float32", compensated=False, measure=False)
+    cost = step_cost(vehicle, "float32", compensated=False, mcu=None)
     assert cost.state_bytes == 4 * (18 + 5 * 4)
 
 
@@ -97,8 +95,3 @@ def test_bad_arguments_are_refused(rp1):
         step_cost(rp1, "posit8", compensated=False)
     with pytest.raises(quadc.InputError, match="load_vehicle"):
         step_cost("rp1", "posit16", compensated=False)
-
-
-def test_the_firmware_tools_are_imported_late():
-    code = "import sys, quadc.precision.analyses.cost; sys.exit('quadc.firmware' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -54,18 +54,18 @@ def test_sixteen_bit_stacks_fly_a_true_plant(scenario, measure, limit):
 
 
 def test_a_stack_that_cannot_fly_has_the_quantity_named():
-    """bfloat16's numbers near 300 are 2 apart."""
+    """float32's numbers near 3,000 km are 25 cm apart."""
     scenario = yaml.safe_load((ROOT / "scenarios/closed_loop_hover.yaml").read_text())
     scenario |= {
         "name": "far",
         "duration": 5,
-        "start": {"state": "hover", "position": [300.9, 0, 1]},
+        "start": {"state": "hover", "position": [3e6 + 0.1, 0, 1]},
     }
-    verdict = study_of(scenario, "bfloat16")["verdicts"]["bfloat16"]
+    verdict = study_of(scenario, "float32")["verdicts"]["float32"]
     assert verdict["verdict"][0].startswith("Fails as the flight stack")
-    assert "numbers are 2.0 m apart" in verdict["cause"][0]
+    assert "numbers are 25 cm apart" in verdict["cause"][0]
 
-    verdict = study_of("figure_eight", "bfloat16", tolerance=0.02)["verdicts"]["bfloat16"]
+    verdict = study_of("figure_eight", "bfloat16", tolerance=0.01)["verdicts"]["bfloat16"]
     assert "The quantity most at fault is the reference position" in verdict["cause"][0]
 
 

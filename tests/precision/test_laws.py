@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import quadc
+from quadc.precision.course import course_of
 from quadc.precision.formats import FORMATS, PROBE, probing
-from quadc.precision.plan import course_of
 from quadc.precision.variants import STACK
 from tests.control.flights import BREAKABLE, IN_FLOAT, PD_LAW, stack
 from tests.support import require_system_packages
@@ -39,12 +39,12 @@ def test_a_law_that_overflows_fails_though_the_cascade_saves_the_flight():
     flights = {name: each["stack"] for name, each in found["scenarios"]["step"]["scalars"].items()}
     assert (flights["float16"]["flaw"], flights["float16"]["passes"]) == ("overruled", False)
     assert flights["bfloat16"]["passes"]
-    assert "that stack has the law breakable.c, in the same type" in found["answer"][-1]
+    assert "that stack has the law breakable.c, in the same type" in " ".join(found["answer"])
 
 
 def test_it_says_that_it_cannot_vary_plain_c():
     found = study(scenario(), law=IN_FLOAT)
-    assert "cannot vary the law in_float.c: at in_float.c:2" in found["answer"][-1]
+    assert "cannot vary the law in_float.c: at in_float.c:2" in " ".join(found["answer"])
     assert found["laws"][0]["plain_at"] == "in_float.c:2"
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import quadc
 from quadc.binding._native import find_engine
+from quadc.precision.course import course_of
 from quadc.precision.formats import BINADES, FORMATS, PROBE, probing
-from quadc.precision.plan import course_of
 from quadc.precision.variants import BOTH, OPEN_LOOP, STACK
 from tests.support import random_effects
 

@@ -10,6 +10,8 @@ from tests.control.flights import INDOORS, news, stack
 from tests.simulation.helpers import fly, schedule
 from tests.support import require_compiler, run, slow
 
+HOLD = {"use": "controller/callback", "function": lambda _, s: 1660 - 300 * s["velocity"][2]}
+HELD_BY_A_CALLBACK = {"duration": 0.5, "start": "hover", "components": [HOLD]}
 
 
 def advice(*scenarios, **options):
@@ -32,7 +34,7 @@ def test_a_type_that_fails_the_aggressive_flight_is_not_recommended():
 
 
 def test_nothing_is_recommended_for_a_controller_that_was_not_varied():
-    found, words = advice("figure_eight_mpc", scalars=["float32"])
+    found, words = advice(HELD_BY_A_CALLBACK, scalars=["float32"])
     assert found["stack"]["scalar"] is None
     assert "Nothing is recommended for the controller" in words
 
@@ -58,7 +60,11 @@ def stack_at_the_edge(vehicle, limits):
     out, leg = -limits["distance"] + 0.83, limits["leg"]
     start = np.array([0.31 * out, out, 25.7])
     speed = 0.9 * limits["speed"]
-    points = [start + [0, 0, 1], start + leg * np.array([-0.28, 0.96, 0]), start + [-0.28 * leg, 0.9 * leg, 3]]
+    points = [
+        start + [0, 0, 1],
+        start + leg * np.array([-0.28, 0.96, 0]),
+        start + [-0.28 * leg, 0.9 * leg, 3],
+    ]
     route = {"points": [point.tolist() for point in points], "speed": speed}
     components = [*INDOORS, stack({"waypoints": route}, low_battery=0, critical_battery=0)]
     keys = {"start": {"state": "hover", "position": start.tolist()}, "seed": 7}

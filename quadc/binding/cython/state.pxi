@@ -122,6 +122,22 @@ cdef class Format:
         stored[: self.size], stored[self.crash_index :] = state.bits, given[its.crash_index :]
         return self.from_bits(stored, *state._history)
 
+    cdef State in_own_units(self, State state):
+        """Another release may have chosen another unit of speed for a compensated model.
+
+        Entries whose unit differs are rounded again, and lose their remainders.
+        """
+        cdef Format its = state._format
+        stored, ratios = np.array(state._stored), its.state_units / self.state_units
+        changed = np.flatnonzero(ratios != 1)
+        stored[changed] = self.engine.narrow(self.engine.widen(stored[changed]) * ratios[changed])
+        stored[self.size + changed] = 0
+        clock, queue, queue_dt = state._history
+        if queue is not None:
+            speeds = self.engine.widen(np.array(queue, self.engine.bits_type))
+            queue = self.engine.narrow(speeds * (self.per_speed_unit / its.per_speed_unit))
+        return self.from_bits(stored, clock, queue, queue_dt)
+
 
 def restore_state(Format form not None, bits, *history):
     if len(bits) == form.crash_index:  # as 0.1.0 stored a state in plain air

@@ -81,6 +81,8 @@ cdef class Stepper:
     cdef State adopted(self, State state):
         cdef Format form = state._format
         own = self._format.adopt(state)
+        if own is None and form.compensated and form.key[:3] == self._format.key[:3]:
+            own = self._format.in_own_units(state)
         if own is None:
             scaled = ", scaled otherwise," if str(form) == str(self._format) else ""
             advice = " model.state(state) converts it." if form.size == self._format.size else ""

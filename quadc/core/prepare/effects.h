@@ -81,7 +81,7 @@ QC_SETUP void prepare_curves(const qc_rotor_source *r, qc_rotor_extra_constants 
   torque_terms(r, torque);
   c->thrust_slope = r->extra->thrust_slope * speed / r->mass;
   c->thrust_offset = r->extra->thrust_offset / r->mass;
-  c->fade = 1000 * speed / r->max_speed;
+  c->fade = wide_min(1000 * speed / r->max_speed, 2000);  // which fixed point can hold
   c->torque_curve[0] = torque[0] * speed * speed / torque_unit;
   c->torque_curve[1] = torque[1] * speed / torque_unit;
   c->torque_curve[2] = torque[2] / torque_unit;
