@@ -6,9 +6,10 @@ import sys
 import pytest
 
 import quadc
-from quadc.firmware import building, run_image
+from quadc.firmware import building
 from quadc.firmware.targets import TARGETS
-from quadc.firmware_checks.checking import build_image, compare_with_host
+from quadc.firmware_checks.checking import build_image, compare_with_host, run_plans
+from quadc.firmware_checks.flights import study_plans
 from tests.support import ROOT, require_system_packages, require_tools_for, run, slow
 
 M4 = TARGETS["cortex-m4"]
@@ -22,7 +23,8 @@ def tools():
 def report_of(vehicle, target, flags, folder):
     require_tools_for(target.name)
     library = building.build_library(vehicle, target.scalar, (*target.cpu_flags, *flags), folder)
-    return run_image(target, build_image(vehicle, target, library))
+    plans = study_plans(vehicle, target.scalar)
+    return run_plans(target, build_image(vehicle, target, library, plans), plans)
 
 
 @pytest.mark.parametrize("flags", [building.LIBRARY_FLAGS, slow(()), slow(("-O3",))])

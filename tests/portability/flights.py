@@ -8,7 +8,7 @@ import numpy as np
 
 import quadc
 from tests.portability.batches import DT, STEPS_A_PHASE
-from tests.support import busy_world, random_effects, random_vehicle
+from tests.support import busy_world, held_by, random_effects, random_vehicle
 
 PHASES, FALLING_PHASES = 40, 14
 NATIVE = ("float64", "float32")
@@ -114,7 +114,7 @@ def flight_of(family, count=1):
     """Each vehicle differs, and lands in a step of its own, so that SIMD lanes disagree."""
     rng = np.random.default_rng(list(family.encode()))
     make, world, kind = FAMILIES[family]()
-    vehicles = [make(rng) for _ in range(count)]
+    vehicles = [held_by("fixed32", make, rng) for _ in range(count)]
     starts = [start_of(rng, vehicle, world) for vehicle in vehicles]
     commands = [commands_for(rng, vehicle, kind) for vehicle in vehicles]
     return Flight(vehicles, world, kind, np.array(starts), np.swapaxes(commands, 0, 1))
