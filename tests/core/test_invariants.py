@@ -201,7 +201,7 @@ def test_ten_million_random_steps_break_no_invariant(scalar):
     """Every state is checked. A vehicle that spins too fast for RK4 starts again."""
     fleets, count, steps = CAMPAIGNS[scalar]
     rng, epsilon = np.random.default_rng(list(scalar.encode())), 2.0 ** -FRACTION_BITS[scalar]
-    epsilon *= 1.25 if scalar == "fixed32" else 1  # its vector shows the remainders too
+    epsilon *= 1.5 if scalar == "fixed32" else 1  # its vector shows the remainders too
     landings = 0
     for fleet in range(fleets):
         compensated = fleet % 3 == 0

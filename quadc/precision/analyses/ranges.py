@@ -41,6 +41,7 @@ _LADDERS: dict[bool, dict[str, tuple[float, ...]]] = {
 _SLOW_TO_FLY = {("leg", 1000), ("duration", 600)}  # and so only for a type that may be recommended
 _CLEAR = 0.02  # of the tolerance: a wide type that passes the last flight so well skips the others
 _WAY = np.array([0.8, 0.6, 0])
+_ROCKING = [0.004, 0.003, 0.3]  # rad/s
 _HEIGHT = 10.3  # m
 _LOST = 2.0  # m off its path, for the reference
 
@@ -125,11 +126,14 @@ class Search:
         return None if is_lost else (course, flown)
 
     def _of_the_model(self, axis: str, size: float, place: Any) -> Keys:
-        """It climbs gently and turns, while it moves with the wind. At speed it is in still air."""
+        """It climbs gently and turns, while it moves with the wind. At speed it is in still air.
+
+        It also rocks, since the air makes many a hover unstable, which then amplifies any error.
+        """
         speed = {"leg": 10.0, "speed": size}.get(axis, 1.0)
         duration = {"leg": size / speed, "duration": size}.get(axis, 1.0)
         velocity = (speed * _WAY).tolist()
-        start = {"position": place.tolist(), "velocity": velocity, "body_rates": [0, 0, 0.3]}
+        start = {"position": place.tolist(), "velocity": velocity, "body_rates": _ROCKING}
         schedule = {"use": "controller/schedule", "at": {0: "1.003 hover"}}
         keys = {"vehicle": self._vehicle, "dt": self._course.scenario.dt, "duration": duration}
         world = {"wind": [0, 0, 0] if axis == "speed" else velocity, "ground_z": place[2] - 1000}
