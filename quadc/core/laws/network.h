@@ -13,21 +13,25 @@ enum { WIDE = 16, NARROW = 4 };  // outputs that are summed at once
 #define EACH_OF(k, count) for (int k = 0; k < count; k++)
 #endif
 
-/* sums += weights x, and returns the weights that follow. A Cortex-M4F loads eight with one
- * instruction, in half the cycles, and GCC does not find that by itself. */
-QC_INLINE const real *add_products(int count, const real *weights, real x, real *sums) {
 #if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP) && defined(REAL_IS_BINARY32)
-  for (int at = 0; at < count; at += 8) {
-    if (count < 8) break;
-    register float a __asm__("s8"), b __asm__("s9"), c __asm__("s10"), d __asm__("s11");
-    register float e __asm__("s12"), f __asm__("s13"), g __asm__("s14"), h __asm__("s15");
-    __asm__("vldmia %8!, {s8-s15}"
-            : "=t"(a), "=t"(b), "=t"(c), "=t"(d), "=t"(e), "=t"(f), "=t"(g), "=t"(h), "+r"(weights)
-            : "m"(*(const float (*)[8])weights));
-    const float loaded[8] = {a, b, c, d, e, f, g, h};
-    EACH_OF(k, 8) sums[at + k] = sums[at + k] + loaded[k] * x;
-  }
-  if (count >= 8) return weights;
+// A Cortex-M4F loads eight with one instruction, in half the cycles. GCC does not find that.
+#define LOADS_EIGHT
+QC_INLINE const real *add_eight(const real *weights, real x, real *sums) {
+  register float a __asm__("s8"), b __asm__("s9"), c __asm__("s10"), d __asm__("s11");
+  register float e __asm__("s12"), f __asm__("s13"), g __asm__("s14"), h __asm__("s15");
+  __asm__("vldmia %8!, {s8-s15}"
+          : "=t"(a), "=t"(b), "=t"(c), "=t"(d), "=t"(e), "=t"(f), "=t"(g), "=t"(h), "+r"(weights)
+          : "m"(*(const float (*)[8])weights));
+  const float loaded[8] = {a, b, c, d, e, f, g, h};
+  EACH_OF(k, 8) sums[k] = sums[k] + loaded[k] * x;
+  return weights;
+}
+#endif
+
+/* sums += weights x, and returns the weights that follow. */
+QC_INLINE const real *add_products(int count, const real *weights, real x, real *sums) {
+#ifdef LOADS_EIGHT
+  if (count == 16) return add_eight(add_eight(weights, x, sums), x, sums + 8);
 #endif
   EACH_OF(k, count) sums[k] = sums[k] + weights[k] * x;
   return weights + count;
