@@ -306,7 +306,7 @@ def _fly_type(
     result, starts = TypeResult(), [future.result() for future in references]
     chief = chief_variants(course.has_stack)
     for variant in _variants_to_fly(plan, course, scalar):
-        if variant.part and not _is_worth_parting(plan, course, result.flights[STACK.name]):
+        if variant.part and not _is_telling(plan, course, result.flights[STACK.name]):
             continue
         # Without feedback, any variant may owe its pass to a stall, and needs a second start.
         is_one_enough = course.has_stack or (variant.wide_inputs and result.flights["both"].passes)
@@ -317,7 +317,7 @@ def _fly_type(
             continue
         if flown:
             result.traces[variant.name] = _trace_of(flown)
-        if scalar != "float64" and not (_is_brief(plan, course, scalar) and drift.passes):
+        if scalar != "float64" and _is_worth_explaining(plan, course, scalar, drift):
             known = sensitivity.result()
             constants = roundings(course, scalar, variant, known) if variant.in_plant else []
             cause = find_cause(course, scalar, variant, flown, starts[0], constants)
@@ -325,11 +325,18 @@ def _fly_type(
     return result
 
 
-def _is_worth_parting(plan: Plan, course: Course, whole: Drift) -> bool:
-    """Parts are flown alone where the whole stack drifts much, and in its shortest flight."""
+def _is_worth_explaining(plan: Plan, course: Course, scalar: str, drift: Drift) -> bool:
+    if not drift.passes:
+        return True
+    is_telling = not course.has_stack or _is_telling(plan, course, drift)
+    return is_telling and not _is_brief(plan, course, scalar)
+
+
+def _is_telling(plan: Plan, course: Course, whole: Drift) -> bool:
+    """A stack is looked into where it drifts much, and in its shortest flight."""
     stacks = (each for each in plan.courses if each.has_stack)
     shortest = min(stacks, key=lambda each: (not each.has_estimator, each.steps))
-    return course is shortest or whole.worst_start > course.tolerance / 10
+    return course in (shortest, plan.shortest) or whole.worst_start > course.tolerance / 10
 
 
 def _is_brief(plan: Plan, course: Course, scalar: str) -> bool:

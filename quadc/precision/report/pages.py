@@ -53,7 +53,7 @@ def study_and_report(plan: Plan, progress: Progress) -> tuple[Study, dict[str, s
     figures: dict[object, str] = {}
     replays: dict[tuple[CourseResult, str], str] = {}
     files: dict[str, str] = {}
-    panels = type_figures.flight_panels()
+    panels, drawn = type_figures.flight_panels(), list[CourseResult]()
 
     def draw(result: CourseResult) -> None:
         number = plan.courses.index(result.course) + 1
@@ -66,9 +66,13 @@ def study_and_report(plan: Plan, progress: Progress) -> tuple[Study, dict[str, s
             if parts:
                 name = replays[result, scalar] = _replay_name(plan, result.course, scalar)
                 files[name] = _replay(result, scalar)
+        drawn.append(result)
+        if len(drawn) == len(plan.courses):  # while the ranges are searched for
+            figures.update(_figures_of_them_all(plan, drawn))
 
     study = run_study(plan, progress, draw)
-    figures |= _figures_of_the_whole(study)
+    if study.step_sweep:
+        figures["steps"] = overview_figures.error_by_step(study.step_sweep, plan.scalars)
     environment = environment_for(Path(__file__).parent / "templates")
     modules = {"wording": wording, "verdicts": verdicts, "variants": variants, "widths": widths}
     modules |= {"recommendation": recommendation, "ranges": ranges}
@@ -89,20 +93,17 @@ def study_and_report(plan: Plan, progress: Progress) -> tuple[Study, dict[str, s
     return study, files
 
 
-def _figures_of_the_whole(study: Study) -> dict[object, str]:
-    scalars = study.plan.scalars
+def _figures_of_them_all(plan: Plan, results: list[CourseResult]) -> dict[object, str]:
     figures: dict[object, str] = {
-        ("range", scalar): type_figures.range_figure(study, scalar)
-        for scalar in scalars
+        ("range", scalar): type_figures.range_figure(results, scalar)
+        for scalar in plan.scalars
         if scalar != "float64"
     }
     for is_closed in (False, True):
-        if results := study.of_loop(is_closed):
-            figures["loop", is_closed] = overview_figures.drift_by_type(results)
-    if study.step_sweep:
-        figures["steps"] = overview_figures.error_by_step(study.step_sweep, scalars)
-    if not study.plan.is_quick:
-        figures["widths"] = overview_figures.drift_by_width(study.results)
+        if own := [result for result in results if result.course.is_closed == is_closed]:
+            figures["loop", is_closed] = overview_figures.drift_by_type(own)
+    if not plan.is_quick:
+        figures["widths"] = overview_figures.drift_by_width(results)
     return figures
 
 

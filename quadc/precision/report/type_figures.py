@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from quadc.precision.formats import BINADES, FORMATS
 from quadc.precision.report import log_axes
-from quadc.precision.study import CourseResult, Study
+from quadc.precision.study import CourseResult
 from quadc.precision.variants import BOTH, PLAIN, PLANT, STACK, Variant
 from quadc.report import drawing
 from quadc.report.drawing import BLUE, GREEN, ORANGE, TOLERANCE, as_image
@@ -91,13 +91,13 @@ def _draw_sizes(axes: Axes, time: Any, lines: list[Any], tolerance: float | None
 
 
 @as_image
-def range_figure(study: Study, scalar: str) -> Figure:
+def range_figure(results: list[CourseResult], scalar: str) -> Figure:
     """Where the results of operations lie, over how many bits the type has there."""
     kinds = {"The model": (False, (PLAIN, BOTH)), "The flight stack": (True, (STACK,))}
     shown = {
         title: kind
         for title, kind in kinds.items()
-        if any(result.scalars[scalar].causes for result in study.of_kind(kind[0]))
+        if any(result.scalars[scalar].causes for result in _of_kind(results, kind[0]))
     }
     figure, panels = drawing.panels(len(shown), 2, 2.6, left=0.06)
     figure.axes[0].get_gridspec().update(right=0.94)  # type: ignore[union-attr]
@@ -109,7 +109,7 @@ def range_figure(study: Study, scalar: str) -> Figure:
         drawing.few_ticks(axes.yaxis, whole=True)
         shares, low, high = axes.twinx(), -32, 32
         for variant in variants:
-            counts = _binades(study.of_kind(has_stack), scalar, variant)
+            counts = _binades(_of_kind(results, has_stack), scalar, variant)
             if counts.any():
                 share = 100 * counts / counts.sum()
                 shares.step(BINADES, share, where="post", color=_COLOURS[variant])
@@ -121,6 +121,10 @@ def range_figure(study: Study, scalar: str) -> Figure:
     legend += [("plain", {"color": ORANGE}), ("with remedies, or as the stack", {"color": BLUE})]
     drawing.add_legend(figure, legend)
     return figure
+
+
+def _of_kind(results: list[CourseResult], has_stack: bool) -> list[CourseResult]:
+    return [result for result in results if result.course.has_stack == has_stack]
 
 
 def _binades(results: Sequence[CourseResult], scalar: str, variant: Variant) -> Any:
