@@ -78,7 +78,7 @@ class Batch:
 
     @property
     def lanes(self) -> int:
-        """Vehicles per SIMD instruction on this processor; 1 for posit32."""
+        """Vehicles per SIMD instruction on this processor; 1 for posit32 and fixed32."""
         return self._storage.engine.lanes
 
     @property

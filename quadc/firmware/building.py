@@ -64,7 +64,7 @@ def tool(name: str, *arguments: str | Path, of: Toolchain = ARM) -> str:
     return printed[0]
 
 
-def _library(name: str, sources: Mapping[str, str], flags: Sequence[str], folder: Path) -> Path:
+def library_of(name: str, sources: Mapping[str, str], flags: Sequence[str], folder: Path) -> Path:
     write_files(folder, sources)
     objects, toolchain = [], toolchain_for(flags)
     headers = toolchain.flags if toolchain != ARM else ()  # newlib's are there by default
@@ -91,7 +91,7 @@ def build_library(
     compensated: bool | None = None,
 ) -> Path:
     """Export the model into `folder`, and compile `libquadc.a` there."""
-    return _library(
+    return library_of(
         "quadc", export_sources(vehicle, scalar, compensated=compensated), flags, folder
     )
 
@@ -104,7 +104,7 @@ def flight_sources(design: Design) -> dict[str, str]:
 
 def build_stack_library(sources: Mapping[str, str], cpu_flags: Sequence[str], folder: Path) -> Path:
     """Compile `libquadc_stack.a` in `folder`."""
-    return _library("quadc_stack", sources, (*LIBRARY_FLAGS, *cpu_flags), folder)
+    return library_of("quadc_stack", sources, (*LIBRARY_FLAGS, *cpu_flags), folder)
 
 
 def link_image(name: str, target: Target, library: Path, *sources: Path) -> Path:

@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 class Model(_native.Stepper):
     """A vehicle's equations of motion, with every operation rounded to `scalar`.
 
-    `scalar` is "float64", "float32", "posit32", "float16", "posit16" or "bfloat16". `scaled` holds
+    `scalar` is "float64", "float32", "posit32", "fixed32", "float16", "posit16" or "bfloat16".
+    `scaled` holds
     rotor speeds and energy in units near 1. `compensated=True` carries each step's rounding
     remainders into the next, and False none. By default float32 carries those of its position and
     energy, and the other types none. A model is immutable, so threads can share one.

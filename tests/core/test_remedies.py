@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import quadc
+from benchmarks.drift import worst_drift
 from quadc.precision.flights import STATE, STUDY, fly
 from quadc.simulation.reading import load_scenario
 from tests.support import G, random_effects, random_state, random_vehicle, rates_by_name
@@ -27,6 +28,19 @@ def test_every_operation_of_a_bfloat16_step_rounds(rp1):
         speed += sixth * ((g + g) + ((g + g) + (g + g)))
         state = model.step(state, OFF, 0.01)
         assert (state.position[2], state.velocity[2]) == (float(height), float(speed))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "scalar", "vehicles", "limit"),
+    [
+        ("full_throttle_roll", "posit16", ["rp1", "hex_s550", "whoop"], 0.0015),
+        ("full_throttle_roll", "bfloat16", ["rp1", "crazyflie", "octo_x8"], 0.016),
+        ("full_throttle_roll", "fixed32", ["rp1", "dji_matrice", "racer_5in"], 0.001),
+        ("battery_sag", "posit16", ["rp1"], 0.02),
+    ],
+)
+def test_the_worst_drift_over_masses_and_heights(scenario, scalar, vehicles, limit):
+    assert 0 < worst_drift(scenario, vehicles, scalar=scalar, compensated=True) < limit
 
 
 def test_plain_posit16_rounds_the_thrust_coefficient_six_percent_low(rp1):
