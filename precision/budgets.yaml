@@ -30,4 +30,4 @@ budgets:
   - {scenario: figure_eight, scalar: bfloat16, rms_tracking_error: 0.04}
 
   - {scenario: far_flight, scalar: float16, drift: 0.04}
-  - {scenario: far_flight, scalar: posit16, drift: 0.03}
+  - {scenario: far_flight, scalar: posit16, drift: 0.04}

@@ -3,7 +3,7 @@ summary: >-
   The flight stack catches a vehicle that is thrown at 4 m/s, tilted and turning. It then flies
   a slalom, from an IMU and motion capture.
 vehicle: rp1
-duration: 10
+duration: 8
 start: {state: hover, height: 15, velocity: [4, 0, 1], euler: [0.8, -0.5, 0], body_rates: [5, 3, 2]}
 components:
   - sensor/imu

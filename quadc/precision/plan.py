@@ -23,7 +23,8 @@ ROUGH_SCENARIOS = (
 DEFAULT_SCENARIOS = (*STUDY, "closed_loop_hover", "figure_eight", *ROUGH_SCENARIOS)
 QUICK_SCENARIOS = ("full_throttle_roll", "free_fall", "figure_eight")
 
-_LONGEST_OWN = {"closed_loop_hover": 10.0}  # s. The search for a range flies for longer.
+# Seconds of these that the study's own list flies. The search for a range flies for longer.
+_LONGEST_OWN = {"closed_loop_hover": 5.0, "figure_eight": 9.0}
 
 
 @dataclass(frozen=True)

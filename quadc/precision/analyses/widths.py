@@ -72,8 +72,10 @@ def sweep_widths(course: Course, family: Parameterization, reference: Flown, sta
         if course.is_long and (len(passing) == 2 or is_clear):
             break
     needed = passing[0] if passing else None
-    while needed and needed > family.widths[0] and passes(needed - 1):
-        needed -= 1
+    failing = max((width for width in drifts if needed and width < needed), default=None)
+    while needed and failing and needed - failing > 1:
+        middle = (failing + needed + 1) // 2
+        failing, needed = (failing, middle) if passes(middle) else (middle, needed)
     return Sweep(dict(sorted(drifts.items())), needed)
 
 
