@@ -108,7 +108,9 @@ def _print_study(study: Study) -> None:
                 rows.append([Text("  with remedies" if variant == BOTH else name), *row])
                 cells += map(str, row)
         if results:
-            heading = f"{title}: worst position drift of {study.plan.vehicle_names}"
+            heading = (
+                f"{title}: worst position drift of {study.plan.vehicle_names} from its own start"
+            )
             tolerance = length(results[0].course.tolerance)
             print_table(f"{heading}, against a tolerance of {tolerance}", ["", *scalars], rows)
     notes = {
@@ -129,10 +131,10 @@ def _print_study(study: Study) -> None:
                 ["", *law.columns],
                 costs,
             )
-    for sentence in warnings_of(study):
-        print(f"\n{sentence}")
     for advice in (advice_on(study, role) for role in ROLES):
         print(f"\n{advice.headline}", *(f"  {row[2]}" for row in advice.rows), sep="\n")
+    for sentence in warnings_of(study):
+        print(f"\n{sentence}")
     print()
 
 

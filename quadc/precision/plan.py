@@ -61,7 +61,8 @@ def plan_study(
 ) -> Plan:
     """No scenarios means the study's own, and no scalars all of them."""
     quick = arguments.flag("quick", quick)
-    target = TARGETS[arguments.choice("mcu", mcu, TARGETS)]
+    if not isinstance(mcu, str) or mcu not in TARGETS:  # the nearest name may be another kind
+        raise InputError(f"mcu must be one of {', '.join(TARGETS)}; got {shown(mcu)}")
     types = [arguments.choice("scalar", name, FORMATS) for name in _listed("scalars", scalars)]
     if tolerance is not None and (tolerance := arguments.number("tolerance", tolerance)) <= 0:
         raise InputError(f"tolerance must be above 0 m, got {tolerance:g}")
@@ -85,7 +86,7 @@ def plan_study(
         tuple(name for name in FORMATS if name in (types or FORMATS)),
         quick,
         any(flight.parts.python_components for flight in flights),
-        target,
+        TARGETS[mcu],
     )
 
 

@@ -9,7 +9,7 @@ from quadc.precision.analyses.ranges import Limit, Range
 from quadc.precision.formats import FORMATS
 from quadc.precision.study import CourseResult, Study, passing_variant
 from quadc.precision.variants import BOTH, ONE_PART, Variant
-from quadc.precision.wording import extent, length, listed, share_of, size
+from quadc.precision.wording import extent, length, listed, share_of, significant, size
 
 ROLES = {"stack": "the flight stack", "model": "the model"}
 
@@ -109,8 +109,8 @@ def advice_on(study: Study, role: str) -> Advice:
     headline = f"For {ROLES[role]} on {_a(target.title)}, use {_named(found.scalar, variant)}."
     among = "" if len(study.plan.scalars) == len(FORMATS) else ", of those that were flown,"
     why = (
-        f"It is the cheapest type there{among} that stays {goal} in {scenarios}. Its worst drift "
-        f"is {length(_worst(results, found.scalar, variant))}."
+        f"It is the cheapest type there{among} that stays {goal} in {scenarios}. Over all the "
+        f"starts, its worst drift is {length(_worst(results, found.scalar, variant))}."
     )
     rows = [
         ("Why", f"{role}-flights", why),
@@ -118,8 +118,9 @@ def advice_on(study: Study, role: str) -> Advice:
         ("Cost", "costs", _cost(study, role, found)),
         *rows,
         *_bits(study, role),
-        ("Narrowest", "ranges", _narrowest(study, role, found.narrowest, passing)),
     ]
+    if len(study.plan.scalars) > 1:
+        rows.append(("Narrowest", "ranges", _narrowest(study, role, found.narrowest, passing)))
     if role == "stack" and (parts := parts_sentence(study)):
         rows.append(("By part", "parts", parts))
     return Advice(title, headline, rows)
@@ -142,7 +143,7 @@ def as_searched(study: Study, role: str, scalar: str) -> str:
 def _why_not_varied(study: Study, role: str) -> str:
     nothing = f"Nothing is recommended for {ROLES[role]}, since"
     if role == "model":
-        return f"{nothing} every scenario has a flight stack, and so judges that."
+        return f"{nothing} it is judged only in scenarios with no flight stack."
     if axes := study.plan.vehicle.uncontrollable_axes:
         return f"{nothing} the rotors cannot control {listed(axes)}."
     if study.of_loop(closed=True):
@@ -177,15 +178,18 @@ def _about_the_law(law: LawResult) -> str:
 
 def _cost(study: Study, role: str, found: Recommendation) -> str:
     if study.plan.is_quick:
-        return "A quick study counts no instructions."
+        return "A quick study counts no instructions, and takes the types' usual order of cost."
     assert found.scalar
     if found.instructions is None:
         costs = study.costs[found.scalar] if role == "model" else study.stack_costs
         reason = next((cost.not_measured for cost in costs.values() if cost.not_measured), None)
         return f"It was not measured{f': {reason}'.rstrip('.') if reason else ''}."
     work, whole = ("worst tick", "flight image") if role == "stack" else ("step", "library")
+    first = results_of(study, role)[0].course
+    rate = first.design.settings["rate"] if role == "stack" else 1 / first.scenario.dt
     return (
-        f"Its {work} takes {found.instructions:,} instructions. The {whole} takes "
+        f"Its {work} takes {found.instructions:,} instructions, which at {rate:,.0f} Hz is "
+        f"{significant(found.instructions * rate / 1e6)} million a second. The {whole} takes "
         f"{size(found.flash_bytes)} of flash and {size(found.ram_bytes)} of RAM."
     )
 
@@ -199,21 +203,24 @@ _WITHIN = {
 
 
 def range_sentence(limits: Range, subject: str = "It") -> str:
-    """An axis on which even the first flight failed is named apart."""
+    """An axis on which even the first flight failed comes first."""
 
     def words(axis: str, value: float) -> str:
         return _WITHIN[axis].format(extent(axis, value))
 
+    ends = {axis: words(axis, x.fails_at) for axis, x in limits.items() if x.fails_at}
+    never = [text for axis, text in ends.items() if not limits[axis].passes_to]
+    beyond = [text for axis, text in ends.items() if limits[axis].passes_to]
     held = [words(axis, x.passes_to) for axis, x in limits.items() if x.passes_to]
-    failed = [words(axis, x.fails_at) for axis, x in limits.items() if x.fails_at]
-    unflown = [axis for axis, x in limits.items() if x == Limit(None, None)]
-    sentences = [f"{subject} keeps to half the tolerance up to {listed(held)}."] if held else []
-    if failed:
-        start = "It drifts more" if held else f"{subject} drifts by over half the tolerance"
-        sentences.append(f"{start} with {listed(failed, 'or')}.")
+    sentences = []
+    if never:
+        start = f"{subject} has no safe range: it drifts by over half the tolerance"
+        sentences.append(f"{start} even in the smallest trials, of {listed(never)}.")
     elif held:
-        sentences.append("Nothing beyond those was tried.")
-    if unflown:
+        sentences.append(f"{subject} keeps to half the tolerance up to {listed(held)}.")
+        failed = beyond and f"It does not in the next {'trials' if beyond[1:] else 'trial'}"
+        sentences.append(f"{failed}: {listed(beyond)}." if failed else "No more was tried.")
+    if unflown := [axis for axis, x in limits.items() if x == Limit(None, None)]:
         sentences.append(f"The search's flights for {listed(unflown)} fail even in float64.")
     return " ".join(sentences)
 
@@ -226,13 +233,14 @@ def _bits(study: Study, role: str) -> Iterator[tuple[str, str, str]]:
         (widths.POSITS[1], "posit<{},1>"),
         (widths.FIXED_POINT, "fixed point of {} bits"),
     )
-    needs = ((words, bits_needed(results_of(study, role), family)) for family, words in kinds)
-    if enough := [words.format(bits) for words, bits in needs if bits]:
-        yield (
-            "Bits",
-            "bits",
-            f"The least that is enough for every scenario is {listed(enough, 'or')}.",
-        )
+    enough = [
+        words.format(bits) + " (the narrowest tried)" * (bits == family.widths[0])
+        for family, words in kinds
+        if (bits := bits_needed(results_of(study, role), family))
+    ]
+    if enough:
+        sentence = f"Every scenario passes, from one start, in {listed(enough, 'or')}."
+        yield "Bits", "bits", f"{sentence} Leave a margin: other flights may need more."
 
 
 def _narrowest(study: Study, role: str, names: list[str], passing: dict[str, Variant]) -> str:
@@ -242,9 +250,10 @@ def _narrowest(study: Study, role: str, names: list[str], passing: dict[str, Var
     words += f", at {bits} bits, {'are' if names[1:] else 'is'} {types}."
     if first == next(iter(passing)):
         return words
+    words += f" {first} drifts by up to {length(_worst(results_of(study, role), first, passing[first]))}."
     if not (limits := study.ranges[role].get(first)):
         return f"{words} That holds for these flights only: a full study finds the range."
-    return f"{words} {range_sentence(limits, first)}"
+    return f"{words} {range_sentence(limits)}"
 
 
 def part_drifts(study: Study) -> dict[str, dict[str, tuple[float, bool]]]:
@@ -265,7 +274,8 @@ def parts_sentence(study: Study) -> str:
         return ""
     scalar = max(by_type, key=lambda name: max(by_type[name].values()))
     (first, (most, _)), *others = sorted(by_type[scalar].items(), key=lambda item: -item[1][0])
-    rest = listed(f"the {part} {length(drift)}" for part, (drift, _) in others)
+    rest = listed(f"{length(drift)} for the {part}" for part, (drift, _) in others)
     amount = f"drifts {length(most)}" if most < float("inf") else "cannot fly every scenario"
-    words = f"The {first} needs the bits most. Alone in {scalar} it {amount}, against {rest}."
+    words = f"The {first} needs the bits most. With only it in {scalar}, the vehicle {amount}. "
+    words += f"The same trial gives {rest}."
     return words.replace("rate_loop", "rate loop")

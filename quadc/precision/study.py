@@ -153,7 +153,7 @@ def run_study(
             sweep = jobs.add("Varying the time step", sweep_steps, plan.courses, plan.scalars)
         costs = {
             scalar: {
-                variant.name: jobs.add("Counting instructions", _cost, plan, scalar, variant)
+                variant.name: jobs.add("Counting operations", _cost, plan, scalar, variant)
                 for variant in dict.fromkeys((PLAIN, *offered_variants(scalar)))
                 if (variant, scalar) not in _NOT_COSTED
             }
@@ -178,7 +178,7 @@ def run_study(
         ]
 
         stacks = [course for course in plan.courses if course.has_stack]
-        cheapest = jobs.add("Counting instructions", _cheapest_stacks_cost, plan, stacks, flown)
+        cheapest = jobs.add("Counting operations", _cheapest_stacks_cost, plan, stacks, flown)
         ranges = _add_ranges(jobs, plan, flown)
 
         def gather() -> None:

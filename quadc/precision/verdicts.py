@@ -61,8 +61,8 @@ def warnings_of(study: Study) -> list[str]:
         if (at := result.reference.diverged_at) is not None
     ]
     sentences += [
-        f"In {result.course.name} even float64 is up to {length(error)} off its path, and drift is "
-        "measured from that flight."
+        f"In the scenario {result.course.name}, even float64 is up to {length(error)} off its "
+        "path. Drift is measured from that flight."
         for result in study.results
         if (error := result.reference.worst_tracking_error or 0) > result.course.tolerance
         and result.course.name not in ROUGH_SCENARIOS
@@ -105,7 +105,8 @@ def verdict_on(study: Study, scalar: str) -> Verdict:
 def _outcome(results: Results, scalar: str, variant: Variant, role: str) -> str:
     passed = len(results) - len(failing(results, scalar, variant))
     word = "Passes" if passed == len(results) else "Fails"
-    text = f"{word} {role}: within {_tolerance(results)} in {share_of(passed, len(results))}"
+    count = share_of(passed or len(results), len(results))
+    text = f"{word} {role}: {'within' if passed else 'beyond'} {_tolerance(results)} in {count}"
     flights = {result.course.name: flight_of(result, scalar, variant) for result in results}
     name, flight = max(flights.items(), key=lambda item: (not item[1].passes, item[1].worst_start))
     if flight.refusal:

@@ -85,10 +85,10 @@ def listed(words: Iterable[str], last: str = "and") -> str:
 def share_of(part: int, whole: int) -> str:
     """`all 6 scenarios`, `2 of 6 scenarios`, and so on."""
     if whole == 1:
-        return "the scenario" if part else "no scenario"
+        return "the scenario"
     if part == whole:
         return "both scenarios" if whole == 2 else f"all {whole} scenarios"
-    return f"{part or 'none'} of {whole} scenarios"
+    return f"{part} of {whole} scenarios"
 
 
 def stalls(counts: dict[str, tuple[int, int]]) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import quadc
-from tests.control.flights import INDOORS, OUTDOORS, PD_LAW, distance, news, stack
+from tests.control.flights import INDOORS, OUTDOORS, PD_LAW, distance, news, setpoints, stack
 from tests.simulation.helpers import fly
 from tests.support import slow
 
@@ -47,6 +47,56 @@ def test_it_finds_its_way_home_from_afar(scalar):
     trace = fly(*OUTDOORS, stack(*mission), controller=scalar, start=start, duration=40)
     assert news(trace)[-2:] == ["return_home", "armed"] and not news(trace, "failsafe", "crash")
     assert trace["position"][-1] == pytest.approx([800, -500, 0], abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("scalar", "goal"),
+    [
+        ("fixed32", [3000, 1000, 120]),
+        ("fixed32", [-900, 80_000, 5]),
+        ("float16", [80_000, 20_000, 5]),
+    ],
+)
+def test_a_setpoint_beyond_the_types_reach_keeps_its_direction(scalar, goal):
+    components = setpoints({0: [*goal, *[0] * 7]}), stack("offboard", truth=True)
+    assert drift(scalar, *components, start=at(0, 0, 5), duration=5) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("goal", "limit"),
+    [
+        ([3000, 0, 20], {"fence_radius": 1100}),
+        ([0, 0, 3000], {"fence_height": 1100, "climb_speed": 15}),
+        ([9000, 0, 20], {"max_speed": 15}),  # until the battery is just enough for the way back
+    ],
+)
+def test_fixed_point_turns_back_where_float32_does_though_that_is_beyond_its_reach(goal, limit):
+    def where_it_turns(scalar):
+        settings = {"max_speed": 25, "rate": 250} | limit
+        flight = stack("offboard", scalar=scalar, truth=True, **settings)
+        keys = {"vehicle": {"base": "rp1", "battery_capacity": 40_000, "power_coefficient": 8e-9}}
+        keys |= {"start": at(0, 0, 20), "dt": 0.002, "duration": 150}
+        trace = fly(setpoints({0: [*goal, *[0] * 7]}), "sensor/battery", flight, **keys)
+        time = next(event.time for event in trace.events if event.kind == "failsafe")
+        return np.abs(trace["position"][trace["time"] <= time]).max()
+
+    expected = where_it_turns("float32")
+    assert expected > 1020
+    assert where_it_turns("fixed32") == pytest.approx(expected, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"controller": "fixed32@rv32"}, "firmware:fixed32@rv32"),
+        ({"controller": "law:float16"}, "law=float16"),
+        ({"controller": "firmware@m0"}, "unknown processor.*cortex-m0"),
+        ({"scalar": "fixed32", "start": at(3000, 0, 5)}, "3000, out of fixed32's range"),
+    ],
+)
+def test_a_near_miss_says_what_to_write(keys, words):
+    with pytest.raises(quadc.InputError, match=words):
+        quadc.Simulation(components=[stack(truth=True)], duration=1, **keys)
 
 
 @pytest.mark.parametrize(("scalar", "out"), [("float16", 10), ("fixed32", 10), ("float32", 100)])

@@ -20,6 +20,12 @@ def tools():
     require_system_packages("arm", "qemu")
 
 
+def needed_by(library, target):
+    """With no floating-point unit, it may use the compiler's own routines to convert doubles."""
+    needed = building.needed_symbols(library, target.toolchain)
+    return [name for name in needed if not (target.scalar == "fixed32" and name.startswith("__"))]
+
+
 def report_of(vehicle, target, flags, folder):
     require_tools_for(target.name)
     library = building.build_library(vehicle, target.scalar, (*target.cpu_flags, *flags), folder)
@@ -55,10 +61,7 @@ def test_the_library_needs_no_heap_and_no_helpers(tmp_path, rp1, target):
     require_tools_for(target.name)
     flags = (*target.cpu_flags, *building.LIBRARY_FLAGS)
     library = building.build_library(rp1, target.scalar, flags, tmp_path)
-    needed = building.needed_symbols(library, target.toolchain)
-    if target.scalar == "fixed32":  # the compiler's own, for division and to convert doubles
-        needed = [name for name in needed if not name.startswith("__")]
-    assert needed == []
+    assert needed_by(library, target) == []
     assert building.memory_of(library, target.toolchain).ram == 0
 
 
@@ -92,4 +95,4 @@ def test_the_further_effects_give_the_hosts_bits(tmp_path, target):
     vehicle = quadc.load_vehicle("freestyle_5in", **keys)
     report = report_of(vehicle, target, building.LIBRARY_FLAGS, tmp_path)
     assert all(compare_with_host(report, vehicle, target.scalar).values())
-    assert set(building.needed_symbols(tmp_path / "libquadc.a")) <= {"memcpy", "memset"}
+    assert set(needed_by(tmp_path / "libquadc.a", target)) <= {"memcpy", "memset"}

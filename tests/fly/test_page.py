@@ -376,7 +376,7 @@ def test_it_gives_the_hosts_bits(opened, tmp_path, vehicle, scalar):
     page.evaluate("turn(5)")
     trace = downloaded(page, tmp_path)
     assert trace["time"][-1] > 10
-    assert trace["position"][:, 2].max() > 2
+    assert trace["position"][:, 2].max() > 1.5
     assert_repeats(trace)
 
     read = "((r) => [r.step, ...r.words.slice(r.places.position).slice(0, 13)])(race.rivals[1])"

@@ -42,7 +42,8 @@ COMPENSATIONS = [("lopsided", True), ("battery", False)]
 
 def cases_for(scalar):
     """What an engine flies: pairs of a family, and whether sums are compensated."""
-    return [(family, None) for family in FAMILIES] + COMPENSATIONS * (scalar in NATIVE)
+    usual = False if scalar == "fixed32" else None  # the C program does not tune its unit of speed
+    return [(family, usual) for family in FAMILIES] + COMPENSATIONS * (scalar in NATIVE)
 
 
 @dataclass(frozen=True)

@@ -37,13 +37,29 @@ QC_FUNCTION real real_of_metres(int metres) {
   return metres ? ratio_of(metres < -reach ? -reach : metres > reach ? reach : metres, 1) : REAL(0);
 }
 
-QC_FUNCTION int are_further_than(int most, qc_metres a, qc_metres b) {
-  int is_further = 0;
+QC_INLINE int size_of_gap(int from, int to) {
+  const int gap = metres_between(from, to);
+  return gap < -QC_LONG_AGO ? QC_LONG_AGO : gap < 0 ? -gap : gap;
+}
+
+// On the axis on which they are furthest apart.
+QC_FUNCTION int metres_apart(qc_metres a, qc_metres b) {
+  int most = 0;
   for (int k = 0; REAL_MOVES_ORIGIN && k < 3; k++) {
-    const int gap = metres_between(a.at[k], b.at[k]);
-    is_further |= gap > most || gap < -most;
+    const int gap = size_of_gap(a.at[k], b.at[k]);
+    most = gap > most ? gap : most;
   }
-  return is_further;
+  return most;
+}
+
+QC_INLINE int are_further_than(int most, qc_metres a, qc_metres b) {
+  return metres_apart(a, b) > most;
+}
+
+/* What is beyond reach is seen at that reach. This makes a length or a time true again. */
+QC_INLINE real in_full(real seen, int metres) {
+  if (!REAL_MOVES_ORIGIN || metres <= reach_in_metres()) return seen;
+  return seen * ratio_of(metres, reach_in_metres());
 }
 
 /* What is `rest` from `base`, as it is from `origin`. */
@@ -52,7 +68,14 @@ QC_INLINE real level_from(int origin, int base, real rest) {
   return rest + real_of_metres(metres_between(origin, base));
 }
 
+// One that is beyond reach keeps its direction.
 QC_FUNCTION vec3 place_from(qc_metres origin, qc_metres base, vec3 rest) {
+  const int apart = metres_apart(origin, base);
+  if (REAL_MOVES_ORIGIN && apart > reach_in_metres()) {
+    real way[3];
+    for (int k = 0; k < 3; k++) way[k] = ratio_of(metres_between(origin.at[k], base.at[k]), apart);
+    return v3_scale(v3_load(way), real_of_metres(apart));
+  }
   return v3(level_from(origin.at[0], base.at[0], rest.x),
             level_from(origin.at[1], base.at[1], rest.y),
             level_from(origin.at[2], base.at[2], rest.z));

@@ -34,7 +34,7 @@ def _checked(given: Any, words: Collection[str], start: str = "") -> StackTypes 
     try:
         return StackTypes.of(given.lower().removeprefix(start) if isinstance(given, str) else given)
     except InputError as error:
-        raise ValueError(f"must give types to {', '.join(StackTypes._fields)}|{error}") from None
+        raise ValueError(f"has a wrong part or type|{error}") from None
 
 
 def _to_stack_scalar(given: Any) -> Any:
@@ -44,11 +44,17 @@ def _to_stack_scalar(given: Any) -> Any:
 
 def _to_controller(given: Any) -> str:
     is_firmware = isinstance(given, str) and given.strip().lower().startswith("firmware")
+    if isinstance(given, str) and not is_firmware and "@" in given:
+        raise ValueError(f"names a processor|Write firmware:{given.strip()}")
+    if isinstance(given, str) and given.partition(":")[0].strip() in StackTypes._fields:
+        raise ValueError(f"is not known|Write {given.strip().replace(':', '=')}")
     given, at, mcu = given.strip().partition("@") if is_firmware else (given, "", "")
     words = *ENGINES, "firmware", *(f"firmware:{scalar}" for scalar in ENGINES)
     types = _checked(given, words, "firmware:")
     start = "firmware:" * (is_firmware and isinstance(types, StackTypes))
-    return f"{start}{types}{at}{known_word(mcu, TARGETS) if at else ''}"
+    if at and (mcu := mcu.strip().lower()) not in TARGETS:
+        raise ValueError(f"has an unknown processor|The processors are {', '.join(TARGETS)}.")
+    return f"{start}{types}{at}{mcu}"
 
 
 StackScalar = Annotated[Any, BeforeValidator(_to_stack_scalar)]

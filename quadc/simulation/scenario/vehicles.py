@@ -138,6 +138,9 @@ def start_state(model: Model, start: StartEntry, document: Document) -> State:
             fields["rotor_speeds"] = to_row(start.rotor_speeds, count, speed_words(model))
 
     with blamed_on(document, ("start",)):
+        for name in ("position", "velocity", "body_rates"):
+            if name in fields and model.scalar == "fixed32":  # which would saturate unseen
+                model.options.round(f"start.{name}", np.array(fields[name], float))
         state = model.hover(fields.get("position")) if start.state == "hover" else model.rest()
         state = state.replace(**fields)
     if violation := model.violation(state):

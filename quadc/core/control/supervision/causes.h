@@ -29,8 +29,11 @@ QC_FUNCTION unsigned battery_warnings(const qc_design *d, const qc_stack *s) {
     const vec3 here = s->estimator.position.value;
     const real height = at_least(here.z - ground_level_of(s), REAL(0)), drain = drain_of(d);
     const real slow = at_most(height, QC_SLOW_HEIGHT);
-    to_land = drain * ((height - slow) / fast_descent(g) + slow / g->land_speed);
-    to_return = to_land + drain * (distance_of(v3_level(v3_sub(here, home_of(s)))) / g->position.z);
+    const real way_home = distance_of(v3_level(v3_sub(here, home_of(s))));
+    to_land = in_full(drain * ((height - slow) / fast_descent(g) + slow / g->land_speed),
+                      size_of_gap(s->estimator.origin.at[2], s->ground_metres));
+    to_return = to_land + in_full(drain * (way_home / g->position.z),
+                                  metres_apart(s->estimator.origin, s->home_metres));
   }
   const real left = REAL(1) - s->spent;
   const int is_low =
@@ -62,9 +65,10 @@ QC_FUNCTION int is_leaving_fence(const qc_gains *g, const qc_stack *s) {
   const vec3 away = v3_sub(s->estimator.position.value, home_of(s)),
              v = s->estimator.velocity.value;
   const real distance = at_least(distance_of(v3_level(away)), REAL(0.01));
-  return overruns(g, g->fence_radius, distance,
+  const int apart = metres_apart(s->estimator.origin, s->home_metres);
+  return overruns(g, g->fence_radius, in_full(distance, apart),
                   v3_dot(v3_scale(v3_level(away), REAL(1) / distance), v)) ||
-         overruns(g, g->fence_height, away.z, v.z);
+         overruns(g, g->fence_height, in_full(away.z, apart), v.z);
 }
 
 QC_INLINE unsigned lost_sensors(const qc_stack *s) {
