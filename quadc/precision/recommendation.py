@@ -188,7 +188,7 @@ def _cost(study: Study, role: str, found: Recommendation) -> str:
     first = results_of(study, role)[0].course
     rate = first.design.settings["rate"] if role == "stack" else 1 / first.scenario.dt
     return (
-        f"Its {work} takes {found.instructions:,} instructions, which at {rate:,.0f} Hz is "
+        f"Its {work} takes {found.instructions:,} instructions, which at {rate:,.0f} Hz is at most "
         f"{significant(found.instructions * rate / 1e6)} million a second. The {whole} takes "
         f"{size(found.flash_bytes)} of flash and {size(found.ram_bytes)} of RAM."
     )

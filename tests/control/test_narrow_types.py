@@ -74,7 +74,8 @@ def test_fixed_point_turns_back_where_float32_does_though_that_is_beyond_its_rea
     def where_it_turns(scalar):
         settings = {"max_speed": 25, "rate": 250} | limit
         flight = stack("offboard", scalar=scalar, truth=True, **settings)
-        keys = {"vehicle": {"base": "rp1", "battery_capacity": 40_000, "power_coefficient": 8e-9}}
+        capacity = 40_000 if limit.keys() == {"max_speed"} else 1e6
+        keys = {"vehicle": {"base": "rp1", "battery_capacity": capacity, "power_coefficient": 8e-9}}
         keys |= {"start": at(0, 0, 20), "dt": 0.002, "duration": 150}
         trace = fly(setpoints({0: [*goal, *[0] * 7]}), "sensor/battery", flight, **keys)
         time = next(event.time for event in trace.events if event.kind == "failsafe")

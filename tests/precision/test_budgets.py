@@ -17,7 +17,7 @@ def check(tmp_path, text, *options):
 
 def test_our_own_budgets_hold(capsys):
     assert main(["precision", "--check", "full_throttle_roll"]) == 0
-    assert "7 of 7 hold" in capsys.readouterr().out
+    assert "8 of 8 hold" in capsys.readouterr().out
 
 
 def test_a_passed_budget_gives_status_1(tmp_path, capsys):
