@@ -250,7 +250,8 @@ def _narrowest(study: Study, role: str, names: list[str], passing: dict[str, Var
     words += f", at {bits} bits, {'are' if names[1:] else 'is'} {types}."
     if first == next(iter(passing)):
         return words
-    words += f" {first} drifts by up to {length(_worst(results_of(study, role), first, passing[first]))}."
+    drift = _worst(results_of(study, role), first, passing[first])
+    words += f" {first} drifts by up to {length(drift)}."
     if not (limits := study.ranges[role].get(first)):
         return f"{words} That holds for these flights only: a full study finds the range."
     return f"{words} {range_sentence(limits)}"

@@ -45,7 +45,8 @@ def test_it_finds_its_way_home_from_afar(scalar):
     mission = "arm", {"take_off": 3}, {"waypoints": [[840, -500, 3]]}, "return_home"
     start = {"state": "rest", "position": [800, -500, 0]}
     trace = fly(*OUTDOORS, stack(*mission), controller=scalar, start=start, duration=40)
-    assert news(trace)[-2:] == ["return_home", "armed"] and not news(trace, "failsafe", "crash")
+    assert news(trace)[-2:] == ["return_home", "armed"]
+    assert not news(trace, "failsafe", "crash")
     assert trace["position"][-1] == pytest.approx([800, -500, 0], abs=1.5)
 
 

@@ -60,12 +60,8 @@ def stack_at_the_edge(vehicle, limits):
     out, leg = -limits["distance"] + 0.83, limits["leg"]
     start = np.array([0.31 * out, out, 25.7])
     speed = 0.9 * limits["speed"]
-    points = [
-        start + [0, 0, 1],
-        start + leg * np.array([-0.28, 0.96, 0]),
-        start + [-0.28 * leg, 0.9 * leg, 3],
-    ]
-    route = {"points": [point.tolist() for point in points], "speed": speed}
+    steps = [[0, 0, 1], [-0.28 * leg, 0.96 * leg, 0], [-0.28 * leg, 0.9 * leg, 3]]
+    route = {"points": (start + np.array(steps)).tolist(), "speed": speed}
     components = [*INDOORS, stack({"waypoints": route}, low_battery=0, critical_battery=0)]
     keys = {"start": {"state": "hover", "position": start.tolist()}, "seed": 7}
     return components, keys | {"vehicle": vehicle, "duration": min(limits["duration"], 30)}
