@@ -19,7 +19,10 @@ def worst_drift(scenario: str, vehicles: Iterable[str], **types: Any) -> float:
     for name in vehicles:
         for factor, height in STARTS:
             vehicle = load_vehicle(name, mass=factor * load_vehicle(name).mass)
-            keys = {"vehicle": vehicle, "start": {"state": "hover", "height": height}}
+            keys: dict[str, Any] = {
+                "vehicle": vehicle,
+                "start": {"state": "hover", "height": height},
+            }
             ours, exact = (
                 Simulation(scenario, **keys, **own).run()["position"]
                 for own in (types, dict.fromkeys(types.keys() & {"controller"}, "float64"))
