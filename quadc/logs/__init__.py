@@ -3,5 +3,5 @@
 from quadc.logs.cleaning import spike_notes
 from quadc.logs.column_map import G, load_map
 from quadc.logs.limits import MAX_HOURS
-from quadc.logs.log import Log, Progress, Series, Sweep
+from quadc.logs.log import Airframe, Log, Progress, Series, Sweep
 from quadc.logs.reading import listed, read_logs

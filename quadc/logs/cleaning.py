@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -83,7 +84,7 @@ def cleaned(log: Log) -> Log:
         {name: Series(s.time - start, s.values, s.lines) for name, s in group.items()}
         for group in (series, spikes)
     )
-    return Log(log.source, log.kind, series, notes + repairs.notes(len(log.series)), spikes)
+    return replace(log, series=series, notes=notes + repairs.notes(len(log.series)), spikes=spikes)
 
 
 def spike_notes(log: Log, matters: Callable[[Floats], Booleans]) -> list[str]:

@@ -30,12 +30,27 @@ class Series:
         return np.column_stack([self.time[before], self.time[before + 1]])
 
 
+@dataclass(frozen=True)
+class Airframe:
+    """The rotors as the autopilot was told of them, in the order of the commands.
+
+    `hubs` has a row each, forward and left. They are in metres if `is_sized`, and otherwise give
+    at most proportions. A spin is 1 for counter-clockwise, -1 for clockwise, and 0 if not known.
+    """
+
+    settings: str  # which of the log's settings say so
+    hubs: Floats
+    spins: Floats
+    is_sized: bool = False
+
+
 @dataclass
 class Log:
     """A flight. Each command holds from its time stamp, and is of `kind` "throttle" or "speed".
 
     `series` has "commands", and any of "gyro", "accel", "position", "velocity", "attitude",
     "voltage", "rotor_speeds", "wind" and "landed". `notes` say what was repaired or assumed.
+    Without `has_commands`, the measured rotor speeds stand in for them.
     """
 
     source: str
@@ -43,6 +58,8 @@ class Log:
     series: dict[str, Series]
     notes: list[str] = field(default_factory=list)
     spikes: dict[str, Series] = field(default_factory=dict)  # taken out of `series`
+    airframe: Airframe | None = None
+    has_commands: bool = True
 
     def error(self, message: str) -> InputError:
         """An error that names this log."""
