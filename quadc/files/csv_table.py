@@ -40,9 +40,9 @@ _GROUPED = re.compile(
 class Sheet:
     """The header is the line with the heading `key`. Call `keep` before reading the rows."""
 
-    def __init__(self, path: Path, key: str = "time") -> None:
+    def __init__(self, path: Path, key: str = "time", title_lines: int = _TITLE_LINES) -> None:
         self.path = path
-        top = top_lines(path)
+        top = top_lines(path, title_lines)
         if not (headers := headers_with(key, top)):
             beginning = shown("".join(top[:1]).strip())
             raise InputError(
@@ -178,11 +178,11 @@ def column_name(heading: str) -> str:
     return "_".join(heading.split())
 
 
-def top_lines(path: Path) -> list[str]:
+def top_lines(path: Path, most: int = _TITLE_LINES) -> list[str]:
     """The lines among which the header must be."""
     lines: list[str] = []
     with _open(path) as file:
-        while len(lines) < _TITLE_LINES and sum(map(len, lines)) < _TITLE_CHARACTERS:
+        while len(lines) < most and sum(map(len, lines)) < _TITLE_CHARACTERS:
             if not (line := file.readline(limits.LINE_LENGTH + 1)):
                 break
             if len(line.removesuffix("\n")) > limits.LINE_LENGTH:
