@@ -10,18 +10,23 @@ from typing import Any
 import numpy as np
 
 from quadc.files.csv_table import headers_with, top_lines
-from quadc.logs import crazyflie, px4, ulog
+from quadc.logs import ardupilot, betaflight, blackbox, crazyflie, dataflash, px4, ulog
+from quadc.logs.blackbox_csv import telling_heading
 from quadc.logs.cleaning import cleaned
 from quadc.logs.column_map import ColumnMap
 from quadc.logs.limits import MAX_BYTES
 from quadc.logs.log import Log, Progress, Sweep
 from quadc.logs.tables import read_table, recognised_map
 from quadc.logs.traces import log_of_trace, read_csv_trace
+from quadc.logs.unread_formats import refuse_unread_format
 from quadc.support.errors import InputError, shown
 from quadc.trace import Trace, load_trace
 
 _NOT_LOGS = (".md", ".yaml", ".yml", ".json", ".html", ".png", ".pdf")
 _NOTICES = ("license", "licence", "readme", "copying")
+_ARRAYS = (".npz", ".h5", ".hdf5")  # only traces
+_USUAL_ROTORS = 4
+_START_BYTES = 1 << 16  # a flash chip's dump may begin with the end of an older log
 
 
 def listed(given: Any) -> list[Path | Trace]:
@@ -59,15 +64,50 @@ def read_logs(
         except OSError as error:
             raise InputError(f"{source}: cannot read it: {error.strerror}") from None
     if not logs:
-        raise InputError(f"{sources[0]}: is not a log. Give CSV, ULog, uSD or trace files.")
+        raise InputError(f"{sources[0]}: is not a log. Give flight logs, CSV files or traces.")
     return logs, notes
+
+
+def read_for_replay(path: Path, columns: ColumnMap | None) -> Log | None:
+    """A flight as it was logged, which may lack commands; or None for a trace."""
+    if (suffix := path.suffix.lower()) in _ARRAYS:
+        return None
+    try:
+        _check_is_a_file(path)
+        with np.errstate(over="ignore", invalid="ignore"):
+            if suffix == ".csv" and _is_a_trace(path, columns):
+                return None
+            _check_size(path)
+            found = _read(path, columns, _USUAL_ROTORS)
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+    if not isinstance(found, Log):
+        raise InputError(f"{path}: is a thrust-stand sweep, and has no flight to replay")
+    return found
+
+
+def _is_a_trace(path: Path, columns: ColumnMap | None) -> bool:
+    """A map is for the CSV files that are not evidently traces."""
+    top = top_lines(path)
+    if not headers_with("time", top):
+        return False
+    if columns:
+        has_own_columns = any(name in "".join(top).lower() for name in ("cmd/", "position_x"))
+        return has_own_columns and not headers_with(columns.commands.columns[0], top)
+    return not (recognised_map(top) or telling_heading(path))
 
 
 def _ready(reader: Callable[..., Log | Sweep], *arguments: Any) -> Log | Sweep:
     """A file may hold any number. One that overflows is left out, as an empty cell is."""
     with np.errstate(over="ignore", invalid="ignore"):
         log = reader(*arguments)
-    return cleaned(log) if isinstance(log, Log) else log
+    if not isinstance(log, Log):
+        return log
+    if "commands" not in log.series:
+        raise log.error(
+            "; ".join(["has no motor commands, so it can only be replayed", *log.notes])
+        )
+    return cleaned(log)
 
 
 def _check_is_a_file(path: Path) -> None:
@@ -77,14 +117,18 @@ def _check_is_a_file(path: Path) -> None:
         raise InputError(f"{path}: is not a plain file")
 
 
-def _digest(path: Path) -> bytes:
-    """The hash of a file whose size a log may have."""
+def _check_size(path: Path) -> None:
     if not (size := path.stat().st_size):
         raise InputError(f"{path}: is empty")
     if size > MAX_BYTES:
         raise InputError(
             f"{path}: is larger than the limit of {MAX_BYTES >> 30} GB for a log. Split it."
         )
+
+
+def _digest(path: Path) -> bytes:
+    """The hash of a file whose size a log may have."""
+    _check_size(path)
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 20):
@@ -94,19 +138,31 @@ def _digest(path: Path) -> bytes:
 
 def _read(path: Path, columns: ColumnMap | None, rotors: int) -> Log | Sweep:
     with path.open("rb") as file:
-        start = file.read(len(ulog.MAGIC))
+        start = file.read(_START_BYTES)
+    suffix = path.suffix.lower()
     if start.startswith(ulog.MAGIC):
         return px4.read_ulog(path, rotors)
     if start.startswith(crazyflie.MAGIC):
         return crazyflie.read_usd(path)
-    if path.suffix.lower() in (".npz", ".h5", ".hdf5"):
+    if suffix in _ARRAYS:
         trace = load_trace(path)
         return log_of_trace(str(path), trace, trace.about)
+    refuse_unread_format(path, start)
+    if start.startswith(dataflash.MAGIC) or (suffix == ".bin" and dataflash.MAGIC in start):
+        return ardupilot.read_ardupilot(path, rotors)
+    if blackbox.MAGIC in start or suffix in (".bbl", ".bfl"):
+        return betaflight.read_blackbox(path)
+    return _read_text(path, columns)
+
+
+def _read_text(path: Path, columns: ColumnMap | None) -> Log | Sweep:
     top = top_lines(path)
     if known := columns or recognised_map(top):
         return read_table(path, top, known, is_bundled=not columns)
     if headers_with("time", top) and any("cmd/" in line.lower() for line in top):
         return read_csv_trace(path)
+    if heading := telling_heading(path):
+        return betaflight.read_blackbox_csv(path, heading)
     raise InputError(
         f"{path}: is in no format that quadc knows; it begins {shown(''.join(top[:1]).strip())}. "
         "A CSV log needs a column map (--columns MAP.yaml), and a trace needs its commands."
