@@ -5,3 +5,4 @@ from quadc.logs.column_map import G, load_map
 from quadc.logs.limits import MAX_HOURS
 from quadc.logs.log import Airframe, Log, Progress, Series, Sweep
 from quadc.logs.reading import listed, read_logs
+from quadc.logs.replaying import load_for_replay

@@ -30,6 +30,15 @@ class Airframe:
             np.array([rotor.rotor_radius or guess for rotor in vehicle.rotors]),
         )
 
+    @classmethod
+    def like(cls, hubs: Floats) -> "Airframe":
+        """The stand-in, with these proportions. `hubs` has a row each: forward and left."""
+        flat = np.pad(hubs[:, :2], ((0, 0), (0, 1)))
+        flat *= 0.11 / (np.linalg.norm(flat, axis=1).max() or 1)
+        spacings = np.linalg.norm(flat[:, None] - flat, axis=2)
+        radius = 0.4 * spacings[spacings > 0.01].min(initial=0.15)  # coaxial rotors share a place
+        return cls(flat, np.tile([0.0, 0.0, 1.0], (len(flat), 1)), np.full(len(flat), radius))
+
     def rotors(self) -> list[dict[str, Any]]:
         """As the pages take them."""
         rows = zip(self.hubs.tolist(), self.axes.tolist(), self.radii.tolist(), strict=True)

@@ -29,6 +29,14 @@ class Recording:
 
 
 @dataclass(frozen=True)
+class Logged:
+    """For a trace made from a flight log: what to say of it, and its rotors' layout if known."""
+
+    notes: tuple[str, ...]
+    hubs: Floats | None
+
+
+@dataclass(frozen=True)
 class Poses:
     """What is drawn at each row. All is finite but `setpoint`. Full `thrust` is 1."""
 
@@ -53,9 +61,12 @@ class Flight:
     signals: dict[str, Recording]
     vehicle: Vehicle | None
     top_speeds: Floats | None
+    logged: Logged | None = None
 
     @cached_property
     def airframe(self) -> Airframe:
+        if self.logged and self.logged.hubs is not None:
+            return Airframe.like(self.logged.hubs)
         return Airframe.of(self.vehicle)
 
     def columns(self, name: str, count: int) -> Floats | None:
@@ -120,7 +131,9 @@ def _held(values: Floats, usable: NDArray[np.bool_], otherwise: tuple[float, ...
     return held
 
 
-def flights_in(trace: Trace, index: int, label: str) -> Iterator[Flight]:
+def flights_in(
+    trace: Trace, index: int, label: str, logged: Logged | None = None
+) -> Iterator[Flight]:
     """One flight a vehicle. A signal that names no vehicle goes to the first."""
     time = trace["time"]
     entries = trace.about["vehicles"] or [{}]
@@ -140,7 +153,7 @@ def flights_in(trace: Trace, index: int, label: str) -> Iterator[Flight]:
         vehicle = vehicles.get(repr(keys))
         member, where = flown.get(place, {}), f"{label}'s changes"
         tops = top_speeds(vehicle, member, time, where) if vehicle else None
-        yield Flight(index, id, time, signals[id], vehicle, tops)
+        yield Flight(index, id, time, signals[id], vehicle, tops, logged)
 
 
 def _recording(trace: Trace, name: str) -> Recording:

@@ -11,7 +11,7 @@ from quadc.support.arguments import Floats
 from quadc.support.errors import InputError, shown
 from quadc.trace import Trace
 from quadc.viewer.clock import Clock
-from quadc.viewer.flight import flights_in
+from quadc.viewer.flight import Logged, flights_in
 from quadc.viewer.labels import EVENT_COLOURS, PLAIN_EVENT_COLOUR, one_line, shortened, trace_labels
 from quadc.viewer.plots import plots_of
 
@@ -34,15 +34,18 @@ class Marker:
 
 
 class Replay:
-    """The world is the first trace's. A row of `boxes` or `water` is a centre, a size and a yaw."""
+    """The world is the first trace's. A row of `boxes` or `water` is a centre, a size and a yaw.
 
-    def __init__(self, traces: Traces) -> None:
+    `logs` has an entry under the label of each trace that was made from a flight log.
+    """
+
+    def __init__(self, traces: Traces, logs: Mapping[str, Logged] | None = None) -> None:
         labelled = _labelled(traces)
         labels, given = list(labelled), list(labelled.values())
         self.flights = [
             flight
             for index, (label, trace) in enumerate(labelled.items())
-            for flight in flights_in(trace, index, label)
+            for flight in flights_in(trace, index, label, (logs or {}).get(label))
         ]
         self.labels = [
             f"{shortened(labels[f.trace]) if len(given) > 1 or not f.id else ''} "

@@ -13,7 +13,7 @@ import numpy as np
 from quadc.report import scripted_page
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
-from quadc.viewer.labels import AXIS_COLOURS, colour
+from quadc.viewer.labels import AXIS_COLOURS, colour, one_line
 from quadc.viewer.plots import Plot, counterpart_of, scale_cap
 from quadc.viewer.replay import Replay
 from quadc.viewer.selection import Selection
@@ -77,7 +77,10 @@ def _data(replay: Replay, selection: Selection) -> dict[str, Any]:
     arrays = _Arrays()
     places = {index: place for place, index in enumerate(selection.flights)}
     notes = list(selection.notes())
-    if any(flight.columns("position", 3) is None for flight in replay.flights):
+    for index in places:
+        if (logged := replay.flights[index].logged) and logged.notes:
+            notes.append(one_line(f"{replay.labels[index]}: {'; '.join(logged.notes)}.", 1000))
+    if any(not f.logged and f.columns("position", 3) is None for f in replay.flights):
         notes.append("A vehicle with no recorded position stays at the origin.")
     if any(flight.vehicle is None for flight in replay.flights):
         notes.append("A stand-in is drawn for an unknown vehicle.")

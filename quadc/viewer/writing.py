@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from quadc.files.kinds import Kind
 from quadc.files.output import output_file
 from quadc.support import arguments
 from quadc.support.errors import InputError, shown
+from quadc.viewer.flight import Logged
 from quadc.viewer.replay import Replay, Traces
 from quadc.viewer.unmarked import is_evident
 from quadc.viewer.webpage import page
@@ -72,12 +73,13 @@ def write_with_progress(
     time: float | None,
     speed: float | None,
     progress: Callable[[str, int, int], None],
+    logs: Mapping[str, Logged] | None = None,
 ) -> None:
     """As `write_replay`. A film calls `progress(what, done, total)` as it is drawn."""
     ending = checked_ending(path, time, speed)
     speed = None if speed is None else float(speed)
     with np.errstate(all="ignore"):  # a diverged flight is worth seeing
-        replay = Replay(traces)
+        replay = Replay(traces, logs)
         time = None if time is None else replay.checked_time(time)
         with output_file(path, REPLAY, {}) as draft:
             if ending == ".html":

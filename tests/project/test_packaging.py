@@ -17,6 +17,8 @@ import pytest
 import quadc
 from quadc.binding._native import ENGINES
 from quadc.support.optional import how_to_install, import_extra
+from tests.identification.autopilot_formats import dataflash_of
+from tests.identification.flights import independent_flight
 from tests.portability.flights import assert_same_bits, cases_for, flight_of, pythons_bits
 from tests.portability.toolchains import FUSED
 from tests.support import ROOT, SCALARS, require_system_packages, run
@@ -221,6 +223,7 @@ print(type(model.function("{0}")(model.pack(model.hover()), [0] * 4)))
 """
 # For each extra: Python's arguments that need it, and a part of what they then print.
 FEATURES = {
+    "ardupilot": (["-m", "quadc", "view", "a.bin", "--out", "a.html"], "a.html"),
     "casadi": (["-c", USE_FUNCTION.format("casadi", "float64")], "DM"),
     "jax": (["-c", USE_FUNCTION.format("jax", "float32")], "Array"),
     "torch": (["-c", USE_FUNCTION.format("torch", "float32")], "Tensor"),
@@ -273,6 +276,8 @@ def test_a_feature_gives_the_command_that_makes_it_work(tmp_path, wheel, bare, e
     arguments, printed = FEATURES[extra]
     if extra == "ulog":
         write_ulog(tmp_path / "a.ulg")
+    if extra == "ardupilot":
+        (tmp_path / "a.bin").write_bytes(dataflash_of(independent_flight(1.0)))
 
     refused = subprocess.run(
         [own.program, *arguments], capture_output=True, text=True, **own.options
