@@ -1,20 +1,15 @@
 """A fitted vehicle as the text of its file."""
 
-import json
-import re
-import textwrap
 from collections.abc import Mapping
 from typing import Any
 
+from quadc.files.commented_yaml import comment_lines, inline, remarked
 from quadc.identification.findings import Parameter
 from quadc.identification.fitting import Fitted
-from quadc.identification.report.wording import interval, printable
+from quadc.identification.report.wording import interval
 from quadc.support.version import __version__
 from quadc.vehicle import RotorDefaults, VehicleFile
 
-_WIDTH = 100
-_COMMENTS_AT = 44
-_PLAIN_WORD = re.compile(r"(?!null$)[a-z][a-z0-9_]*")
 _FIRST_KEYS = [
     "format",
     "name",
@@ -36,11 +31,11 @@ def file_text(fitted: Fitted, extra: Mapping[str, Any]) -> str:
     lines = _heading(fitted)
     for name in sorted(keys, key=order.index):
         if name == "rotors":
-            lines += ["rotors:", *(f"  - {_yaml(entry)}" for entry in keys[name])]
+            lines += ["rotors:", *(f"  - {inline(entry)}" for entry in keys[name])]
         elif remark := _remark(name, fitted.parameters):
-            lines.append(f"{f'{name}: {_yaml(keys[name])}':{_COMMENTS_AT}} # {remark}")
+            lines.append(remarked(f"{name}: {inline(keys[name])}", remark))
         else:
-            lines.append(f"{name}: {_yaml(keys[name])}")
+            lines.append(f"{name}: {inline(keys[name])}")
     return "\n".join([*lines, ""])
 
 
@@ -63,10 +58,7 @@ def _heading(fitted: Fitted) -> list[str]:
     for name in summary["left_alone"]:
         reasons.setdefault(fitted.parameters[name].note, []).append(name)
     paragraphs += [f"Left alone: {', '.join(names)}: {why}." for why, names in reasons.items()]
-    wrapper = textwrap.TextWrapper(
-        _WIDTH, "# ", "#   ", break_long_words=False, break_on_hyphens=False
-    )
-    return [line for paragraph in paragraphs for line in wrapper.wrap(printable(paragraph))]
+    return comment_lines(paragraphs)
 
 
 def _remark(key: str, parameters: Mapping[str, Parameter]) -> str:
@@ -80,16 +72,3 @@ def _remark(key: str, parameters: Mapping[str, Parameter]) -> str:
     halves = [f"+- {p.uncertainty:.2g}" if p.determined else "left alone" for p in own]
     notes = [parameter.note for parameter in own if parameter.determined and parameter.note]
     return "; ".join([own[0].unit, ", ".join(halves), *notes])
-
-
-def _yaml(value: Any) -> str:
-    """On one line. Text that could mean anything else is quoted."""
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}: {_yaml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_yaml, value))}]"
-    if isinstance(value, str) and _PLAIN_WORD.fullmatch(value):
-        return value
-    if isinstance(value, str):
-        return json.dumps(printable(value), ensure_ascii=False)
-    return json.dumps(value).removesuffix(".0")
