@@ -19,6 +19,7 @@ _NAMES = {
     "sweep": "part of a sweep",
     "precision": "part of a precision report",
     "vehicle": "a fitted vehicle",
+    "imported": "an imported vehicle",
     "identification": "the report of a fit",
     "validation": "the report of a validation",
     "fly": "the page of quadc fly",
@@ -128,6 +129,7 @@ POLICY, TRAINING = (Kind(word, lambda _: False) for word in ("policy", "training
 SWEEP = Kind("sweep", _is_of_a_sweep)
 PRECISION = Kind("precision", _is_of_a_study)
 FITTED_VEHICLE = Kind("vehicle", _is_fitted)
+IMPORTED_VEHICLE = Kind("imported", lambda _: False)
 IDENTIFICATION = Kind("identification", _report("Identification of "))
 VALIDATION = Kind("validation", _report("Validation of "))
 FLYING_PAGE = Kind(

@@ -7,6 +7,11 @@ VALUES = 100_000
 CHARACTERS = 4_000_000
 TEXT_LENGTH = 10_000  # of a name or a summary
 
+# An SDF or URDF description. Each of its files has at most FILE_BYTES.
+IMPORT_INCLUDES = 100
+IMPORT_DEPTH = 20  # of models within models
+IMPORT_FRAMES = 1000  # links, joints, frames and nested models
+
 # A scenario. Components, changes and faults are counted over all its vehicles.
 VEHICLES = 1000
 COMPONENTS = 20_000
