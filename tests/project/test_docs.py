@@ -18,9 +18,10 @@ from tests.support import ROOT, run, slow
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
-# These are only parsed: they need a port, a real log or another program, or they fly for long.
+# These are only parsed: they need a port, a real log or model, or another program, or take long.
 NOT_RUN = re.compile(
     r"quadc (fly|sitl|sweep|precision(?!.*--quick))|\.ulg|\.mp4|--controller firmware|board\.npz"
+    r"|x500"
 )
 
 
