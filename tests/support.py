@@ -159,8 +159,10 @@ def random_effects(rng, rotors=None, **overrides):
             "translational_lift": rng.uniform(0, 0.01) * mass / count,
             "rotor_radius": rng.uniform(0.03, 0.06),
         }
+        entry["zero_thrust_advance_ratio"] = 40 * np.pi / (top * entry["rotor_radius"])  # 40 m/s
         entries.append(entry)
     keys = {"rotors": entries, "ground_effect": True, "pulse_band": (1000, 2000), "battery_sag": 0}
+    keys |= {"rotor_drag_rise": 0.5}
     keys |= {"battery_cells": 4, "battery_resistance": 0.02 / mass, "avionics_power": mass}
     return quadc.load_vehicle(base, **keys | {"command_delay": rng.uniform(0, 0.02)} | overrides)
 

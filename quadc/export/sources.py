@@ -28,7 +28,7 @@ EXPORT_SCALARS = tuple(_native.ENGINES)
 _SHORTEST_DT = 0.00025  # s: the queue of delayed commands has room for steps this short
 _READS = {
     "step": ("constants", "extras", "wind", "state", "command", "timestep", "queue"),
-    "commanded_speeds": ("constants", "extras", "state", "command"),
+    "commanded_speeds": ("constants", "extras", "wind", "state", "command"),
     "derivative": ("constants", "extras", "wind", "state", "command"),
     "hover_command": ("constants", "state"),
     "invariants": ("constants", "state"),

@@ -16,7 +16,10 @@ from quadc.support.errors import InputError, shown
 from quadc.vehicle import WEAKENED, Vehicle, columns_for, has_per_rotor, present_value
 from quadc.world import World
 
-_OF_THE_AIR = {"drag_linear", "drag_quadratic", "rotor_drag", "translational_lift", "flapping"}
+_OF_THE_AIR = {
+    *("drag_linear", "drag_quadratic", "rotor_drag", "translational_lift", "flapping"),
+    "zero_thrust_advance_ratio",
+}
 # A factor on a coefficient goes to whichever of these the vehicle has in its place.
 _CURVES = {
     "thrust_coefficient": ("thrust_curve", "pulse_thrust"),

@@ -17,7 +17,8 @@ _MAX_DT, _CONTROLLABLE, _SET_BY_STABILITY, _DELAY, _VOLTAGE, _PULSES = range(6)
 _LONGEST_DT = 0.01  # s, for any vehicle
 _UNSTABLE = (
     " Longer steps would be unstable: its drag (drag_linear, drag_quadratic, rotor_drag, flapping) "
-    "or its rotor_inertia is large for its mass and inertia."
+    "or its rotor_inertia is large for its mass and inertia, or its zero_thrust_advance_ratio "
+    "is small."
 )
 HINTS = {
     "speed": "one speed a rotor",

@@ -19,6 +19,8 @@ class RotorKeys:
     motor_time_constant_down: float | None
     rotor_radius: float | None
     rotor_drag: Pair
+    zero_thrust_advance_ratio: float | None
+    propeller_table: tuple[Triple, ...] | None
     ground_effect: bool
     thrust_curve: Triple | None
     torque_curve: Triple | None

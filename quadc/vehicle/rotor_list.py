@@ -12,12 +12,14 @@ from quadc.files.document import Document, Key
 from quadc.vehicle import geometry
 from quadc.vehicle.alternatives import displaced_by
 from quadc.vehicle.layouts import place_rotors
+from quadc.vehicle.propeller_table import table_keys
 from quadc.vehicle.rotor import SPINS, Rotor, Triple
 from quadc.vehicle.schema import RotorDefaults, VehicleFile
 
 _UP = (0.0, 0.0, 1.0)
 _NEEDS = (
     ("ground_effect", "rotor_radius"),
+    ("propeller_table", "rotor_radius"),
     ("motor_kv", "motor_resistance"),
     ("motor_resistance", "motor_kv"),
     ("pulse_speed", "pulse_band"),
@@ -123,6 +125,11 @@ def _keys_of(
                 (*place, name) if name in own else (name,), f"'{name}' needs '{needed}' too"
             )
 
+    if keys["propeller_table"]:
+        given = own | file.model_fields_set | overruling.keys()
+        taken = given.union(*map(displaced_by, given))
+        tabled = table_keys(keys["propeller_table"], keys["rotor_radius"])
+        keys |= {name: value for name, value in tabled.items() if name not in taken}
     if keys["max_thrust"] is None and keys["pulse_speed"] and (curve := _curve(keys, "thrust")):
         top = polynomial(curve, polynomial(keys["pulse_speed"], keys["pulse_band"][1]))
         if not np.all(top > 0):

@@ -28,6 +28,7 @@ from quadc.files.schema import (
 )
 from quadc.vehicle.geometry import FRAMES
 from quadc.vehicle.layouts import LAYOUTS
+from quadc.vehicle.propeller_table import to_table
 from quadc.vehicle.rotor import SPINS
 
 FORMAT = 1
@@ -127,6 +128,7 @@ class RotorDefaults(_RotorParameters, Schema):  # type: ignore[misc]
     pulse_speed: Line = ABSENT
     pulse_thrust: Parabola = ABSENT
     pulse_torque: Parabola = ABSENT
+    propeller_table: Annotated[Any, PlainValidator(to_table)] = ABSENT
 
 
 class RotorEntry(RotorDefaults):

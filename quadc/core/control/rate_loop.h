@@ -136,9 +136,10 @@ QC_INLINE mask is_resting(qc_shape shape, const qc_model *m, const qc_effect_con
 
 /* The supply in the true state `x`. It changes only with a pack or a sagging battery. */
 QC_FUNCTION void supply_in_state(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
-                                 const qc_rate_gains *g, const real *x, qc_supply *supply) {
+                                 const qc_rate_gains *g, const real *x, const real *wind,
+                                 qc_supply *supply) {
   assume_possible(shape);
-  find_supply(shape, e, g, supply_voltage(shape, m, e, x), thrust_scale(shape, m, x), supply);
+  find_supply(shape, e, g, supply_voltage(shape, m, e, x, wind), thrust_scale(shape, m, x), supply);
 }
 
 /* The rate loop on the true state `x`. `command` is the thrust and the body rates. */

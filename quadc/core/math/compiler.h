@@ -4,6 +4,8 @@
 
 #include <float.h>
 
+#define QC_PI 3.14159265358979323846
+
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
     (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(_M_FP_FAST)
 #error "quadc refuses fast-math, which changes results: build this file with -fno-fast-math"

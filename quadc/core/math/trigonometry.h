@@ -4,8 +4,6 @@
 
 #include "quaternion.h"
 
-#define QC_PI 3.14159265358979323846
-
 typedef struct {
   real cosine, sine;
 } qc_phasor;

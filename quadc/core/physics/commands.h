@@ -25,10 +25,11 @@ QC_INLINE real drive_for_speed(const qc_rotor_extras *rotor, real speed) {
 }
 
 /* The supply as a share of the nominal voltage: `measured` volts if it is not null, or else the
- * battery's own. */
+ * battery's own under the load in this steady `wind`. */
 QC_INLINE real voltage_share(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
-                             const real *x, const real *measured) {
-  return measured ? at_most(*measured * e->per_volt, REAL(16)) : supply_voltage(shape, m, e, x);
+                             const real *x, const real *wind, const real *measured) {
+  return measured ? at_most(*measured * e->per_volt, REAL(16))
+                  : supply_voltage(shape, m, e, x, wind);
 }
 
 QC_INLINE void speeds_for_throttle(qc_shape shape, const qc_effect_constants *e, real voltage,
@@ -56,10 +57,11 @@ QC_INLINE const real *pack_ceilings(qc_shape shape, const qc_effect_constants *e
 /* `mix`, within what the pack can give in the state `x`, if that is not null. What the simple
  * battery's sag takes is not made up for, and counts as given up. */
 QC_FUNCTION qc_mix mix_in_state(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
-                                const real *x, const real *wrench, real *speeds) {
+                                const real *x, const real *wind, const real *wrench, real *speeds) {
   real room[QC_MAX_ROTORS];
   assume_possible(shape);
-  const real *ceilings = x ? pack_ceilings(shape, e, supply_voltage(shape, m, e, x), room) : 0;
+  const real *ceilings =
+      x ? pack_ceilings(shape, e, supply_voltage(shape, m, e, x, wind), room) : 0;
   qc_mix result = mix(shape, m, e, ceilings, wrench, speeds);
   if (!x || !has(shape, QC_BATTERY)) return result;
   const real scale = thrust_scale(shape, m, x);
@@ -73,17 +75,17 @@ QC_FUNCTION qc_mix mix_in_state(qc_shape shape, const qc_model *m, const qc_effe
 /* Write the speeds that `command` sets in the state `x`: within each rotor's range, and within what
  * full throttle gives on a pack. `measured` is as for `voltage_share`. */
 QC_FUNCTION void commanded_speeds(qc_shape shape, const qc_model *m, const qc_effect_constants *e,
-                                  const real *x, qc_command_kind kind, const real *command,
-                                  const real *measured, real *speeds) {
+                                  const real *x, const real *wind, qc_command_kind kind,
+                                  const real *command, const real *measured, real *speeds) {
   real wanted[QC_MAX_ROTORS];
   assume_possible(shape);
-  const real voltage = voltage_share(shape, m, e, x, measured);
+  const real voltage = voltage_share(shape, m, e, x, wind, measured);
   if (kind == QC_THROTTLE) {
     speeds_for_throttle(shape, e, voltage, command, wanted);
   } else if (kind == QC_PULSE) {
     speeds_for_pulses(shape, e, command, wanted);
   } else if (kind == QC_WRENCH) {
-    mix_in_state(shape, m, e, x, command, wanted);
+    mix_in_state(shape, m, e, x, wind, command, wanted);
   } else {
     for (int i = 0; i < shape.rotors; i++) wanted[i] = command[i];
   }

@@ -75,18 +75,24 @@ QC_INLINE void dynamics(qc_shape shape, const qc_model *m, const qc_effect_const
   const quat attitude = quat_load(x + ATTITUDE);
   const vec3 body_rates = v3_load(x + BODY_RATES);
   const mat3 rotation = body_rotation(shape, attitude);
-  const int feels_wind = has(shape, QC_WIND) && has(shape, QC_DRAG | QC_HUB_AIR);
+  const int feels_wind = has(shape, QC_WIND) && has(shape, QC_DRAG | QC_HUB_AIR | QC_ADVANCE);
   const vec3 through_air = feels_wind ? v3_sub(velocity, v3_load(air + WIND)) : velocity;
 
-  rate[energy_index(shape)] = has(shape, QC_BATTERY) ? energy_rate(shape, m, e, x) : REAL(0);
+  real room[QC_MAX_ROTORS];
+  const real *advance = has(shape, QC_ADVANCE) ? room : 0;
+  if (advance) find_advance(shape, m, e, x, to_body(shape, rotation, through_air), room);
+
+  rate[energy_index(shape)] =
+      has(shape, QC_BATTERY) ? energy_rate(shape, m, e, x, advance) : REAL(0);
 
   const qc_anchor *anchor = has(shape, QC_COMPENSATED) ? drive->anchor : 0;
   QC_ASSUME(anchor || !has(shape, QC_COMPENSATED));
-  qc_wrench wrench = total_thrust_wrench(shape, m, e, anchor, air, x, rotation.z);
+  qc_wrench wrench = total_thrust_wrench(shape, m, e, anchor, air, x, advance, rotation.z);
   if (has(shape, QC_DRAG | QC_HUB_AIR)) {
     const vec3 airspeed = to_body(shape, rotation, through_air);
     if (has(shape, QC_DRAG)) wrench.force = less_body_drag(shape, m, wrench.force, airspeed);
-    if (has(shape, QC_HUB_AIR)) add_wrench(&wrench, total_hub_air(shape, m, e, x, airspeed));
+    if (has(shape, QC_HUB_AIR))
+      add_wrench(&wrench, total_hub_air(shape, m, e, x, airspeed, advance));
   }
   if (has(shape, QC_ROTOR_INERTIA)) {
     wrench.moment = v3_sub(wrench.moment, rotor_momentum_rate(shape, m, e, x, drive));

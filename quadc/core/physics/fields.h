@@ -80,6 +80,11 @@
   X(NUMBER, axial_drag,         NOT_NEGATIVE, SCHEMA,   "N/(rad/s)/(m/s)")                        \
   X(NUMBER, translational_lift, NOT_NEGATIVE, 0,        "N/(m/s)^2")                              \
   X(NUMBER, flapping,           NOT_NEGATIVE, 0,        "N m/(rad/s)/(m/s)")                      \
+  X(NUMBER, zero_thrust_advance_ratio, NOT_NEGATIVE, OPTIONAL, "V / (n D) at which thrust ends")  \
+  X(NUMBER, thrust_bend,        NOT_NEGATIVE, 0.6,      "of the thrust against advance ratio")    \
+  X(NUMBER, zero_thrust_torque, FRACTION,     0.28,     "share of the torque in still air")       \
+  X(NUMBER, torque_rise,        ANY,          0.8,      "of torque over thrust, with advance")    \
+  X(NUMBER, rotor_drag_rise,    NOT_NEGATIVE, 0,        "of the edgewise drag, with advance")     \
   X(NUMBER, rotor_radius,       POSITIVE,     OPTIONAL, "m")                                      \
   X(NUMBER, ground_effect,      NOT_NEGATIVE, FLAG,     "1 or 0")                                 \
   X(NUMBER, thrust_slope,       ANY,          SCHEMA,   "N/(rad/s): the thrust's term in w")      \
@@ -117,6 +122,13 @@
   X(NUMBER, lift,             "k_h / m")                                                 \
   X(NUMBER, hub_tilting,      "(k + k_d r . n) / m")                                     \
   X(VECTOR, edgewise_offset,  "r - (r . n) n")                                           \
+  X(NUMBER, hover_inflow,     "induced velocity in still air, for unit speed")           \
+  X(NUMBER, per_advance,      "that over the airspeed of zero thrust, or 0")             \
+  X(NUMBER, thrust_bend,      "c")                                                       \
+  X(NUMBER, lifting_torque,   "1 - f")                                                   \
+  X(NUMBER, torque_rise,      "b")                                                       \
+  X(NUMBER, drag_rise,        "rotor_drag_rise")                                         \
+  X(NUMBER, spin,             "s")                                                       \
   X(NUMBER, spin_inertia,     "s J_r / m")                                               \
   X(NUMBER, cushion,          "(radius / 4)^2 with ground effect, else 0")               \
   X(NUMBER, least_height,     "below which ground effect grows no more")                 \

@@ -97,7 +97,8 @@ QC_OUT_OF_LINE void meet_obstacles(const qc_context *c, const qc_departure *from
 /* Write the speeds that the rotors make for in this step, and move the queue on. */
 QC_INLINE void applied_speeds(const qc_context *c, const real *x, qc_queue queue,
                               qc_command command, real *speeds) {
-  commanded_speeds(c->shape, c->m, c->e, x, command.kind, command.values, command.voltage, speeds);
+  commanded_speeds(c->shape, c->m, c->e, x, c->air, command.kind, command.values, command.voltage,
+                   speeds);
   if (has(c->shape, QC_DELAY)) pass_through_queue(c->shape, queue, speeds);
 }
 
@@ -138,14 +139,16 @@ QC_FUNCTION void fly(const qc_context *c, qc_step *take_step, real *x, qc_clock 
   fly_at(c, take_step, x, clocks, is_direct ? command.values : speeds, nanoseconds);
 }
 
-/* Write each rotor's thrust over the mass, with the battery's sag and ground effect. */
-QC_FUNCTION void rotor_thrusts(const qc_context *c, const real *x, real *thrusts) {
-  real air[QC_MAX_AIR];
-  find_surfaces(c->shape, c->m, c->e, c->world, x, air + SURFACES);
+/* Write each rotor's thrust over the mass, with the battery's sag, ground effect and advance. */
+QC_FUNCTION void rotor_thrusts(const qc_context *c, const real *x, const qc_clock *clocks,
+                               real *thrusts) {
+  real air[QC_MAX_AIR], filters[QC_MEMORY_SIZE], room[QC_MAX_ROTORS];
+  meet_air(c, x, clocks, 0, air, filters);
+  const real *advance = advance_in_wind(c->shape, c->m, c->e, x, air + WIND, room);
   const vec3 up = quat_matrix(quat_load(x + ATTITUDE)).z;
   const real scale = thrust_scale(c->shape, c->m, x);
   for (int i = 0; i < c->shape.rotors; i++) {
-    const qc_wrench wrench = thrust_wrench(c->shape, c->m, c->e, 0, i, air, x, up, scale);
+    const qc_wrench wrench = thrust_wrench(c->shape, c->m, c->e, 0, i, air, x, advance, up, scale);
     thrusts[i] = dot_axis(c->shape, &c->m->rotors[i], wrench.force);
   }
 }
@@ -154,7 +157,8 @@ QC_FUNCTION void rotor_thrusts(const qc_context *c, const real *x, real *thrusts
 QC_FUNCTION void flight_derivative(const qc_context *c, const real *x, const qc_clock *clocks,
                                    qc_command command, real *rate) {
   real speeds[QC_MAX_ROTORS], air[QC_MAX_AIR], filters[QC_MEMORY_SIZE];
-  commanded_speeds(c->shape, c->m, c->e, x, command.kind, command.values, command.voltage, speeds);
+  commanded_speeds(c->shape, c->m, c->e, x, c->air, command.kind, command.values, command.voltage,
+                   speeds);
   meet_air(c, x, clocks, 0, air, filters);
   derivative(c->shape, c->m, c->e, air, x, speeds, rate);
 }

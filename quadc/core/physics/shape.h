@@ -12,6 +12,9 @@
 
 #define QC_MAX_DT 0.01  // s
 
+// Past this multiple of the advance ratio of zero thrust, a propeller's blades have stalled.
+#define QC_MOST_ADVANCE 1.25
+
 // Remainders are held multiplied by this, since a posit keeps few bits of a small number. Times a
 // dt such as 0.5, 1 or 5 ms it gives a weight that even bfloat16 holds exactly.
 #define QC_REMAINDER_GAIN 250
@@ -49,9 +52,10 @@ enum {
   QC_CURVES = 1 << 13,  // thrust and torque are full quadratics in speed
   QC_DC_MOTOR = 1 << 14,
   QC_AVIONICS = 1 << 15,
-  QC_PACK = 1 << 16,  // the one effect that no choice of constants switches off
+  QC_PACK = 1 << 16,     // the one effect that no choice of constants switches off
+  QC_ADVANCE = 1 << 29,  // thrust and torque follow the advance ratio
   QC_WITH_EXTRAS = QC_HUB_AIR | QC_ROTOR_INERTIA | QC_GROUND_EFFECT | QC_TWO_LAGS | QC_CURVES |
-      QC_DC_MOTOR | QC_AVIONICS | QC_PACK,
+      QC_DC_MOTOR | QC_AVIONICS | QC_PACK | QC_ADVANCE,
 
   // These act around the step, and not in the equations of motion.
   QC_DELAY = 1 << 17,
@@ -66,7 +70,7 @@ enum {
 
   // Without these, the attitude matters only through the direction of body z.
   QC_SIDEWAYS = QC_TILTED_ROTORS | QC_SIDEWAYS_DRAG | QC_QUADRATIC_DRAG | QC_HUB_AIR |
-      QC_GROUND_EFFECT | QC_PUSHED
+      QC_GROUND_EFFECT | QC_PUSHED | QC_ADVANCE
 };
 
 // A build may rule effects out, and so leave out their code.

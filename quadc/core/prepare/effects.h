@@ -5,6 +5,8 @@
 #include "prepare.h"
 #include "stability.h"
 
+#define QC_AIR_DENSITY 1.225  // kg/m^3, at sea level
+
 typedef struct QC_MAY_ALIAS {
   QC_ROTOR_EXTRA_CONSTANTS(QC_CONSTANT_FIELD)
 } qc_rotor_extra_constants;
@@ -65,6 +67,25 @@ QC_SETUP void prepare_air_effects(const qc_rotor_source *r, qc_rotor_extra_const
   c->radius = radius;
 }
 
+// The axial airspeed at which the thrust ends, over the rotor's speed: J_0 D / (2 pi). Or 0.
+QC_SETUP wide zero_thrust_pitch(const qc_rotor_extra_parameters *extra) {
+  return extra->zero_thrust_advance_ratio * extra->rotor_radius / WIDE(QC_PI);
+}
+
+// By momentum theory the induced velocity in still air is sqrt(T / (2 rho A)).
+QC_SETUP void prepare_advance(const qc_rotor_source *r, qc_rotor_extra_constants *c) {
+  const wide radius = r->extra->rotor_radius, pitch = zero_thrust_pitch(r->extra);
+  const wide inflow =
+      wide_sqrt(r->base->thrust_coefficient / WIDE(2 * QC_AIR_DENSITY * QC_PI)) / radius;
+  c->hover_inflow = pitch > 0 ? inflow * r->units.speed : 0;
+  c->per_advance = pitch > 0 ? inflow / pitch : 0;
+  c->thrust_bend = r->extra->thrust_bend;
+  c->lifting_torque = 1 - r->extra->zero_thrust_torque;
+  c->torque_rise = r->extra->torque_rise;
+  c->drag_rise = r->extra->rotor_drag_rise;
+  c->spin = r->base->spin;
+}
+
 // Q = k_m T, unless the rotor has a curve of its own. In SI.
 QC_SETUP void torque_terms(const qc_rotor_source *r, wide *terms) {
   const wide thrust[3] = {r->base->thrust_coefficient, r->extra->thrust_slope,
@@ -90,7 +111,7 @@ QC_SETUP void prepare_curves(const qc_rotor_source *r, qc_rotor_extra_constants 
 }
 
 QC_SETUP void prepare_motor(const qc_rotor_source *r, wide voltage, qc_rotor_extra_constants *c) {
-  const wide kv = r->extra->motor_kv * WIDE(3.14159265358979323846 / 30);  // (rad/s)/V, and A/(N m)
+  const wide kv = r->extra->motor_kv * WIDE(QC_PI / 30);  // (rad/s)/V, and A/(N m)
   const wide resistance = r->extra->motor_resistance, torque_unit = r->mass * r->units.moment;
   c->amps = kv * torque_unit;
   c->shaft_power = kv > 0 ? torque_unit * r->units.speed / r->units.energy : 0;
@@ -170,6 +191,7 @@ QC_SETUP unsigned prepare_extras(const qc_parameters *p, const qc_extra_paramete
     qc_rotor_extra_constants *rotor = &c->rotors[i];
     for (int k = 0; k < 3; k++) rotor->offset[k] = given->position[k] - p->center_of_mass[k];
     prepare_air_effects(&source, rotor);
+    prepare_advance(&source, rotor);
     prepare_curves(&source, rotor);
     prepare_motor(&source, extra->nominal_voltage, rotor);
     prepare_pulses(&source, rotor);
@@ -195,6 +217,7 @@ QC_SETUP unsigned extra_effects_in_use(const qc_extra_parameters *extra, int rot
     const qc_rotor_extra_parameters *r = &extra->rotors[i];
     if (r->edgewise_drag + r->axial_drag + r->translational_lift + r->flapping > 0)
       effects |= QC_HUB_AIR;
+    if (r->zero_thrust_advance_ratio > 0) effects |= QC_ADVANCE;
     if (r->rotor_inertia > 0) effects |= QC_ROTOR_INERTIA;
     if (r->ground_effect > 0) effects |= QC_GROUND_EFFECT;
     if (r->motor_time_constant_down > 0) effects |= QC_TWO_LAGS;
@@ -227,12 +250,18 @@ QC_SETUP wide rotor_stiffness(const qc_parameters *p, const qc_extra_parameters 
     const qc_rotor_parameters *rotor = &p->rotors[i];
     const qc_rotor_extra_parameters *more = &extra->rotors[i];
     const wide speed = speed_for_thrust(rotor, more, rotor->max_thrust);
-    const wide own_drag = wide_max(more->edgewise_drag, more->axial_drag) * speed;
+    const wide pitch = zero_thrust_pitch(more), bend = more->thrust_bend;
+    const wide steepest = 1 + bend * WIDE(2 * QC_MOST_ADVANCE - 1);  // of T / T_0 against s
+    const wide unloading = pitch > 0 ? steepest * rotor->max_thrust / (pitch * speed) : 0;
+    const wide sweep =
+        pitch > 0 ? speed * (1 + more->rotor_drag_rise * WIDE(QC_MOST_ADVANCE)) : speed;
+    const wide own_drag =
+        wide_max(more->edgewise_drag * sweep, more->axial_drag * speed + unloading);
     wide offset[3];
     for (int k = 0; k < 3; k++) offset[k] = rotor->position[k] - p->center_of_mass[k];
     const wide arm = wide_sqrt(wide_dot(offset, offset));
     drag += own_drag;
-    damping += (own_drag * arm + more->flapping * speed) * arm;
+    damping += (own_drag * arm + more->flapping * sweep) * arm;
     momentum[rotor->spin > 0] += more->rotor_inertia * speed;
   }
   wide_invert_symmetric(p->inertia, inverse);

@@ -45,7 +45,7 @@ static void observe(const qc_fleet *fleet, void *observations) {
     real air[QC_MAX_AIR], filters[QC_MEMORY_SIZE], *out = (real *)observations + block * width;
     meet_air(&context, x, block_clocks(fleet, block), 0, air, filters);
     v3_store(out, v3_load(air + WIND));
-    electrics(context.shape, context.m, context.e, x, out + 3);
+    electrics(context.shape, context.m, context.e, x, air + WIND, out + 3);
   }
 }
 

@@ -71,7 +71,7 @@ static void thrusts_of_one(const qc_fleet *one, double *thrusts) {
   const qc_world world = world_of(one);
   const qc_context context = block_context(one, 0, &world, NULL);
   real result[QC_MAX_ROTORS];
-  rotor_thrusts(&context, block_state(one, 0), result);
+  rotor_thrusts(&context, block_state(one, 0), block_clocks(one, 0), result);
   widen(result, thrusts, (size_t)context.shape.rotors);
 }
 
@@ -96,8 +96,8 @@ static unsigned mix_for_one(const qc_fleet *one, const double *wrench, double *s
   const qc_context context = block_context(one, 0, NULL, NULL);
   real asked[WRENCH_SIZE], result[QC_MAX_ROTORS];
   narrow(wrench, asked, WRENCH_SIZE);
-  const qc_mix outcome =
-      mix_in_state(context.shape, context.m, context.e, (const real *)one->states, asked, result);
+  const qc_mix outcome = mix_in_state(context.shape, context.m, context.e,
+                                      (const real *)one->states, context.air, asked, result);
   widen(result, speeds, (size_t)one->rotors);
   widen(outcome.achieved, achieved, WRENCH_SIZE);
   unsigned gave_up = 0;

@@ -25,7 +25,7 @@ QC_INLINE void follow_rates(const qc_context *c, const qc_fleet *fleet, size_t b
   const qc_effect_constants *e =
       is_nominal ? (const qc_effect_constants *)fleet->nominal_extras : c->e;
   if (is_stale || sags(shape)) {
-    const real voltage = supply_voltage(shape, c->m, c->e, x);
+    const real voltage = supply_voltage(shape, c->m, c->e, x, c->air);
     find_supply(shape, e, gains, voltage, thrust_scale(shape, c->m, x), supply);
   }
   speeds_for_rates(shape, m, e, c->world, gains, supply,
@@ -46,9 +46,9 @@ INLINE_IF_EXACT void fly_block(const qc_context *c, const qc_fleet *fleet, const
     const int is_stale = i == 0 || has(shape, QC_PACK);
     if (command.kind == QC_RATES) {
       follow_rates(c, fleet, block, is_stale, &supply, x, command.values, speeds);
-      commanded_speeds(shape, c->m, c->e, x, QC_SPEED, speeds, NULL, commanded);
+      commanded_speeds(shape, c->m, c->e, x, c->air, QC_SPEED, speeds, NULL, commanded);
     } else if (is_stale) {
-      commanded_speeds(shape, c->m, c->e, x, command.kind, command.values, command.voltage,
+      commanded_speeds(shape, c->m, c->e, x, c->air, command.kind, command.values, command.voltage,
                        commanded);
     }
     for (int k = 0; k < shape.rotors; k++) speeds[k] = commanded[k];

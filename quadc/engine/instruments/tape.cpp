@@ -63,8 +63,8 @@ template <qc_command_kind kind>
 void record_commanded_speeds(Flight &f) {
   real wrench[WRENCH_SIZE], speeds[QC_MAX_ROTORS];
   if (kind == QC_WRENCH) take("wrench", wrench, WRENCH_SIZE);
-  commanded_speeds(f.shape, &f.m, &f.e, f.x, kind, kind == QC_WRENCH ? wrench : f.speeds, nullptr,
-                   speeds);
+  commanded_speeds(f.shape, &f.m, &f.e, f.x, f.context.air, kind,
+                   kind == QC_WRENCH ? wrench : f.speeds, nullptr, speeds);
   give("speeds", speeds, f.shape.rotors);
 }
 
@@ -76,9 +76,9 @@ void record_rate_loop(Flight &f) {
   take("rates", rates, WRENCH_SIZE);
   take("gains", &gains, sizeof gains / sizeof(real));
   take("loop", &loop, sizeof loop / sizeof(real));
-  supply_in_state(f.shape, &f.m, &f.e, &gains, f.x, &supply);
+  supply_in_state(f.shape, &f.m, &f.e, &gains, f.x, f.context.air, &supply);
   speeds_for_rates(f.shape, &f.m, &f.e, nullptr, &gains, &supply, &loop, f.x, rates, wanted);
-  commanded_speeds(f.shape, &f.m, &f.e, f.x, QC_SPEED, wanted, nullptr, speeds);
+  commanded_speeds(f.shape, &f.m, &f.e, f.x, f.context.air, QC_SPEED, wanted, nullptr, speeds);
   give("speeds", speeds, f.shape.rotors);
   give("loop", &loop, sizeof loop / sizeof(real));
 }

@@ -136,8 +136,9 @@ const char *quadc_step_with(const quadc_model *model, quadc_state *state, quadc_
 unsigned quadc_mix(const quadc_model *model, const quadc_state *state, const quadc_real wrench[4],
                    quadc_real speeds[QUADC_ROTORS], quadc_real achieved[4]) {
   QUADC_ASSERT(all_finite(wrench, WRENCH_SIZE));
-  const qc_mix result = mix_in_state(shape_with(model->effects), constants_of(model),
-                                     extras_of(model), (const real *)state, wrench, speeds);
+  const qc_mix result =
+      mix_in_state(shape_with(model->effects), constants_of(model), extras_of(model),
+                   (const real *)state, (const real *)model->wind, wrench, speeds);
   unsigned gave_up = ~model->controllable & 15;
   for (int k = 0; k < WRENCH_SIZE; k++) {
     achieved[k] = result.achieved[k];
@@ -148,7 +149,7 @@ unsigned quadc_mix(const quadc_model *model, const quadc_state *state, const qua
 
 void quadc_get_electrics(const quadc_model *model, const quadc_state *state, quadc_electrics *out) {
   electrics(shape_with(model->effects), constants_of(model), extras_of(model), (const real *)state,
-            (real *)out);
+            (const real *)model->wind, (real *)out);
 }
 #endif
 

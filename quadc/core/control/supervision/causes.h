@@ -16,7 +16,7 @@ QC_FUNCTION real drain_of(const qc_design *d) {
   const qc_shape shape = {shape_in(d).rotors, QC_AVIONICS | QC_DC_MOTOR};
   real x[ROTOR_SPEEDS + QC_MAX_ROTORS];
   for (int i = 0; i < shape.rotors; i++) x[ROTOR_SPEEDS + i] = d->m->rotors[i].hover_speed;
-  return REAL(1.25) * power_drawn(shape, d->m, d->e, x) * d->m->inverse_capacity;
+  return REAL(1.25) * power_drawn(shape, d->m, d->e, x, 0) * d->m->inverse_capacity;
 }
 
 /* The battery is low at its threshold, or earlier if the way home would make it critical. It is
