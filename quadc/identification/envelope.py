@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 
 from quadc.identification.measurements.evidence import Evidence
-from quadc.identification.measurements.flight import SPEEDS
-from quadc.identification.measurements.stand import steady
 from quadc.support.arguments import Floats
 from quadc.vehicle import Vehicle
 
@@ -15,21 +13,22 @@ _TAIL = 0.001  # of the samples at each end, which are too few to count as cover
 
 def envelope_of(evidence: Evidence, vehicle: Vehicle) -> dict[str, Any]:
     """In SI, with None for what no log shows. Rotor speeds are shares of the top speed."""
-    airspeeds, rates, speeds = [], [], []
+    airspeeds = [np.abs(s.log.airspeed) for s in evidence.stands if s.log.airspeed is not None]
+    rates = []
     for flight in evidence.flights:
         motion = flight.motion
         if motion.velocity is not None:
-            through_air = motion.velocity - (0 if motion.wind is None else motion.wind)
-            airspeeds.append(np.linalg.norm(flight.filtered(through_air), axis=1))
+            through_air = (
+                flight.airspeeds() if flight.has_drag else flight.filtered(motion.velocity)
+            )
+            airspeeds.append(np.linalg.norm(through_air, axis=1))
         if motion.rates is not None:
             rates.append(np.linalg.norm(flight.filtered(motion.rates), axis=1))
-        speeds.append(flight.replayed(vehicle)[0][flight.rows, SPEEDS])
-    speeds += [steady(vehicle, s.log.throttle, s.log.voltage)[1] for s in evidence.stands]
     commands, voltages = evidence.commands()
     return {
         "airspeed": _range(airspeeds)[1] if airspeeds else None,
         "body_rate": _range(rates)[1] if rates else None,
-        "rotor_speed": _range([each / vehicle.max_speed for each in speeds]),
+        "rotor_speed": _range([evidence.rotor_speeds(vehicle) / vehicle.max_speed]),
         "throttle": _range([commands.clip(0, 1)]) if evidence.kind == "throttle" else None,
         "voltage": _range([voltages]) if np.isfinite(voltages).any() else None,
     }

@@ -1,157 +1,125 @@
-"""Least squares over the parameters, with the decision of which of them the logs determine."""
+"""Least squares over some parameters, with the decision of which of them the logs determine."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import least_squares
 from scipy.stats import t as student
 
+from quadc.identification import folds
+from quadc.identification.folds import PRIOR, Folds
 from quadc.identification.free_parameters import FreeParameter
-from quadc.identification.measurements.evidence import OUTPUTS, Evidence
+from quadc.identification.measurements.evidence import Band
 from quadc.identification.measurements.statistics import cosines_for, covariance_of_sum
-from quadc.identification.parameterization import Parameterization
-from quadc.logs import Progress
+from quadc.identification.trial import Trial
 from quadc.support.arguments import Floats
 
 STEP = 1e-4  # of a parameter's doubt, for differences
+UNNEEDED = "the logs show no need for it"
 
 # Under feedback, commands answer the very disturbances that make the residuals. A fit to an output
 # that the model explains less of than this is biased, however narrow its interval.
 _LEAST_R_SQUARED = {"roll": 0.7, "pitch": 0.7, "yaw": 0.7, "thrust": 0.5, "rotor_speeds": 0.5}
 _ROTATION = ("roll", "pitch", "yaw")
-_PRIOR = 1 / 20  # a pull to the base that only keeps an unseen parameter from wandering
 _LEAST_NOISE = 2e-3  # of an output's spread, so that none outweighs the rest without limit
+_LEAST_GAIN = 0.12  # by which an extra must lower the logarithms of the outputs' squared errors
+_WIDEST = 3  # tolerances: no interval beyond this determines anything
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """`covariance` is over `parameters`, and has the doubt of those `left` (with reasons)."""
+class Fit:
+    """Turns these parameters of the trial, in units of their doubts, to fit one band.
 
-    parameters: Sequence[FreeParameter]
-    settings: Mapping[str, float]
-    left: Mapping[str, str]
-    covariance: Floats
-    coverage: float  # standard errors in a 95 % interval's half
-
-
-def estimate(
-    evidence: Evidence,
-    family: Parameterization,
-    parameters: Sequence[FreeParameter],
-    hidden: Mapping[str, str],
-    progress: Progress,
-) -> Estimate:
-    """`hidden` has the parameters that these logs cannot show at all, each with the reason."""
-    fit = _Fit(evidence, family, parameters, dict(hidden), progress)
-    fit.solve(roughly=True)
-    fit.solve(roughly=True)
-    fit.leave_unexplained()
-    fit.solve()
-    while fit.leave_undetermined():
-        fit.solve()
-    return fit.result()
-
-
-class _Fit:
-    """Works in units of each parameter's doubt."""
+    `hidden` has those that the logs cannot show at all. `left` has all that are not fitted.
+    Each comes with the reason.
+    """
 
     def __init__(
         self,
-        evidence: Evidence,
-        family: Parameterization,
+        trial: Trial,
+        band: Band,
         parameters: Sequence[FreeParameter],
-        left: dict[str, str],
-        progress: Progress,
+        hidden: Mapping[str, str],
     ) -> None:
-        self.evidence, self.family, self.parameters, self.left = (
-            evidence,
-            family,
-            parameters,
-            left,
-        )
-        self.progress, self.rounds = progress, 0
+        self.trial, self.band, self.parameters = trial, band, parameters
+        self.evidence = trial.evidence
+        self.left = {p.name: UNNEEDED for p in parameters if p.extra}
+        self.left |= {p.name: hidden[p.name] for p in parameters if p.name in hidden}
         self.doubts = np.array([parameter.doubt for parameter in parameters])
-        self.z = np.zeros(len(parameters))
+        self.limits = np.array([(p.low, p.high) for p in parameters]).reshape(-1, 2).T / self.doubts
         self.spread: Floats | None = None  # the covariance of the base's errors
         self.alone = np.zeros(len(parameters))  # each one's variance, with no other taken as known
-        self.usable = evidence.usable.copy()
-        self.coverage = float(student.ppf(0.975, cosines_for(len(self.usable))))
-        self._last: tuple[object, Floats] = (None, np.zeros(0))
-        self.weights: Floats = np.zeros(0)
-        self.jacobian: Floats = np.zeros(0)
+        self.independent, self.measured = band.independent.copy(), band.of(self.evidence.measured)
+        self.coverage = float(student.ppf(0.975, cosines_for(len(self.measured))))
+        self.weights = np.zeros(self.measured.shape)
+        self.slopes: dict[int, Floats] = {}  # of the residuals, before the band is taken
 
     @property
     def free(self) -> list[int]:
-        return [
-            index
-            for index, parameter in enumerate(self.parameters)
-            if parameter.name not in self.left
-        ]
+        return [index for index, p in enumerate(self.parameters) if p.name not in self.left]
 
-    def settings(self, z: Floats) -> dict[str, float]:
-        return {
-            parameter.name: float(value)
-            for parameter, value in zip(self.parameters, z * self.doubts, strict=True)
-            if parameter.name not in self.left or value
-        }
+    @property
+    def z(self) -> Floats:
+        return (
+            np.array([self.trial.settings.get(p.name, 0.0) for p in self.parameters]) / self.doubts
+        )
 
-    def residuals(self, settings: Mapping[str, float]) -> Floats:
-        if self._last[0] != settings:
-            self._last = settings, self.evidence.residuals(self.family.vehicle(settings))
-        return self._last[1]
+    def _settings(self, free: Floats) -> dict[str, float]:
+        """The trial's, with these values for the free parameters."""
+        values = (free * self.doubts[self.free]).tolist()
+        names = (self.parameters[index].name for index in self.free)
+        return self.trial.settings | dict(zip(names, values, strict=True))
 
-    def reweigh(self) -> None:
+    def _residuals(self, settings: Mapping[str, float] | None = None) -> Floats:
+        return self.band.of(self.trial.residuals(settings))
+
+    def _reweigh(self) -> None:
         """Each output counts by the inverse of its residuals' size."""
-        residuals, measured = self.residuals(self.settings(self.z)), self.evidence.measured
-        self.weights = np.zeros(measured.shape)
-        for columns in OUTPUTS.values():
-            if (rows := self.usable[:, columns]).any():
-                floor = _LEAST_NOISE * measured[:, columns][rows].std() + 1e-4
-                noise = max(np.sqrt(np.mean(residuals[:, columns][rows] ** 2)), floor)
-                self.weights[:, columns] = rows * np.sqrt(self.evidence.independent) / noise
+        residuals, usable = self._residuals(), self.independent > 0
+        self.weights = np.sqrt(self.independent)
+        for columns in self.evidence.outputs.values():
+            if (rows := usable[:, columns]).any():
+                floor = _LEAST_NOISE * self.evidence.measured[:, columns][rows].std() + 1e-4
+                self.weights[:, columns] /= max(
+                    np.sqrt(np.mean(residuals[:, columns][rows] ** 2)), floor
+                )
 
-    def slopes(self, z: Floats, indices: Sequence[int]) -> Floats:
-        """(samples, outputs, parameters): the Jacobian of the weighted residuals."""
-        settings = self.settings(z)
-        here, columns = self.residuals(settings), []
+    def _differentiate(self, settings: Mapping[str, float], indices: Sequence[int]) -> None:
+        here = self.trial.residuals(settings)
         for done, index in enumerate(indices):
-            self.progress(f"fitting, round {self.rounds}", done, len(indices))
-            parameter, value = self.parameters[index], z[index] * self.doubts[index]
-            step = STEP if value + STEP * parameter.doubt < parameter.high else -STEP
-            start = self.family.unturned(parameter.name, settings)
+            self.trial.report(done, len(indices))
+            parameter = self.parameters[index]
+            start = self.trial.family.unturned(parameter.name, settings)
+            step = STEP if start + STEP * parameter.doubt < parameter.high else -STEP
             moved = {**settings, parameter.name: start + step * parameter.doubt}
-            change = self.evidence.residuals(self.family.vehicle(moved)) - here
-            columns.append(change * self.weights / step)
-        return np.stack(columns, axis=-1)
+            self.slopes[index] = (self.trial.residuals(moved) - here) / step
+
+    def _jacobian(self, indices: Sequence[int]) -> Floats:
+        """(samples, outputs, parameters), of the weighted residuals."""
+        stacked = np.zeros((*self.weights.shape, len(indices)))
+        for place, index in enumerate(indices):
+            stacked[..., place] = self.slopes[index]
+        return self.band.of(stacked) * self.weights[..., None] if indices else stacked
 
     def solve(self, roughly: bool = False) -> None:
-        free, self.rounds = self.free, self.rounds + 1
-        self.reweigh()
-
-        # The optimiser's first step is as long as its start, so the start is moved to 1.
-        def whole(x: Floats) -> Floats:
-            z = self.z.copy()
-            z[free] += x - 1
-            return z
+        free, usable = self.free, self.independent > 0
+        self.trial.rounds += 1
+        self._reweigh()
+        if not free:
+            return
+        shift = self.z[free] - 1  # the optimiser's first step is as long as its start
 
         def misfit(x: Floats) -> Floats:
-            weighted = self.residuals(self.settings(whole(x))) * self.weights
-            return np.concatenate([weighted[self.usable], _PRIOR * whole(x)[free]])
+            weighted = self._residuals(self._settings(x + shift)) * self.weights
+            return np.concatenate([weighted[usable], PRIOR * (x + shift)])
 
         def slopes(x: Floats) -> Floats:
-            self.jacobian = self.slopes(whole(x), free)
-            return np.vstack([self.jacobian[self.usable], _PRIOR * np.eye(len(free))])
+            self._differentiate(self._settings(x + shift), free)
+            return np.vstack([self._jacobian(free)[usable], PRIOR * np.eye(len(free))])
 
-        limits = (
-            np.array([(parameter.low, parameter.high) for parameter in self.parameters]).T
-            / self.doubts
-        )
-        low, high = (limits - self.z)[:, free] + 1
-        inside = np.clip(1, low, high)
+        low, high = self.limits[:, free] - shift
         found = least_squares(
             misfit,
-            inside,
+            np.clip(1, low, high),
             slopes,
             (low, high),
             method="dogbox",
@@ -159,13 +127,60 @@ class _Fit:
             xtol=1e-5,
             max_nfev=12 if roughly else 30,
         )
-        self.z = whole(found.x)
+        self.trial.settings = self._settings(found.x + shift)
 
     def leave(self, index: int, reason: str) -> None:
-        self.left[self.parameters[index].name], self.z[index] = reason, 0.0
+        self.left[self.parameters[index].name] = reason
+        self.trial.settings.pop(self.parameters[index].name, None)
+        if self.parameters[index].extra and self.spread is not None:  # the model has no such term
+            self.spread[index] = self.spread[:, index] = 0
+
+    def _folds(self, indices: Sequence[int]) -> Folds:
+        weighted, outputs = self._residuals() * self.weights, list(self.evidence.outputs.values())
+        rows = list(indices)
+        return Folds(self._jacobian(rows), weighted, self.z[rows], self.limits[:, rows], outputs)
+
+    def choose_extras(self) -> bool:
+        """Stepwise selection. Returns whether any extra has joined the fit or left it."""
+        waiting = [i for i, p in enumerate(self.parameters) if self.left.get(p.name) == UNNEEDED]
+        known = self.free + waiting
+        words = [self.parameters[index].extra for index in known]
+        if not any(words):
+            return False
+        self._reweigh()
+        self._differentiate(self.trial.settings, waiting)
+        problem, joined = self._folds(known), set(words[: len(self.free)]) | {""}
+        # Without this floor, noiseless logs would find great gains in their rounding.
+        floors = [
+            0.3 * self.independent[:, at].sum() + 1e-9 for at in self.evidence.outputs.values()
+        ]
+
+        def places(chosen: set[str]) -> list[int]:
+            return [place for place, word in enumerate(words) if word in chosen]
+
+        def cost(chosen: set[str]) -> float:
+            errors = np.maximum(problem.errors(places(chosen)), floors)
+            return float(np.log(errors).sum()) + _LEAST_GAIN * len(chosen)
+
+        chosen = joined
+        while True:
+            best = min((chosen ^ {word} for word in dict.fromkeys(words) if word), key=cost)
+            if cost(best) >= cost(chosen):
+                break
+            chosen = best
+        for index, word in zip(known, words, strict=True):
+            if word not in chosen:
+                self.leave(index, UNNEEDED)
+            elif word not in joined:
+                del self.left[self.parameters[index].name]
+        if chosen != joined:
+            start = dict(zip(known, problem.solution(places(chosen)), strict=True))
+            self.trial.settings = self._settings(np.array([start[index] for index in self.free]))
+        return chosen != joined
 
     def leave_unexplained(self) -> None:
-        scores = self.evidence.scores(self.residuals(self.settings(self.z)))["r_squared"]
+        found = self.evidence.scores_in(self.measured, self._residuals(), self.evidence.has)
+        scores = found["r_squared"]
         poor = {
             name: f"the logs show no change in the {name}"
             if score is None
@@ -174,25 +189,22 @@ class _Fit:
             if (score or 0) < _LEAST_R_SQUARED.get(name, -np.inf)
         }
         for name in poor.keys() & set(_ROTATION):
-            self.usable[:, OUTPUTS[name]] = False
-        for index in self.free:
-            parameter = self.parameters[index]
+            self.independent[:, self.evidence.outputs[name]] = 0
+        for index, parameter in enumerate(self.parameters):
             shown = [name for name in parameter.shown_by if name in scores]
             if parameter.name == "inertia_z":  # shown only by how the three axes couple
                 shown = [name for name in _ROTATION if name in poor][:1] or shown
-            if (
-                shown
-                and not parameter.name.startswith("drag")
-                and all(name in poor for name in shown)
-            ):
+            is_open = self.left.get(parameter.name, UNNEEDED) == UNNEEDED
+            is_biased = not parameter.name.startswith("drag_linear")
+            if shown and is_open and is_biased and all(name in poor for name in shown):
                 self.leave(index, poor[shown[0]])
 
-    def covariance(self, jacobian: Floats, residuals: Floats) -> Floats:
+    def _covariance(self, jacobian: Floats, residuals: Floats) -> Floats:
         """The sandwich: (J'J)^-1 Var(J'r) (J'J)^-1, where r also has errors that no fit shows."""
         count = jacobian.shape[-1]
-        prior, flat = _PRIOR**2 * np.eye(count), jacobian.reshape(-1, count)
+        prior, flat = PRIOR**2 * np.eye(count), jacobian.reshape(residuals.size, count)
         scores = covariance_of_sum(np.einsum("sok,so->sk", jacobian, residuals))
-        entries = self.usable.sum()
+        entries = np.count_nonzero(self.independent)
         scores *= entries / max(entries - count, 1)
         for pattern in self.evidence.disturbances():
             push = flat.T @ (pattern * self.weights).ravel()
@@ -201,81 +213,102 @@ class _Fit:
         covariance: Floats = inverse @ (scores + prior) @ inverse
         return covariance
 
-    def leave_undetermined(self) -> bool:
+    def settle(self) -> None:
+        """Solve, with only the parameters that the logs determine."""
+        self.solve()
+        while self.free and self._leave_undetermined():
+            self.solve()
+
+    def _leave_undetermined(self) -> bool:
         """One at a time, the last first, since leaving one can settle another."""
-        free, jacobian = self.free, self.jacobian
-        residuals = self.residuals(self.settings(self.z)) * self.weights
-        count = len(free)
+        free, z = self.free, self.z
+        jacobian, residuals, count = (
+            self._jacobian(free),
+            self._residuals() * self.weights,
+            len(free),
+        )
         if self.spread is None:
-            covariance = self.covariance(jacobian, residuals)
-            self.spread, self.alone[free] = (
-                self._spread_about_the_base(covariance),
-                np.diag(covariance),
-            )
+            covariance = self._covariance(jacobian, residuals)
+            self.spread = self._spread_about_the_base(covariance)
+            self.alone[free] = np.diag(covariance)
         while free:
-            variances = np.diag(self.covariance(jacobian, residuals))
+            variances = np.diag(self._covariance(jacobian, residuals))
             found = [
                 (place, reason)
                 for place, index in enumerate(free)
-                if (reason := self._objection(index, float(variances[place])))
+                if (reason := self._objection(index, z[index], float(variances[place])))
             ]
             if not found:
                 break
-            place, reason = max(
-                found, key=lambda pair: (self.parameters[free[pair[0]]].optional, pair[0])
-            )
+            place, reason = max(found, key=lambda pair: self._rank(free[pair[0]]))
             index, own = free.pop(place), jacobian[..., place]
-            jacobian, setting = np.delete(jacobian, place, axis=-1), self.z[index]
+            jacobian = np.delete(jacobian, place, axis=-1)
             self.leave(index, reason)
-            flat = jacobian.reshape(own.size, -1)
-            gram = flat.T @ flat + _PRIOR**2 * np.eye(len(free))
-            self.z[free] += np.linalg.solve(gram, flat.T @ own.ravel()) * setting
-        lows, highs = (
-            np.array([(parameter.low, parameter.high) for parameter in self.parameters]).T
-            / self.doubts
-        )
-        self.z = np.clip(self.z, lows, highs)
+            flat = jacobian.reshape(own.size, len(free))
+            gram = flat.T @ flat + PRIOR**2 * np.eye(len(free))
+            z[free] += np.linalg.solve(gram, flat.T @ own.ravel()) * z[index]
+        self.trial.settings = self._settings(np.clip(z, *self.limits)[free])
         return len(free) < count
+
+    def _rank(self, index: int) -> tuple[bool, bool, int]:
+        """An extra has proved its worth, so the others are left before it."""
+        parameter = self.parameters[index]
+        return not parameter.extra, parameter.optional, index
 
     def _spread_about_the_base(self, covariance: Floats) -> Floats:
         """As the fit of every parameter has it, but for each parameter no more than its doubt."""
-        free, spread = self.free, np.eye(len(self.parameters))
+        free, spread = self.free, np.diag([float(not p.extra) for p in self.parameters])
         spread[np.ix_(free, free)] = covariance + np.outer(self.z[free], self.z[free])
         shrink = np.maximum(np.diag(spread), 1) ** -0.5
-        return spread * np.outer(shrink, shrink)
+        spread *= np.outer(shrink, shrink)
+        return spread
 
-    def _objection(self, index: int, variance: float) -> str | None:
+    def _objection(self, index: int, z: float, variance: float) -> str | None:
         parameter = self.parameters[index]
-        setting, half = (
-            self.z[index] * parameter.doubt,
-            self.coverage * np.sqrt(variance) * parameter.doubt,
-        )
+        setting, half = z * parameter.doubt, self.coverage * np.sqrt(variance) * parameter.doubt
+        value = 0 if parameter.origin is None else parameter.origin + setting
+        tolerance = max(parameter.tolerance, value / (2 if parameter.extra else 4))
+        if half > tolerance * (_WIDEST if abs(setting) > 3 * half or not parameter.shown_by else 1):
+            return "the logs do not excite it, or do not tell it apart from the others"
         if not parameter.shown_by:
             return None
-        tolerance = max(
-            parameter.tolerance, 0 if parameter.origin is None else (parameter.origin + setting) / 4
-        )
-        if half > tolerance and abs(setting) < 3 * half:
-            return "the logs do not excite it, or do not tell it apart from the others"
         # It may be pinned down only because others were left, and is then no news unless it moved.
         is_loose = self.coverage * np.sqrt(self.alone[index]) * parameter.doubt > tolerance
-        if (parameter.optional or is_loose) and abs(setting) < 1.5 * half:
+        is_unmoved = abs(setting) < max(1.5 * half, parameter.least)
+        if is_unmoved and (parameter.optional or is_loose or parameter.origin == 0):
             return "the logs agree with the base's value"
         return None
 
-    def result(self) -> Estimate:
-        """The parameters that were left may be wrong, and the others have then made up for that."""
-        free, settings = self.free, self.settings(self.z)
-        left = [index for index in range(len(self.parameters)) if index not in free]
-        covariance = np.zeros((len(self.parameters),) * 2)
-        residuals = self.residuals(settings) * self.weights
-        covariance[np.ix_(free, free)] = self.covariance(self.jacobian, residuals)
-        if left and self.spread is not None:
-            flat = self.jacobian.reshape(-1, len(free))
-            others = self.slopes(self.z, left).reshape(-1, len(left))
-            gram = flat.T @ flat + _PRIOR**2 * np.eye(len(free))
-            follows = np.eye(len(self.parameters))[:, left]
+    def covariance(self) -> Floats:
+        """Of every setting. Those left may be wrong, and the others have then made up for that."""
+        free, count = self.free, len(self.parameters)
+        covariance, jacobian = np.zeros((count, count)), self._jacobian(free)
+        if not free or self.spread is None:
+            return covariance
+        covariance[np.ix_(free, free)] = self._covariance(
+            jacobian, self._residuals() * self.weights
+        )
+        if left := [index for index in np.flatnonzero(np.diag(self.spread)) if index not in free]:
+            self._differentiate(self.trial.settings, left)
+            flat, others = (
+                jacobian.reshape(-1, len(free)),
+                self._jacobian(left).reshape(-1, len(left)),
+            )
+            gram = flat.T @ flat + PRIOR**2 * np.eye(len(free))
+            follows = np.eye(count)[:, left]
             follows[free] = -np.linalg.solve(gram, flat.T @ others)
             covariance += follows @ self.spread[np.ix_(left, left)] @ follows.T
-        covariance *= np.outer(self.doubts, self.doubts)
-        return Estimate(self.parameters, settings, self.left, covariance, self.coverage)
+        return covariance * np.outer(self.doubts, self.doubts)
+
+    def unseen_change(self, without: int | None = None) -> Floats:
+        """How each residual would change if its fold, and that parameter, were not fitted."""
+        free, change = self.free, np.zeros(self.measured.shape)
+        problem, fold_of = self._folds(free), folds.fold_of_each(len(change))
+        active = [place for place, index in enumerate(free) if index != without]
+        for fold in range(folds.COUNT):
+            rows = fold_of == fold
+            for index, step in zip(
+                free, problem.solution(active, fold) - self.z[free], strict=True
+            ):
+                change[rows] += step * self.slopes[index][rows]
+        return change

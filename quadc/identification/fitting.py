@@ -1,22 +1,20 @@
 """From logs and a base to a fitted vehicle's keys, and a summary in plain data."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from quadc.identification import scoring
+from quadc.identification import scoring, stages
 from quadc.identification.envelope import envelope_keys, envelope_of
-from quadc.identification.estimation import estimate
 from quadc.identification.findings import Parameter, parameters_of
-from quadc.identification.free_parameters import FreeParameter, flight_parameters, motor_parameters
-from quadc.identification.measurements.evidence import OUTPUTS, Evidence
-from quadc.identification.measurements.flight import ROTATION, SPEEDS
-from quadc.identification.measurements.motor_order import has_slow_commands, shows_rotation
-from quadc.identification.parameterization import Keys, Parameterization, vehicle_of
+from quadc.identification.keys import Keys, vehicle_of
+from quadc.identification.measurements.evidence import Evidence
+from quadc.identification.parameterization import Parameterization
+from quadc.identification.safeguard import safeguard
+from quadc.identification.trial import Trial
 from quadc.logs import Progress
-from quadc.support.arguments import Floats
-from quadc.support.errors import InputError
+from quadc.model import Model
 from quadc.vehicle import Vehicle, given_keys
 
 _DIGITS = 6
@@ -24,46 +22,29 @@ _DIGITS = 6
 
 @dataclass(frozen=True)
 class Fitted:
-    """The keys of the vehicle's file, and the residuals that it leaves."""
+    """`keys` are those of the vehicle's file."""
 
     keys: Keys
     vehicle: Vehicle
     parameters: dict[str, Parameter]
-    residuals: Floats
     summary: dict[str, Any]
 
 
 def fit(evidence: Evidence, base: Vehicle, name: str, progress: Progress) -> Fitted:
     """`name` is the fitted vehicle's."""
-    family = Parameterization(base, evidence.kind, *evidence.commands())
-    free = motor_parameters(family.base, evidence.kind, bool(evidence.has[:, SPEEDS].any()))
-    if evidence.flights:
-        free += flight_parameters(family.base)
-    else:  # a sweep is made to show the whole curve
-        free = [
-            replace(parameter, optional=False, tolerance=4 * parameter.doubt) for parameter in free
-        ]
-    hidden = {
-        parameter.name: why for parameter in free if (why := _why_hidden(parameter, evidence))
-    }
-    found = estimate(evidence, family, free, hidden, progress)
-    for parameter in free:
-        setting = found.settings.get(parameter.name, 0.0)
-        if not parameter.shown_by and abs(setting) > 0.98 * parameter.high:
-            raise InputError(
-                f"{evidence.parts[0].log.source}: no {parameter.name} near {base.name}'s "
-                "explains its thrust. Check the commands' unit, and the base's mass."
-            )
+    family = Parameterization(base, evidence)
+    trial = Trial(evidence, family, progress)
+    fits = stages.fit_flights(trial) if evidence.flights else stages.fit_sweeps(trial)
+    held_out = safeguard(trial, fits, base)
+    parameters, top = parameters_of(trial, fits)
+    trial.keep_winds()
 
-    dt = max((flight.dt for flight in evidence.flights), default=0.0)
-    parameters = parameters_of(found, family, evidence.kind, dt)
-    keys = _rounded(family.keys(found.settings), given_keys(family.base)) | {"name": name}
+    keys = _rounded(family.keys(trial.settings, top), given_keys(family.base)) | {"name": name}
     envelope = envelope_of(evidence, vehicle_of(keys))
     keys["envelope"] = keys.get("envelope", {}) | envelope_keys(envelope)
     vehicle = vehicle_of(keys)
 
-    residuals = evidence.residuals(vehicle)
-    scores = scoring.scores_of(evidence, residuals)
+    scores = scoring.scores_of(evidence, evidence.residuals(vehicle))
     summary = {
         "vehicle": name,
         "base": base.name,
@@ -72,31 +53,29 @@ def fit(evidence: Evidence, base: Vehicle, name: str, progress: Progress) -> Fit
         "left_alone": [key for key, parameter in parameters.items() if not parameter.determined],
         "lag_s": vehicle.rotors[0].motor_time_constant,
         "delay_s": vehicle.command_delay,
-        "drag_per_mass": (np.array(vehicle.drag_linear) / vehicle.mass).tolist(),
+        "drag_per_mass": _drag_per_mass(evidence, vehicle),
         **scores,
+        "held_out": held_out,
         "unfitted": evidence.scores(evidence.residuals(base)),
         "envelope": envelope,
         "notes": scoring.notes_of(evidence) + _misfits(evidence, scores),
     }
-    return Fitted(keys, vehicle, parameters, residuals, summary)
+    return Fitted(keys, vehicle, parameters, summary)
 
 
-def _why_hidden(parameter: FreeParameter, evidence: Evidence) -> str | None:
-    flights = evidence.flights
-    if "drag" in parameter.name and not any(flight.has_drag for flight in flights):
-        return "no log has both velocity and attitude"
-    is_timing = parameter.name.startswith(("motor_time", "command_delay"))
-    is_slow = all(has_slow_commands(flight) for flight in flights)
-    shown = any(evidence.usable[:, OUTPUTS[name]].any() for name in parameter.shown_by)
-    if parameter.shown_by and not shown and not evidence.has[:, ROTATION].any():
-        return "no log has a gyro or an attitude"
-    if (is_timing and is_slow) or (
-        parameter.shown_by and not shown and not any(map(shows_rotation, flights))
-    ):
-        return "the commands are logged too slowly"
-    if parameter.shown_by and not shown:
-        return f"only {evidence.turning_share:.0%} of the turning follows the commands"
-    return None
+def _drag_per_mass(evidence: Evidence, vehicle: Vehicle) -> list[float]:
+    """The linear drag that does what all the air's forces do, in a hover at the logs' airspeeds."""
+    airspeeds = np.abs(
+        np.vstack([np.ones(3), *(f.airspeeds() for f in evidence.flights if f.has_drag)])
+    )
+    usual = (airspeeds**3).sum(axis=0) / (airspeeds**2).sum(axis=0)  # where a line meets v |v|
+    model, speeds = Model(vehicle), np.minimum(vehicle.hover_speed, vehicle.max_speed)
+    state = model.rest().replace(position=(0, 0, vehicle.ground_z + 1e4), rotor_speeds=speeds)
+    backward, forward = (
+        np.diag([model.derivative(state.replace(velocity=v), speeds)[3:6] for v in np.diag(way)])
+        for way in (-usual, usual)
+    )
+    return [float(f"{drag:.{_DIGITS}g}") for drag in (backward - forward) / (2 * usual)]
 
 
 def _rounded(value: Any, base: Any) -> Any:
@@ -114,8 +93,8 @@ def _misfits(evidence: Evidence, scores: dict[str, Any]) -> list[str]:
     """A log that the fit misses by a share of its whole thrust is of another vehicle."""
     notes = []
     for entry, span in zip(scores["logs"], evidence.spans, strict=True):
-        share = entry["rms"]["thrust"] / np.abs(evidence.measured[span, OUTPUTS["thrust"]]).mean()
-        if share > 0.15:
+        thrust = np.abs(evidence.measured[span, evidence.outputs["thrust"]]).mean()
+        if (share := entry["rms"].get("thrust", 0) / (thrust or 1)) > 0.15:
             question = " Are all the logs of one vehicle?" * (len(evidence.parts) > 1)
             notes.append(f"{entry['source']}: the fit misses its thrust by {share:.0%}.{question}")
     return notes

@@ -28,7 +28,7 @@ def prediction_errors(flight: Flight, vehicle: Vehicle) -> dict[str, Floats]:
         )
         logged = motion.position[starts[:, None] + ahead] - motion.position[starts, None]
         errors["position"] = np.linalg.norm(moved - logged, axis=2)
-    if motion.rates is not None:
+    if not flight.hides_rotation:
         starts = _starts(flight, "attitude" if motion.gyro is None else "gyro", ahead[-1])
         missed = flight.unfiltered[: len(outputs), ROTATION] - outputs[:, ROTATION]
         missed -= missed[flight.rows].mean(axis=0)

@@ -6,8 +6,11 @@ import numpy as np
 
 from quadc.identification.envelope import beyond, envelope_of
 from quadc.identification.measurements.evidence import Evidence
-from quadc.identification.measurements.flight import Flight
+from quadc.identification.measurements.flight import THRUST, Flight
+from quadc.identification.parameterization import Parameterization
 from quadc.identification.prediction import HORIZONS, prediction_errors
+from quadc.identification.stages import fit_winds
+from quadc.identification.trial import Trial
 from quadc.logs import Progress
 from quadc.support.arguments import Floats
 from quadc.vehicle import Vehicle
@@ -26,6 +29,8 @@ def scores_of(evidence: Evidence, residuals: Floats) -> dict[str, Any]:
             entry["airborne"] = [
                 time[[each.start, each.stop - 1]].round(3).tolist() for each in part.stretches
             ]
+            entry["cutoff_hz"] = round(float(part.cutoffs[THRUST]), 2)
+            entry["wind"] = part.wind and [round(speed, 2) for speed in part.wind]
         else:
             entry["rows"] = len(part.measured)
         logs.append(entry | evidence.scores(residuals, span))
@@ -42,6 +47,8 @@ def validation(
     evidence: Evidence, vehicle: Vehicle, unfitted: Vehicle | None, progress: Progress
 ) -> dict[str, Any]:
     """What `quadc validate --json` prints."""
+    if evidence.flights:
+        fit_winds(Trial(evidence, Parameterization(vehicle, evidence), progress))
     envelope = envelope_of(evidence, vehicle)
     notes = notes_of(evidence) + beyond(envelope, vehicle)
     if envelope["voltage"] and vehicle.nominal_voltage is None:

@@ -1,4 +1,4 @@
-"""Repairs what loggers get wrong, and notes each repair: time stamps, empty cells and spikes."""
+"""Repairs and notes what loggers get wrong: time stamps, empty cells, spikes and poses."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from scipy.ndimage import median_filter
 
 from quadc.logs.limits import LARGEST, LEAST_VOLTAGE, MAX_STEPS_BACK
 from quadc.logs.log import Log, Series
+from quadc.logs.poses import faults_in
 from quadc.support.arguments import Booleans, Floats, Rows
 from quadc.support.errors import InputError, counted
 
@@ -19,6 +20,7 @@ _RESTART_PAUSE = 2.0  # s
 _LATEST = 1e20  # s: Unix time in nanoseconds stays, so that its unit can be named
 _LONGEST_SPAN = 1e10  # s: a clock may leap from 0 to Unix time
 _SAME_TIME = 4e-6  # s: stamps further apart stay distinct over that span
+_POSES = ("position", "velocity", "attitude")
 _SLOW = ("landed", "voltage")  # logged seldom, or only when they change
 # No smaller jump from the neighbouring samples is a spike, however smooth the rest is.
 _LEAST_SPIKE = {
@@ -58,7 +60,7 @@ class _Repairs:
 
 def cleaned(log: Log) -> Log:
     """A log whose values are finite, and whose times rise from 0 at the first command."""
-    repairs, series, spikes, notes = _Repairs(), {}, {}, list(log.notes)
+    repairs, series, spikes, bad_poses, notes = _Repairs(), {}, {}, {}, list(log.notes)
     for name, given in log.series.items():
         repairs.quantity, fewest = name, 2 if name in _SLOW else _FEWEST_SAMPLES
         if name == "voltage" and not _is_a_supply(given.values):
@@ -70,7 +72,14 @@ def cleaned(log: Log) -> Log:
             if name not in _SLOW and len(gaps := each.gaps()):
                 wording = f"skipped {{}} of up to {np.diff(gaps).max():.2g} s"
                 repairs.add(wording, "gap", each, np.searchsorted(each.time, gaps[:, 1]))
-            series[name], spikes[name] = _without_spikes(log, each, name)
+            each, spikes[name] = _without_spikes(log, each, name)
+            if name in _POSES:
+                bad, held = faults_in(each, _LEAST_SPIKE[name])
+                bad_poses[name], each = (
+                    _rows(each, np.flatnonzero(r)) for r in (bad, ~bad & ~held)
+                )
+        if len(each.time) >= fewest:
+            series[name] = each
         elif name == "commands":
             raise log.error(f"has only {counted(len(each.time), 'usable row')} of commands")
         else:
@@ -80,18 +89,22 @@ def cleaned(log: Log) -> Log:
     for name, each in series.items():
         if (span := np.abs(each.time - start).max()) > _LONGEST_SPAN:
             raise log.error(f"a time stamp of {name} is {span:.3g} s from the first command's")
-    series, spikes = (
+    series, spikes, bad_poses = (
         {name: Series(s.time - start, s.values, s.lines) for name, s in group.items()}
-        for group in (series, spikes)
+        for group in (series, spikes, bad_poses)
     )
-    return replace(log, series=series, notes=notes + repairs.notes(len(log.series)), spikes=spikes)
+    notes += repairs.notes(len(log.series))
+    return replace(log, series=series, notes=notes, spikes=spikes, bad_poses=bad_poses)
 
 
-def spike_notes(log: Log, matters: Callable[[Floats], Booleans]) -> list[str]:
-    """For those at the times that matter. A landing is full of jolts that are no fault."""
+def fault_notes(log: Log, matters: Callable[[Floats], Booleans]) -> list[str]:
+    """For spikes and bad poses at the times that matter. A landing is full of harmless jolts."""
     repairs = _Repairs()
     for repairs.quantity, spikes in log.spikes.items():
         repairs.add("left out {}", "spike", spikes, np.flatnonzero(matters(spikes.time)))
+    for repairs.quantity, bad in log.bad_poses.items():
+        wording = "left out {} that had frozen or jumped"
+        repairs.add(wording, "row", bad, np.flatnonzero(matters(bad.time)))
     return repairs.notes(len(log.series))
 
 

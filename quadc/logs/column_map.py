@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from quadc.files.document import read_document
+from quadc.files.document import Document, read_document
 from quadc.files.schema import (
     ABSENT,
     Number,
@@ -21,6 +21,7 @@ from quadc.files.schema import (
     validate,
     whole_from,
 )
+from quadc.support.arguments import Floats
 from quadc.support.errors import suggestion
 
 FORMAT = 1
@@ -40,20 +41,28 @@ UNITS: dict[str, dict[str, float]] = {
     "voltage": {"V": 1.0, "mV": 1e-3},
     "rotor_speeds": _SPEEDS,
     "thrust": {"N": 1.0, "gf": G / 1000, "kgf": G},
+    "airspeed": {"m/s": 1.0, "km/h": 1 / 3.6},
+    "current": {"A": 1.0, "mA": 1e-3},
 }
-_WIDTHS = {"time": 1, "voltage": 1, "thrust": 1, "attitude": 4}
+_WIDTHS = dict.fromkeys(("time", "voltage", "thrust", "airspeed", "current"), 1) | {"attitude": 4}
 _WIDTHS |= dict.fromkeys(("gyro", "accel", "position", "velocity", "euler"), 3)
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | int | float) else value
+
+
+_ForEach = Annotated[tuple[Number, ...], BeforeValidator(_as_list)]
 
 
 class Columns(Schema):
-    """Where one quantity is."""
+    """Where one quantity is. In its `unit` it is  sign (scale cell + offset)."""
 
     columns: Annotated[tuple[Text, ...], BeforeValidator(_as_list)] = Field(description="headings")
     unit: Text = Field(description="such as rad/s")
+    scale: _ForEach = (1.0,)
+    offset: _ForEach = (0.0,)
+    sign: _ForEach = (1.0,)
 
 
 class Commands(Columns):
@@ -65,13 +74,13 @@ class Thrust(Columns):
 
 
 class ColumnMap(Schema):
-    """With `thrust`, the table is a thrust-stand sweep."""
+    """With `thrust` or `airspeed`, the table is a sweep on a stand."""
 
     format: Annotated[int, format_up_to(FORMAT)] = FORMAT
     world_frame: Annotated[str, one_of(("enu", "ned"))] = "enu"
     body_frame: Annotated[str, one_of(("flu", "frd"))] = "flu"
     time: Columns = ABSENT
-    commands: Commands = Field(description="a column for each rotor")
+    commands: Commands = ABSENT
     gyro: Columns = ABSENT
     accel: Columns = ABSENT
     position: Columns = ABSENT
@@ -81,6 +90,12 @@ class ColumnMap(Schema):
     voltage: Columns = ABSENT
     rotor_speeds: Columns = ABSENT
     thrust: Thrust = ABSENT
+    airspeed: Columns = ABSENT
+    current: Columns = ABSENT
+
+    @property
+    def is_a_sweep(self) -> bool:
+        return bool(self.thrust or self.airspeed)
 
     @property
     def quantities(self) -> dict[str, Columns]:
@@ -88,8 +103,13 @@ class ColumnMap(Schema):
         return {name: entry for name in UNITS if (entry := getattr(self, name))}
 
     def scale(self, quantity: str) -> float:
-        """What a 1 in that quantity's columns is in SI."""
+        """What a 1 in that quantity's unit is in SI."""
         return UNITS[quantity][self.quantities[quantity].unit]
+
+    def in_si(self, quantity: str, cells: Floats) -> Floats:
+        entry = self.quantities[quantity]
+        values: Floats = (cells * entry.scale + entry.offset) * entry.sign * self.scale(quantity)
+        return values
 
 
 def load_map(path: Path) -> ColumnMap:
@@ -103,15 +123,34 @@ def load_map(path: Path) -> ColumnMap:
         count, wanted = len(entry.columns), _WIDTHS.get(name, len(entry.columns) or 1)
         if count != wanted or len(set(entry.columns)) < count:
             raise document.error((name, "columns"), f"{name} needs {wanted} different column(s)")
-    is_throttle = found.commands.unit == "throttle"
-    if not is_throttle and ("range" in found.commands.model_fields_set or found.thrust):
-        what = "a thrust stand's commands" if found.thrust else "commands with a range"
+        for key in ("scale", "offset", "sign"):
+            if len(getattr(entry, key)) not in (1, count):
+                raise document.error((name, key), f"{key} must be one number, or one a column")
+        if not all(entry.scale) or set(entry.sign) - {1, -1}:
+            raise document.error(
+                (name,), f"{name} needs a scale that is not 0, and signs of 1 or -1"
+            )
+    _check_is_complete(found, document)
+    return found
+
+
+def _check_is_complete(found: ColumnMap, document: Document) -> None:
+    if not (commands := found.commands) and not found.rotor_speeds:
+        raise document.error(
+            (), "missing key 'commands' (or 'rotor_speeds'): a column for each rotor"
+        )
+    is_speed = commands and commands.unit != "throttle"
+    if is_speed and ("range" in commands.model_fields_set or found.is_a_sweep):
+        what = "a thrust stand's commands" if found.is_a_sweep else "commands with a range"
         raise document.error(("commands", "unit"), f"{what} must have the unit 'throttle'")
     if found.attitude and found.euler:
         raise document.error(("euler",), "give 'attitude' or 'euler', and not both")
-    if not (found.time or found.thrust):
+    if not (found.time or found.is_a_sweep):
         raise document.error((), "missing key 'time' (or 'thrust', for a thrust stand)")
-    return found
+    if found.current and not (found.is_a_sweep and found.voltage):
+        raise document.error(("current",), "'current' needs 'voltage', and 'thrust' or 'airspeed'")
+    if found.airspeed and not (found.thrust or found.current):
+        raise document.error(("airspeed",), "a wind tunnel's sweep needs 'thrust' or 'current'")
 
 
 @cache

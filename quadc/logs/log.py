@@ -58,6 +58,7 @@ class Log:
     series: dict[str, Series]
     notes: list[str] = field(default_factory=list)
     spikes: dict[str, Series] = field(default_factory=dict)  # taken out of `series`
+    bad_poses: dict[str, Series] = field(default_factory=dict)  # likewise
     airframe: Airframe | None = None
     has_commands: bool = True
 
@@ -68,11 +69,16 @@ class Log:
 
 @dataclass
 class Sweep:
-    """Steady readings from a thrust stand, as means over its rotors. One number a row."""
+    """Steady readings from a thrust stand, as means over its rotors. One number a row.
+
+    It has a throttle or a speed, and a thrust or an electrical power. The airspeed is axial.
+    """
 
     source: str
-    throttle: Floats
-    thrust: Floats
+    throttle: Floats | None
+    thrust: Floats | None
     speed: Floats | None
     voltage: Floats | None
+    airspeed: Floats | None = None
+    power: Floats | None = None
     notes: list[str] = field(default_factory=list)

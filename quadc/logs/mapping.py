@@ -19,16 +19,16 @@ _MOST_STRAYS = 0.01
 def mapped(source: str, columns: ColumnMap, found: Mapping[str, Series]) -> Log | Sweep:
     """`found` has each quantity as it is in the file, with its times in seconds."""
     series = {
-        name: replace(each, values=each.values * columns.scale(name))
-        for name, each in found.items()
+        name: replace(each, values=columns.in_si(name, each.values)) for name, each in found.items()
     }
     notes: list[str] = []
-    is_throttle = columns.commands.unit == "throttle"
+    is_throttle = bool(columns.commands) and columns.commands.unit == "throttle"
     if is_throttle:
         series["commands"] = _throttles(source, columns, series["commands"], notes)
-    if columns.thrust:
+    if columns.is_a_sweep:
         values = {name: each.values.mean(axis=1) for name, each in series.items()}
-        values["thrust"] /= columns.thrust.rotors
+        for name in values.keys() & {"thrust", "current"} if columns.thrust else ():
+            values[name] /= columns.thrust.rotors
         return _sweep(source, values, notes)
 
     if "euler" in series:
@@ -37,7 +37,10 @@ def mapped(source: str, columns: ColumnMap, found: Mapping[str, Series]) -> Log 
         each = series["attitude"]
         series["attitude"] = replace(each, values=frames.from_scalar_last(each.values))
     series = in_our_frames(series, columns.world_frame, columns.body_frame)
-    return Log(source, "throttle" if is_throttle else "speed", series, notes)
+    if not (has_commands := "commands" in series):
+        series["commands"] = series.pop("rotor_speeds")
+    kind = "throttle" if is_throttle else "speed"
+    return Log(source, kind, series, notes, has_commands=has_commands)
 
 
 def in_our_frames(series: Mapping[str, Series], world: str, body: str) -> dict[str, Series]:
@@ -99,5 +102,14 @@ def _sweep(source: str, values: dict[str, Floats], notes: list[str]) -> Sweep:
     if not whole.all():
         notes.append(f"left out {counted((~whole).sum(), 'row')} with no number")
     kept = {name: column[whole] for name, column in values.items()}
-    throttle, thrust = kept["commands"], kept["thrust"]
-    return Sweep(source, throttle, thrust, kept.get("rotor_speeds"), kept.get("voltage"), notes)
+    if not kept.keys() & {"commands", "rotor_speeds"}:
+        raise InputError(f"{source}: has no commands, and its rotor never turns")
+    if "current" in kept and "voltage" not in kept:
+        raise InputError(f"{source}: its voltage is never above {LEAST_VOLTAGE:g} V")
+    if "thrust" in kept and -kept["thrust"].min(initial=0) > 5 * kept["thrust"].max(initial=0):
+        kept["thrust"] = -kept["thrust"]
+        notes.append("has negative thrust, as from a propeller that pushes, which was turned round")
+    power = kept["voltage"] * kept["current"] if "current" in kept else None
+    names = ("commands", "thrust", "rotor_speeds", "voltage", "airspeed")
+    throttle, thrust, speed, voltage, airspeed = map(kept.get, names)
+    return Sweep(source, throttle, thrust, speed, voltage, airspeed, power, notes)

@@ -46,7 +46,7 @@ def read_table(path: Path, top: list[str], columns: ColumnMap, is_bundled: bool)
 
     lines, table, notes = rows_of(sheet)
     values = {name: _take(sheet, table, headings) for name, headings in wanted.items()}
-    time = values.pop("time")[:, 0] * columns.scale("time") if "time" in values else lines
+    time = columns.in_si("time", values.pop("time"))[:, 0] if "time" in values else lines
     log = mapped(str(path), columns, {k: Series(time, v, lines) for k, v in values.items()})
     log.notes[:0] = notes
     return log

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from quadc.logs.limits import MAX_ULOG_FIELDS, MAX_ULOG_TOPICS
 from quadc.support.errors import InputError, shown
@@ -31,8 +31,14 @@ class _Reader(io.BytesIO):
         pass
 
 
-def read_topics(path: Path, names: list[str]) -> tuple[dict[str, Any], list[str]]:
-    """The first instance of each topic, as arrays by field; and a note for each kind of damage."""
+class Contents(NamedTuple):
+    topics: dict[str, Any]  # the first instance of each, as arrays by field
+    parameters: dict[str, Any]  # at the start
+    changes: list[tuple[int, str, Any]]  # of parameters: the time in us, the name and the value
+    notes: list[str]  # one for each kind of damage
+
+
+def read_topics(path: Path, names: list[str]) -> Contents:
     pyulog = import_extra("pyulog", "ulog", f"{path}: a ULog")
     raw = path.read_bytes()
     definitions, file = raw[: _end_of_definitions(path, raw)], _Reader(raw)
@@ -51,7 +57,8 @@ def read_topics(path: Path, names: list[str]) -> tuple[dict[str, Any], list[str]
         notes.append(f"has a bad message; read {file.tell():,} of {len(raw):,} bytes")
     elif is_cut_off and not log.has_data_appended:
         notes.append("is cut off within a message, and was read up to there")
-    return {topic.name: topic.data for topic in log.data_list if topic.multi_id == 0}, notes
+    topics = {topic.name: topic.data for topic in log.data_list if topic.multi_id == 0}
+    return Contents(topics, log.initial_parameters, log.changed_parameters, notes)
 
 
 def _messages(raw: bytes) -> Iterator[tuple[int, int, int]]:

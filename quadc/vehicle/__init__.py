@@ -5,9 +5,9 @@ from quadc.binding.fields import STATE_FIELDS, constant_names
 from quadc.vehicle.alternatives import displaced_by
 from quadc.vehicle.assembly import MEAN_CELL
 from quadc.vehicle.geometry import guessed_rotor_radius, tensor
-from quadc.vehicle.layouts import LAYOUTS
+from quadc.vehicle.layouts import LAYOUTS, place_rotors
 from quadc.vehicle.loading import bundled_vehicles, load_vehicle
-from quadc.vehicle.rotor import Rotor
+from quadc.vehicle.rotor import SPINS, Rotor
 from quadc.vehicle.rotor_list import WEAKENED, core_parameters
 from quadc.vehicle.schema import RotorDefaults, VehicleFile
 from quadc.vehicle.variation import columns_for, has_per_rotor, present_value

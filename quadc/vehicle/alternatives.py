@@ -3,6 +3,7 @@
 ALTERNATIVES = (
     ("rotors", "layout"),
     ("rotors", "arm_length"),
+    ("rotors", "reversed_spins"),
     ("thrust_coefficient", "thrust_curve", "pulse_thrust"),
     ("torque_coefficient", "torque_curve", "pulse_torque"),
     ("throttle_curve", "motor_kv"),

@@ -15,11 +15,14 @@ LAYOUTS = {
 }
 
 
-def place_rotors(layout: str, arm_length: float) -> list[tuple[tuple[float, float, float], str]]:
+def place_rotors(
+    layout: str, arm_length: float, is_reversed: bool = False
+) -> list[tuple[tuple[float, float, float], str]]:
     """Each rotor's position, forward-left-up, and its spin."""
     rotors = []
     for motor in LAYOUTS[layout].split(", "):
         bearing, spin = motor.split()
+        spin = {"cw": "ccw", "ccw": "cw"}[spin] if is_reversed else spin
         forward, left = _cosine(float(bearing)), _cosine(float(bearing) + 90)
         rotors.append(((arm_length * forward, arm_length * left, 0.0), spin))
     return rotors

@@ -64,7 +64,7 @@ def _laid_out(file: VehicleFile, document: Document, each: PerRotor) -> tuple[Ro
         raise document.error((), "missing key 'arm_length' (m), or a list of 'rotors'")
     shared, rotors = _keys_of(file, file, document, (), {}), []
     for index, ((x, y, z), spin) in enumerate(
-        place_rotors(file.layout or "quad_x", file.arm_length)
+        place_rotors(file.layout or "quad_x", file.arm_length, file.reversed_spins)
     ):
         own = _of_rotor(each, index)
         keys = _keys_of(file, file, document, (), own) if own else shared

@@ -159,6 +159,7 @@ class VehicleFile(_BodyParameters, RotorDefaults):  # type: ignore[misc]
     fitted_from: Text = ABSENT
     inertia: Inertia = Field(description="kg m^2, or the word estimate")
     layout: Annotated[str, one_of(LAYOUTS)] = ABSENT
+    reversed_spins: Flag = False
     arm_length: Positive = ABSENT
     rotors: Annotated[tuple[RotorEntry, ...], BeforeValidator(_check_rotor_count)] = ABSENT
     battery_cells: Annotated[int, BeforeValidator(_to_cells)] = ABSENT

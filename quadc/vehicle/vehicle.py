@@ -34,6 +34,7 @@ class Vehicle(RotorKeys):
     inertia: Triple | tuple[Triple, Triple, Triple]
     center_of_mass: Triple
     layout: str | None
+    reversed_spins: bool
     arm_length: float | None
     rotors: tuple[Rotor, ...]
     drag_linear: Triple

@@ -13,11 +13,15 @@ SHORTEST = 0.8  # s
 _LEAST_HOVER = 1e-6  # as a throttle or in rad/s
 _LOW = 0.6  # of the hover command: too little to carry the weight
 _REST = 0.15  # s for which a low command must fail to drop the vehicle
+_SINKING, _CRASHING = 1.5, 3.0  # m/s
 _MARGIN = 0.4  # s to keep away from the ground and from impacts
 
 
-def airborne(motion: Motion, clearance: float) -> list[slice]:
-    """The stretches of rows. One that rested on a floor must be `clearance` m from it."""
+def airborne(motion: Motion, clearance: float, doubted: Booleans) -> list[slice]:
+    """The stretches of rows. One that rested on a floor must be `clearance` m from it.
+
+    None of them is `doubted`.
+    """
     dt, level = motion.dt, moving_mean(motion.commands.mean(axis=1), 0.1, motion.dt)
     if (hover := _hover_command(motion)) < _LEAST_HOVER:
         return []
@@ -33,13 +37,19 @@ def airborne(motion: Motion, clearance: float) -> list[slice]:
     # An impact is far more force than any recent command could give. Unlike drag, it is brief.
     recent = maximum_filter1d(share, 1 + 2 * round(0.3 / dt))
     smooth_load = moving_mean(load, 0.2, dt)
-    grounded = (load > 1 + 1.3 * np.maximum(recent, 1) ** 2) & (load > 1.8 * smooth_load)
-    for rest in rests:
+    impacts = (load > 1 + 1.3 * np.maximum(recent, 1) ** 2) & (load > 1.8 * smooth_load)
+    grounded = impacts | _falls(motion, impacts)
+    # After a crash the velocity may be anything, so idle rotors are enough to tell of it.
+    is_near = widened(impacts, _REST, dt)
+    crashes = [run for run in runs(share < _LOW, 3 * _REST / dt) if is_near[run].any()]
+    rests = [r for r in rests if not any(c.start <= r.start < c.stop for c in crashes)]
+    for rest in rests + crashes:
         # On the ground the load is the weight. With no height to go by, more marks a take-off.
         is_pushed = motion.position is not None or smooth_load > 1.03 * np.median(load[rest])
         lifting = np.flatnonzero((share > 0.97) & is_pushed)
         before, after = lifting[lifting < rest.start], lifting[lifting >= rest.stop]
-        grounded[before[-1] if len(before) else 0 : after[0] if len(after) else None] = True
+        start = rest.start if rest in crashes else before[-1] if len(before) else 0
+        grounded[start : after[0] if len(after) else None] = True
     if landed := motion.log.series.get("landed"):
         grounded |= np.interp(motion.time, landed.time, landed.values[:, 0]) > 0.99
 
@@ -48,7 +58,17 @@ def airborne(motion: Motion, clearance: float) -> list[slice]:
         height = motion.position[:, 2]
         for rest in rests:
             grounded |= np.abs(height - np.median(height[rest])) < clearance
-    return runs(motion.covered & ~grounded, SHORTEST / dt)
+    return runs(motion.covered & ~grounded & ~doubted, SHORTEST / dt)
+
+
+def _falls(motion: Motion, impacts: Booleans) -> Booleans:
+    """A fall into an impact began with some fault, which the model does not have."""
+    falls = np.zeros(len(impacts), bool)
+    if motion.velocity is not None:
+        sinking, is_near = -motion.velocity[:, 2], widened(impacts, _REST, motion.dt)
+        for run in runs(sinking > _SINKING):
+            falls[run] = (is_near[run] & (sinking[run] > _CRASHING)).any()
+    return falls
 
 
 def _is_moving(motion: Motion) -> Booleans:

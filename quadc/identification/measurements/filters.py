@@ -36,7 +36,9 @@ def resampled(series: Series, times: Floats, dt: float) -> Floats:
         values = low_pass(values, series.period, 0.4 / dt)
     within = np.clip(times, series.time[0], series.time[-1])
     spline: Floats = CubicSpline(series.time, values)(within)
-    return np.clip(spline, values.min(axis=0), values.max(axis=0))  # it swings in long gaps
+    in_gap = np.searchsorted(series.gaps().ravel(), within) % 2 == 1  # where it would swing
+    spline[in_gap] = interpolated(series.time, values, within[in_gap])
+    return np.clip(spline, values.min(axis=0), values.max(axis=0))
 
 
 def interpolated(known_times: Floats, values: Floats, times: Floats) -> Floats:

@@ -10,6 +10,8 @@ from quadc.logs import MAX_HOURS, Log, Series
 from quadc.support.arguments import Booleans, Floats
 
 _FINE, _COARSE = 0.002, 0.005  # s between rows
+_SLOWEST_IMU = 0.11  # s between samples
+_PATH = {"position", "velocity"}
 _LONG_PAUSE = 1.0  # s
 _SETTLING = 0.3  # s in which the rotors forget the commands that a gap hid
 
@@ -60,6 +62,7 @@ class Motion:
 
 def motion_of(log: Log, gravity: float) -> Motion:
     """The rows are fine enough for the fastest of the commands and the gyro."""
+    _drop_a_slow_imu(log)
     series, commands = log.series, log.series["commands"]
     fastest = min(series[name].period for name in ("commands", "gyro") if name in series)
     dt = _FINE if fastest < 0.9 * _COARSE else _COARSE
@@ -93,6 +96,34 @@ def motion_of(log: Log, gravity: float) -> Motion:
             forcing = frames.body_velocity(attitude, acceleration + np.array([0, 0, gravity]))
     sent = interpolated(commands.time, commands.values, time)
     return Motion(log, dt, time, ~missing, sent, turning=turning, forcing=forcing, **on)
+
+
+def _drop_a_slow_imu(log: Log) -> None:
+    series = log.series
+    for name, sensor in (("accel", "accelerometer"), ("gyro", "gyro")):
+        if name in series and series[name].period > _SLOWEST_IMU:
+            fault = f"has its {sensor} at only {1 / series.pop(name).period:.2g} Hz"
+            if name == "accel" and not ("attitude" in series and series.keys() & _PATH):
+                raise log.error(f"{fault}, which is too slow. Log the IMU at 50 Hz or more.")
+            log.notes.append(f"{fault}, which is too slow to use")
+
+
+def contradicted(motion: Motion) -> Booleans:
+    """Where the pose tells of another motion than the IMU felt, far more than it usually does."""
+    found = np.zeros(len(motion.time), bool)
+    for sensed, implied, least in (
+        (motion.accel, motion.forcing, 4.0),  # m/s^2
+        (motion.gyro, motion.turning, 1.0),  # rad/s
+    ):
+        if sensed is not None and implied is not None and motion.covered.any():
+            difference = np.where(motion.covered[:, None], sensed - implied, 0)
+            apart, size = (
+                np.linalg.norm(low_pass(each, motion.dt, 2.0), axis=1)
+                for each in (difference, sensed)
+            )
+            usual = np.median(apart[motion.covered])
+            found |= apart > np.maximum(max(least, 8 * usual), 0.3 * size)
+    return widened(found, _SETTLING, motion.dt)
 
 
 def _missing(series: Series, time: Floats) -> Booleans:

@@ -1,0 +1,6 @@
+# As rcbenchmark.yaml, with the thrust in kilograms.
+format: 1
+commands: {columns: ESC signal (µs), unit: throttle, range: [1000, 2000]}
+thrust: {columns: Thrust (kgf), unit: kgf}
+voltage: {columns: Voltage (V), unit: V}
+rotor_speeds: {columns: Motor Electrical Speed (RPM), unit: rpm}
