@@ -19,7 +19,7 @@ UNNEEDED = "the logs show no need for it"
 
 # Under feedback, commands answer the very disturbances that make the residuals. A fit to an output
 # that the model explains less of than this is biased, however narrow its interval.
-_LEAST_R_SQUARED = {"roll": 0.7, "pitch": 0.7, "yaw": 0.7, "thrust": 0.5, "rotor_speeds": 0.5}
+_LEAST_R_SQUARED = {"roll": 0.6, "pitch": 0.6, "yaw": 0.6, "thrust": 0.5, "rotor_speeds": 0.5}
 _ROTATION = ("roll", "pitch", "yaw")
 _LEAST_NOISE = 2e-3  # of an output's spread, so that none outweighs the rest without limit
 _LEAST_GAIN = 0.12  # by which an extra must lower the logarithms of the outputs' squared errors
@@ -51,6 +51,7 @@ class Fit:
         self.independent, self.measured = band.independent.copy(), band.of(self.evidence.measured)
         self.coverage = float(student.ppf(0.975, cosines_for(len(self.measured))))
         self.weights = np.zeros(self.measured.shape)
+        self.unexplained: dict[str, float] = {}  # the share of each axis's rotation
         self.slopes: dict[int, Floats] = {}  # of the residuals, before the band is taken
 
     @property
@@ -83,13 +84,15 @@ class Fit:
                     np.sqrt(np.mean(residuals[:, columns][rows] ** 2)), floor
                 )
 
-    def _differentiate(self, settings: Mapping[str, float], indices: Sequence[int]) -> None:
+    def _differentiate(
+        self, settings: Mapping[str, float], indices: Sequence[int], size: float = STEP
+    ) -> None:
         here = self.trial.residuals(settings)
         for done, index in enumerate(indices):
             self.trial.report(done, len(indices))
             parameter = self.parameters[index]
             start = self.trial.family.unturned(parameter.name, settings)
-            step = STEP if start + STEP * parameter.doubt < parameter.high else -STEP
+            step = size if start + size * parameter.doubt < parameter.high else -size
             moved = {**settings, parameter.name: start + step * parameter.doubt}
             self.slopes[index] = (self.trial.residuals(moved) - here) / step
 
@@ -148,7 +151,7 @@ class Fit:
         if not any(words):
             return False
         self._reweigh()
-        self._differentiate(self.trial.settings, waiting)
+        self._differentiate(self.trial.settings, waiting, 1.0)  # to a usual value, as some curve
         problem, joined = self._folds(known), set(words[: len(self.free)]) | {""}
         # Without this floor, noiseless logs would find great gains in their rounding.
         floors = [
@@ -181,6 +184,9 @@ class Fit:
     def leave_unexplained(self) -> None:
         found = self.evidence.scores_in(self.measured, self._residuals(), self.evidence.has)
         scores = found["r_squared"]
+        self.unexplained = {
+            name: 1 - (scores[name] or 0) for name in scores.keys() & set(_ROTATION)
+        }
         poor = {
             name: f"the logs show no change in the {name}"
             if score is None
@@ -268,7 +274,7 @@ class Fit:
         setting, half = z * parameter.doubt, self.coverage * np.sqrt(variance) * parameter.doubt
         value = 0 if parameter.origin is None else parameter.origin + setting
         tolerance = max(parameter.tolerance, value / (2 if parameter.extra else 4))
-        if half > tolerance * (_WIDEST if abs(setting) > 3 * half or not parameter.shown_by else 1):
+        if half > tolerance * (_WIDEST if abs(setting) > 2 * half or not parameter.shown_by else 1):
             return "the logs do not excite it, or do not tell it apart from the others"
         if not parameter.shown_by:
             return None

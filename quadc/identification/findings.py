@@ -119,6 +119,14 @@ def parameters_of(trial: Trial, fits: Sequence[Fit]) -> tuple[dict[str, Paramete
     blur = dt**2 / (6 * family.vehicle(settings).rotors[0].motor_time_constant)
     is_timing = [name.startswith(("motor_time", "command_delay")) for name in names]
     floors = _RESOLUTION * fitted + blur * np.array(is_timing)
+    # Noise in the torques shrinks a fitted response, by up to the share that is unexplained.
+    for name, axis in (
+        ("inertia_x", "roll"),
+        ("inertia_y", "pitch"),
+        ("torque_coefficient", "yaw"),
+    ):
+        if axis in fits[0].unexplained:
+            floors[names.index(name)] += fitted[names.index(name)] * fits[0].unexplained[axis] / 2
     halves = np.hypot(fits[0].coverage * np.sqrt(np.abs(variances)), floors)
 
     left, top = _reasons(trial, fits), 1.0

@@ -136,7 +136,7 @@ def _advance_parameters(base: Vehicle, shown_by: tuple[str, ...]) -> list[FreePa
     rotor = base.rotors[0]
     inverse = 1 / (rotor.zero_thrust_advance_ratio or np.inf)
     return [
-        replace(_term(ADVANCE, shown_by, inverse, 1.0), high=max(5 - inverse, 0.1)),
+        replace(_term(ADVANCE, shown_by, inverse, 1.3), high=max(5 - inverse, 0.1)),
         _reshaping("thrust_bend", ("thrust",), rotor.thrust_bend, 0, 1.5),
     ]
 
@@ -195,13 +195,11 @@ def sweep_parameters(base: Vehicle, evidence: Evidence) -> list[FreeParameter]:
         if parameter.name != "max_thrust"
         and (has["thrust"] or parameter.name != "thrust_coefficient")
     ]
+    parameters = [replace(p, low=-12, high=12) if p.high == 5 else p for p in parameters]
     if has["power"]:
         parameters.append(
             FreeParameter("torque_coefficient" if rotor.motor_kv else "power_coefficient")
         )
-    if has["power"] and rotor.motor_kv and evidence.kind == "speed":
-        highest = np.log(_most_resistance(evidence, rotor.motor_kv) / (rotor.motor_resistance or 1))
-        parameters.append(FreeParameter("motor_resistance", ("power",), high=max(highest, 1e-3)))
     if any(each.is_in_wind for each in evidence.stands):
         advance, bend = _advance_parameters(base, loads)
         parameters += [replace(advance, optional=False, extra=""), *[bend] * int(has["thrust"])]
@@ -211,6 +209,9 @@ def sweep_parameters(base: Vehicle, evidence: Evidence) -> list[FreeParameter]:
                 _reshaping("zero_thrust_torque", ("power",), rotor.zero_thrust_torque, 0, 0.9),
                 _reshaping("torque_rise", ("power",), rotor.torque_rise, -0.5, 3),
             ]
+    if has["power"] and rotor.motor_kv and evidence.kind == "speed":
+        highest = np.log(_most_resistance(evidence, rotor.motor_kv) / (rotor.motor_resistance or 1))
+        parameters.append(FreeParameter("motor_resistance", ("power",), high=max(highest, 1e-3)))
     return parameters
 
 

@@ -52,6 +52,8 @@ class Parameterization:
         self.drives = commands * np.where(known, voltages / (self.base.nominal_voltage or 1), 1)
         self._usual = float(np.mean(self.drives))
         self._highest = max(1.0, float(np.quantile(self.drives, 0.999)))
+        thrusts = [each.log.thrust.max() for each in evidence.stands if each.log.thrust is not None]
+        self._most_measured = float(max(thrusts, default=0))
         self._reach = np.ones(len(base.rotors))
         if self._kind == "throttle" and evidence.flights:
             # A base may stop its rotors short of full throttle, and its relatives then do too.
@@ -88,7 +90,7 @@ class Parameterization:
         limits = np.array([holder["max_thrust"] for holder in holders(keys)])
         if self._kind == "throttle":
             reach = np.minimum(self._reach * np.exp(settings.get("max_thrust", 0.0)), 1)
-            limits = reach * self._full_thrusts(keys, self._highest)
+            limits = reach * self._full_thrusts(keys, self._highest).clip(self._most_measured)
         for holder, limit in zip(holders(keys), (top * limits).tolist(), strict=False):
             holder["max_thrust"] = limit
 

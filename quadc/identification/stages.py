@@ -1,6 +1,6 @@
 """The order in which parameters are fitted, and the refusal of logs that teach nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from quadc.identification.trial import Trial
 from quadc.support.errors import InputError
 
 _MOST_SELECTIONS = 4  # an extra may matter only once another has joined
+_USUAL_ADVANCE_RATIO = 0.75
+_FAR = 11  # as the logarithm of a factor, within a sweep's limits
 _WORST_MISS = 0.3  # of the mean thrust
 _WHAT_TO_LOG = (
     "Log a longer flight with climbs and descents, with the commands and the IMU at 100 Hz or more."
@@ -50,6 +52,7 @@ def fit_flights(trial: Trial) -> list[Fit]:
 def fit_sweeps(trial: Trial) -> list[Fit]:
     evidence = trial.evidence
     fit = Fit(trial, evidence.response(), free.sweep_parameters(trial.family.base, evidence), {})
+    _start_from_the_sweeps(trial, {parameter.name for parameter in fit.parameters})
     fit.solve(roughly=True)
     fit.solve(roughly=True)
     fit.leave_unexplained()
@@ -57,6 +60,24 @@ def fit_sweeps(trial: Trial) -> list[Fit]:
     fit.settle()
     _require_a_result(trial, fit)
     return [fit]
+
+
+def _start_from_the_sweeps(trial: Trial, names: Collection[str]) -> None:
+    """From their own mean thrust and speed, so that the result owes nothing to the base's size."""
+    evidence, settings = trial.evidence, trial.settings
+    if free.ADVANCE in names and not trial.family.base.rotors[0].zero_thrust_advance_ratio:
+        settings[free.ADVANCE] = 1 / _USUAL_ADVANCE_RATIO
+    level = next((name for name in ("motor_kv", "hover_throttle") if name in names), None)
+    for _ in range(3 if evidence.has[:, evidence.outputs["thrust"]].any() else 0):
+        measured = evidence.measured.sum(axis=0)
+        modelled = measured - trial.residuals().sum(axis=0)
+        thrust, speed, _ = np.log(np.maximum(measured, 1e-12) / np.maximum(modelled, 1e-12)).tolist()
+        if "thrust_coefficient" not in names:
+            speed = thrust / 2
+        steps = {"thrust_coefficient": thrust - 2 * speed, level: speed}
+        steps["motor_resistance"] = -thrust - speed  # which keeps the motor's efficiency
+        for name in filter(steps.__contains__, names):
+            settings[name] = float(np.clip(settings.get(name, 0.0) + steps[name], -_FAR, _FAR))
 
 
 def fit_winds(trial: Trial) -> None:

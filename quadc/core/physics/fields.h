@@ -121,6 +121,7 @@
   X(NUMBER, axial_drag,       "k_z / m")                                                 \
   X(NUMBER, lift,             "k_h / m")                                                 \
   X(NUMBER, hub_tilting,      "(k + k_d r . n) / m")                                     \
+  X(NUMBER, drag_tilting,     "k_d r . n / m")                                           \
   X(VECTOR, edgewise_offset,  "r - (r . n) n")                                           \
   X(NUMBER, hover_inflow,     "induced velocity in still air, for unit speed")           \
   X(NUMBER, per_advance,      "that over the airspeed of zero thrust, or 0")             \

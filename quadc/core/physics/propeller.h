@@ -68,8 +68,7 @@ QC_INLINE vec3 swing_of_hub(qc_shape shape, vec3 rates, vec3 r) {
 
 // With the hub's airspeed a = a_n + a_p, along and across the axis:
 //   force = -w (k_d a_p + k_z a_n) + k_h |a_p|^2 n;   moment = r x force + k w (a x n)
-// The part of r along n only adds to k, so `hub_tilting` holds both. An `advance` raises k_d, and
-// with it the moment k: both come from the blades' unequal lift on the two sides.
+// The part of r along n only adds to k, so `hub_tilting` holds both. An `advance` raises k_d.
 QC_INLINE qc_wrench hub_air(qc_shape shape, const qc_rotor *rotor, const qc_rotor_extras *extras,
                             real speed, vec3 airspeed, vec3 body_rates, const real *advance) {
   const vec3 at_hub = v3_add(airspeed, swing_of_hub(shape, body_rates, extras->offset));
@@ -79,7 +78,8 @@ QC_INLINE qc_wrench hub_air(qc_shape shape, const qc_rotor *rotor, const qc_roto
   const real edgewise_drag = extras->edgewise_drag * sweep;
   const real axial_drag = (extras->axial_drag * speed) * axial;
   const int lifts = !has(shape, QC_NO_HUB_LIFT), tilts = !has(shape, QC_NO_HUB_TILTING);
-  const real flapping = tilts ? extras->hub_tilting * sweep : REAL(0);
+  real flapping = tilts ? extras->hub_tilting * speed : REAL(0);
+  if (tilts && advance) flapping = flapping + extras->drag_tilting * (sweep - speed);
   const vec3 r = extras->edgewise_offset;
   qc_wrench wrench;
   if (has(shape, QC_TILTED_ROTORS)) {

@@ -59,6 +59,7 @@ QC_SETUP void prepare_air_effects(const qc_rotor_source *r, qc_rotor_extra_const
   c->lift = r->extra->translational_lift / r->mass;
   c->hub_tilting =
       (r->extra->flapping + r->extra->edgewise_drag * axial_offset) * per_speed / r->units.moment;
+  c->drag_tilting = r->extra->edgewise_drag * axial_offset * per_speed / r->units.moment;
   for (int k = 0; k < 3; k++)
     c->edgewise_offset[k] = (c->offset[k] - axial_offset * axis[k]) / r->units.moment;
   c->spin_inertia = r->base->spin * r->extra->rotor_inertia * per_speed / r->units.moment;
@@ -261,7 +262,7 @@ QC_SETUP wide rotor_stiffness(const qc_parameters *p, const qc_extra_parameters 
     for (int k = 0; k < 3; k++) offset[k] = rotor->position[k] - p->center_of_mass[k];
     const wide arm = wide_sqrt(wide_dot(offset, offset));
     drag += own_drag;
-    damping += (own_drag * arm + more->flapping * sweep) * arm;
+    damping += (own_drag * arm + more->flapping * speed) * arm;
     momentum[rotor->spin > 0] += more->rotor_inertia * speed;
   }
   wide_invert_symmetric(p->inertia, inverse);

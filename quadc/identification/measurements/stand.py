@@ -45,6 +45,7 @@ def steady(vehicle: Vehicle, throttles: Floats, voltages: Floats | None) -> tupl
 def loads(vehicle: Vehicle, speeds: Floats, airspeeds: Floats | float) -> tuple[Floats, Floats]:
     """A rotor's mean thrust and electrical power at these speeds, in air that meets it head on."""
     keys = on_a_bench_supply(vehicle) | {"drag_linear": 0, "drag_quadratic": 0, "avionics_power": 0}
+    keys.pop("coaxial_efficiency", None)
     alone, count = obedient(vehicle_of(keys), _LAG), len(vehicle.rotors)
     states = _level_states(vehicle, len(speeds))
     states[:, 5], states[:, 13:-1] = airspeeds, np.minimum(speeds, alone.max_speed)
@@ -90,7 +91,7 @@ class Stand:
         if log.thrust is None:
             return
         ratio = log.thrust.max() / vehicle.rotors[0].max_thrust
-        if not 1 / 30 < ratio < 15:
+        if not 1 / 70 < ratio < 70:
             raise InputError(
                 f"{log.source}: its thrust reaches {log.thrust.max():.3g} N a rotor, {ratio:.3g} "
                 f"times {vehicle.name}'s. Check its unit, or choose a base of the same size."
