@@ -18,7 +18,12 @@ from quadc.identification.report import wording
 
 def add_log_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("logs", metavar="LOG", nargs="+", help="a trace, CSV, Crazyflie uSD log or PX4 ULog")
+    add(
+        "logs",
+        metavar="LOG",
+        nargs="+",
+        help="a PX4, ArduPilot, Betaflight or Crazyflie log, a CSV file or a trace",
+    )
     add("--columns", metavar="MAP.yaml", help="what the columns of CSV logs hold")
 
 

@@ -8,19 +8,21 @@ from scipy.stats import t as student
 
 from quadc.identification import folds
 from quadc.identification.folds import PRIOR, Folds
-from quadc.identification.free_parameters import FreeParameter
+from quadc.identification.free_parameters import GAINS, FreeParameter
 from quadc.identification.measurements.evidence import Band
 from quadc.identification.measurements.statistics import cosines_for, covariance_of_sum
 from quadc.identification.trial import Trial
 from quadc.support.arguments import Floats
 
 STEP = 1e-4  # of a parameter's doubt, for differences
+_UNEXCITED = "the logs do not excite it, or do not tell it apart from the others"
 UNNEEDED = "the logs show no need for it"
 
 # Under feedback, commands answer the very disturbances that make the residuals. A fit to an output
 # that the model explains less of than this is biased, however narrow its interval.
-_LEAST_R_SQUARED = {"roll": 0.6, "pitch": 0.6, "yaw": 0.6, "thrust": 0.5, "rotor_speeds": 0.5}
+LEAST_R_SQUARED = {"roll": 0.7, "pitch": 0.7, "yaw": 0.7, "thrust": 0.5, "rotor_speeds": 0.5}
 _ROTATION = ("roll", "pitch", "yaw")
+_MOST_FOR_STRENGTHS = 0.2  # of the roll or the pitch, unexplained
 _LEAST_NOISE = 2e-3  # of an output's spread, so that none outweighs the rest without limit
 _LEAST_GAIN = 0.12  # by which an extra must lower the logarithms of the outputs' squared errors
 _WIDEST = 3  # tolerances: no interval beyond this determines anything
@@ -52,6 +54,7 @@ class Fit:
         self.coverage = float(student.ppf(0.975, cosines_for(len(self.measured))))
         self.weights = np.zeros(self.measured.shape)
         self.unexplained: dict[str, float] = {}  # the share of each axis's rotation
+        self.covariance = np.zeros((len(parameters),) * 2)  # of the settings, once settled
         self.slopes: dict[int, Floats] = {}  # of the residuals, before the band is taken
 
     @property
@@ -60,9 +63,9 @@ class Fit:
 
     @property
     def z(self) -> Floats:
-        return (
-            np.array([self.trial.settings.get(p.name, 0.0) for p in self.parameters]) / self.doubts
-        )
+        settings = [self.trial.settings.get(parameter.name, 0.0) for parameter in self.parameters]
+        z: Floats = np.divide(settings, self.doubts)
+        return z
 
     def _settings(self, free: Floats) -> dict[str, float]:
         """The trial's, with these values for the free parameters."""
@@ -132,9 +135,13 @@ class Fit:
         )
         self.trial.settings = self._settings(found.x + shift)
 
+    def take_band(self, band: Band) -> None:
+        self.band, self.measured = band, band.of(self.evidence.measured)
+
     def leave(self, index: int, reason: str) -> None:
         self.left[self.parameters[index].name] = reason
         self.trial.settings.pop(self.parameters[index].name, None)
+        self.covariance[index] = self.covariance[:, index] = 0
         if self.parameters[index].extra and self.spread is not None:  # the model has no such term
             self.spread[index] = self.spread[:, index] = 0
 
@@ -192,10 +199,11 @@ class Fit:
             if score is None
             else f"the model explains {max(score, 0):.0%} of the {name}, too little to trust a fit"
             for name, score in scores.items()
-            if (score or 0) < _LEAST_R_SQUARED.get(name, -np.inf)
+            if (score or 0) < LEAST_R_SQUARED.get(name, -np.inf)
         }
         for name in poor.keys() & set(_ROTATION):
             self.independent[:, self.evidence.outputs[name]] = 0
+        worst = max(self.unexplained.get(name, 1.0) for name in _ROTATION[:2])
         for index, parameter in enumerate(self.parameters):
             shown = [name for name in parameter.shown_by if name in scores]
             if parameter.name == "inertia_z":  # shown only by how the three axes couple
@@ -204,6 +212,10 @@ class Fit:
             is_biased = not parameter.name.startswith("drag_linear")
             if shown and is_open and is_biased and all(name in poor for name in shown):
                 self.leave(index, poor[shown[0]])
+            elif is_open and parameter.name.startswith("strength") and worst > _MOST_FOR_STRENGTHS:
+                self.leave(
+                    index, "the model explains too little of the turning to tell rotors apart"
+                )
 
     def _covariance(self, jacobian: Floats, residuals: Floats) -> Floats:
         """The sandwich: (J'J)^-1 Var(J'r) (J'J)^-1, where r also has errors that no fit shows."""
@@ -222,8 +234,25 @@ class Fit:
     def settle(self) -> None:
         """Solve, with only the parameters that the logs determine."""
         self.solve()
-        while self.free and self._leave_undetermined():
+        while self.free and (self._leave_undetermined() or self._leave_the_vaguest()):
             self.solve()
+
+    def _leave_the_vaguest(self) -> bool:
+        """With the doubt of those that were left, an interval may be too wide after all."""
+        self.covariance = self._whole_covariance()
+        excesses = {}
+        for index in (index for index in self.free if self.parameters[index].shown_by):
+            parameter, setting = self.parameters[index], self.z[index] * self.doubts[index]
+            half = self.coverage * np.sqrt(self.covariance[index, index])
+            value = 0 if parameter.origin is None else parameter.origin + setting
+            # A base that is far outside even a wide interval is no better a guess.
+            far = abs(setting) / 2 if parameter.origin is None else 0
+            slack = 1 if parameter.name in ("inertia_x", "inertia_y") else 2
+            excesses[index] = half / max(slack * parameter.tolerance, value / 2, far)
+        if not excesses or max(excesses.values()) <= 1:
+            return False
+        self.leave(max(excesses, key=excesses.__getitem__), _UNEXCITED)
+        return True
 
     def _leave_undetermined(self) -> bool:
         """One at a time, the last first, since leaving one can settle another."""
@@ -275,7 +304,7 @@ class Fit:
         value = 0 if parameter.origin is None else parameter.origin + setting
         tolerance = max(parameter.tolerance, value / (2 if parameter.extra else 4))
         if half > tolerance * (_WIDEST if abs(setting) > 2 * half or not parameter.shown_by else 1):
-            return "the logs do not excite it, or do not tell it apart from the others"
+            return _UNEXCITED
         if not parameter.shown_by:
             return None
         # It may be pinned down only because others were left, and is then no news unless it moved.
@@ -285,7 +314,7 @@ class Fit:
             return "the logs agree with the base's value"
         return None
 
-    def covariance(self) -> Floats:
+    def _whole_covariance(self) -> Floats:
         """Of every setting. Those left may be wrong, and the others have then made up for that."""
         free, count = self.free, len(self.parameters)
         covariance, jacobian = np.zeros((count, count)), self._jacobian(free)
@@ -294,7 +323,9 @@ class Fit:
         covariance[np.ix_(free, free)] = self._covariance(
             jacobian, self._residuals() * self.weights
         )
-        if left := [index for index in np.flatnonzero(np.diag(self.spread)) if index not in free]:
+        if left := [
+            index for index in np.flatnonzero(np.diag(self.spread)).tolist() if index not in free
+        ]:
             self._differentiate(self.trial.settings, left)
             flat, others = (
                 jacobian.reshape(-1, len(free)),
@@ -304,7 +335,16 @@ class Fit:
             follows = np.eye(count)[:, left]
             follows[free] = -np.linalg.solve(gram, flat.T @ others)
             covariance += follows @ self.spread[np.ix_(left, left)] @ follows.T
-        return covariance * np.outer(self.doubts, self.doubts)
+        covariance *= np.outer(self.doubts, self.doubts)
+        # Noise in the torques shrinks a fitted response, by up to the share that is unexplained.
+        for index in free:
+            if axis := GAINS.get(self.parameters[index].name):
+                covariance[index, index] += (self.unexplained.get(axis, 0) / 2 / self.coverage) ** 2
+        return covariance
+
+    def refresh(self) -> None:
+        """After something else has changed the trial."""
+        self._differentiate(self.trial.settings, self.free)
 
     def unseen_change(self, without: int | None = None) -> Floats:
         """How each residual would change if its fold, and that parameter, were not fitted."""

@@ -17,6 +17,7 @@ from quadc.vehicle import Vehicle, core_parameters, tensor
 
 _RESOLUTION = 1e-4  # of a value: what resampling a log can cost
 _WIDEST = 0.25  # of max_thrust: a wider interval does not determine it
+_NO_THRUST = "no thrust is logged"
 _HEADROOM = 1.02  # of the highest rotor speed in the logs
 
 
@@ -104,7 +105,7 @@ def parameters_of(trial: Trial, fits: Sequence[Fit]) -> tuple[dict[str, Paramete
     fitted, bases = _values(family, names, settings), _values(family, names, {})
 
     # Intervals follow from the parameters' by linearising.
-    covariance = block_diag(*(fit.covariance() for fit in fits))
+    covariance = block_diag(*(fit.covariance for fit in fits))
     slopes = np.zeros((len(free), len(names)))
     for index in np.flatnonzero(np.diag(covariance)):
         parameter = free[index]
@@ -119,14 +120,6 @@ def parameters_of(trial: Trial, fits: Sequence[Fit]) -> tuple[dict[str, Paramete
     blur = dt**2 / (6 * family.vehicle(settings).rotors[0].motor_time_constant)
     is_timing = [name.startswith(("motor_time", "command_delay")) for name in names]
     floors = _RESOLUTION * fitted + blur * np.array(is_timing)
-    # Noise in the torques shrinks a fitted response, by up to the share that is unexplained.
-    for name, axis in (
-        ("inertia_x", "roll"),
-        ("inertia_y", "pitch"),
-        ("torque_coefficient", "yaw"),
-    ):
-        if axis in fits[0].unexplained:
-            floors[names.index(name)] += fitted[names.index(name)] * fits[0].unexplained[axis] / 2
     halves = np.hypot(fits[0].coverage * np.sqrt(np.abs(variances)), floors)
 
     left, top = _reasons(trial, fits), 1.0
@@ -134,14 +127,14 @@ def parameters_of(trial: Trial, fits: Sequence[Fit]) -> tuple[dict[str, Paramete
     if not halves[at] <= _WIDEST * fitted[at]:
         left.setdefault("max_thrust", "the logs stay too far below it")
     if "max_thrust" in left:
-        kept, why = _kept_top(trial, fitted[at], bases[at])
+        kept, why = _kept_top(trial, fitted[at], halves[at], bases[at])
         top, fitted[at], left["max_thrust"] = kept / fitted[at], kept, left["max_thrust"] + why
 
     parameters = {}
     for name, value, half, base in zip(names, fitted, halves, bases, strict=True):
         is_determined = name not in left and bool(np.isfinite(half))
         note = left.get(name) or _caveat(name, left, family)
-        if name == "inertia_z" and name in left and not np.isclose(value, base, 1e-9, 0):
+        if name == "inertia_z" and name not in settings and not np.isclose(value, base, 1e-9, 0):
             note += "; moved to the nearest value that a body with the other two can have"
         if name == "hover_throttle" and np.isnan(value):
             note = "no throttle carries the base's mass"
@@ -163,8 +156,8 @@ def _reasons(trial: Trial, fits: Sequence[Fit]) -> dict[str, str]:
     if "thrust_coefficient" not in free:
         has_thrust = trial.evidence.has[:, trial.evidence.outputs["thrust"]].any()
         why = "no rotor speed is logged, so this sets the speeds' scale"
-        left["thrust_coefficient"] = why if has_thrust else "no thrust is logged"
-        left |= {} if has_thrust else {"max_thrust": "no thrust is logged"}
+        left["thrust_coefficient"] = why if has_thrust else _NO_THRUST
+        left |= {} if has_thrust else {"max_thrust": _NO_THRUST}
     if trial.evidence.kind == "speed" and "max_thrust" not in free:
         left.setdefault("max_thrust", "no command is logged")
     if (strengths := set(strength_names(trial.family.base))) & trial.settings.keys():
@@ -172,7 +165,7 @@ def _reasons(trial: Trial, fits: Sequence[Fit]) -> dict[str, str]:
     return left
 
 
-def _kept_top(trial: Trial, fitted: float, base: float) -> tuple[float, str]:
+def _kept_top(trial: Trial, fitted: float, half: float, base: float) -> tuple[float, str]:
     """The base's `max_thrust`, unless the logs passed it or full throttle falls short of it."""
     balanced = {k: v for k, v in trial.settings.items() if not k.startswith("strength")}
     vehicle = trial.family.vehicle(balanced)
@@ -182,6 +175,8 @@ def _kept_top(trial: Trial, fitted: float, base: float) -> tuple[float, str]:
         flight.log.has_commands for flight in trial.evidence.flights
     )
     most = fitted if is_limited else np.inf
+    if fitted + half >= base and shares.max() * fitted <= base:
+        return base, "; it holds the rotors short of full throttle" * bool(base < 0.8 * fitted)
     if (kept := min(max(base, shares.max() * fitted), most)) > base * (1 + 1e-9):
         return float(kept), "; raised to the most that the logs reached"
     if kept < base * (1 - 1e-9):
@@ -195,11 +190,15 @@ def _caveat(name: str, left: dict[str, str], family: Parameterization) -> str:
         return f"at {voltage:g} V"
     if name == "max_thrust" and (highest := np.quantile(family.drives, 0.999)) < 0.95:
         return f"extrapolated from {highest:.0%} throttle"
+    if name == "torque_coefficient" and left.get("thrust_coefficient") == _NO_THRUST:
+        return "for the base's thrust_coefficient and motor"
     if name in ("torque_coefficient", "rotor_inertia"):
         notes = ["only its ratio to inertia_z is known"] * ("inertia_z" in left)
         if name == "rotor_inertia" and "thrust_coefficient" in left:
             notes.append("for the speeds that the base's thrust_coefficient implies")
         return "; ".join(notes)
+    if name == "motor_kv" and "motor_resistance" in left:
+        return "for the base's motor_resistance"
     if name == "motor_time_constant" and "command_delay" in left:
         return "includes any delay that the base lacks"
     if name.startswith("center_of_mass") and "strength_0" in left:

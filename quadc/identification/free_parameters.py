@@ -9,6 +9,7 @@ from quadc.vehicle import Vehicle, tensor
 
 MOTORS = ("thrust", "roll", "pitch", "yaw", "rotor_speeds", "power")
 SIDEWAYS, TILTING = ("force_x", "force_y"), ("roll", "pitch")
+GAINS = {"inertia_x": "roll", "inertia_y": "pitch", "torque_coefficient": "yaw"}  # of each axis
 ADVANCE = "zero_thrust_advance_ratio"  # its setting adds to the inverse, which is 0 for no effect
 
 _LONGEST_DELAY = 0.25  # s
@@ -67,6 +68,15 @@ def _reshaping(
     return FreeParameter(name, shown_by, *limits, optional=True, extra=name)
 
 
+def _resistance(base: Vehicle, shown_by: tuple[str, ...], most: float) -> FreeParameter:
+    own = base.rotors[0].motor_resistance or 0.0
+    size = max(own, 0.02)  # ohm
+    return replace(
+        _shift("motor_resistance", shown_by, own, 0, size),
+        high=max(min(most, 1e3 * size) - own, 1e-3 * size),
+    )
+
+
 def motor_parameters(base: Vehicle, kind: str, has_speeds: bool) -> list[FreeParameter]:
     """The way from a command to thrust. Without speeds, the base's propeller sets their scale."""
     parameters = [FreeParameter("thrust_coefficient")] if has_speeds or kind == "speed" else []
@@ -74,7 +84,7 @@ def motor_parameters(base: Vehicle, kind: str, has_speeds: bool) -> list[FreePar
     if kind == "speed":
         return [*parameters, top]
     if base.rotors[0].motor_kv:
-        motor = FreeParameter("motor_kv"), FreeParameter("motor_resistance", MOTORS)
+        motor = FreeParameter("motor_kv"), _resistance(base, MOTORS, np.inf)
         return [*parameters, *motor, top]
     idle, bend = curve_shape(base)
     idles = min(-0.5 - idle, 0), max(0.5 - idle, 0)
@@ -210,8 +220,7 @@ def sweep_parameters(base: Vehicle, evidence: Evidence) -> list[FreeParameter]:
                 _reshaping("torque_rise", ("power",), rotor.torque_rise, -0.5, 3),
             ]
     if has["power"] and rotor.motor_kv and evidence.kind == "speed":
-        highest = np.log(_most_resistance(evidence, rotor.motor_kv) / (rotor.motor_resistance or 1))
-        parameters.append(FreeParameter("motor_resistance", ("power",), high=max(highest, 1e-3)))
+        parameters.append(_resistance(base, ("power",), _most_resistance(evidence, rotor.motor_kv)))
     return parameters
 
 

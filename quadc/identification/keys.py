@@ -35,7 +35,7 @@ def holders(keys: Keys) -> list[Keys]:
 
 
 def plain_keys(vehicle: Vehicle) -> Keys:
-    """Its keys, in quadc's frame and with no table. If a rotor has a key of its own, each has all."""
+    """In quadc's frame, and with no table. If any rotor has a key of its own, each has all."""
     keys: Keys = {"format": vehicle.format, "name": vehicle.name} | deepcopy(given_keys(vehicle))
     if keys.pop("frame", "flu") != "flu":
         for name in keys.keys() & {"inertia", "center_of_mass", "drag_linear", "drag_quadratic"}:

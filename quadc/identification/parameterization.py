@@ -25,13 +25,13 @@ _SCALES = {
     **{
         name: (name,)
         for name in (
-            *("max_thrust", "motor_kv", "motor_resistance", "power_coefficient"),
+            *("max_thrust", "motor_kv", "power_coefficient"),
             *("motor_time_constant", "motor_time_constant_down"),
         )
     },
 }
 _SHIFTS = (
-    *("rotor_inertia", "translational_lift", "flapping"),
+    *("motor_resistance", "rotor_inertia", "translational_lift", "flapping"),
     *("thrust_bend", "zero_thrust_torque", "rotor_drag_rise"),
 )
 
@@ -131,7 +131,8 @@ class Parameterization:
         for parameter in settings.keys() & _SCALES.keys():
             _scale(keys, _SCALES[parameter], np.exp(settings[parameter]))
         for key in settings.keys() & {*_SHIFTS, "torque_rise"}:
-            keys[key] = max(getattr(rotor, key) + settings[key], 0.0 if key in _SHIFTS else -np.inf)
+            if (own := getattr(rotor, key)) is not None:
+                keys[key] = max(own + settings[key], 0.0 if key in _SHIFTS else -np.inf)
         if any(drag := [settings.get(name, 0.0) for name in ("rotor_drag", "rotor_drag_axial")]):
             keys["rotor_drag"] = np.maximum(np.add(rotor.rotor_drag, drag), 0).tolist()
         if ADVANCE in settings:
@@ -159,7 +160,7 @@ class Parameterization:
         for entry, strength in zip(keys["rotors"], strengths, strict=True):
             _scale(entry, WEAKENED, strength)
             _scale(entry, _TORQUES, np.exp(imbalance * SPINS[entry["spin"]]))
-            for key in [key for key in entry if np.array_equal(entry[key], keys.get(key))]:
+            for key in [key for key in entry if np.array_equal(entry[key], keys.get(key, ()))]:
                 del entry[key]
         return keys
 

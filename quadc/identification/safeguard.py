@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from quadc.identification.estimation import Fit
+from quadc.identification.free_parameters import GAINS
 from quadc.identification.trial import Trial
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
@@ -14,16 +15,15 @@ from quadc.vehicle import Vehicle
 NOISE = 0.02  # errors that differ by less than this share count as the same
 
 _ROUNDING = 1e-3  # of an output's size: so do errors that are both this small
-# What sets each axis's response, and whether more of it makes that stronger.
-_GAINS = {"roll": ("inertia_x", -1), "pitch": ("inertia_y", -1), "yaw": ("torque_coefficient", 1)}
-_MOST_REPAIRS = 12
+_INERTIAS = {"inertia_x", "inertia_y", "inertia_z"}
+_MOST_REPAIRS = 16
 
 
 def safeguard(trial: Trial, fits: Sequence[Fit], base: Vehicle) -> dict[str, Any]:
     """Repairs the trial until that holds, or refuses it. Returns its scores on unseen samples."""
     evidence = trial.evidence
     sizes = evidence.scores(evidence.measured)["rms"]
-    for _ in range(_MOST_REPAIRS):
+    for repairs in range(_MOST_REPAIRS):
         unfitted = evidence.scores(evidence.residuals(base, trial.winds()))["rms"]
         changes = [fit.unseen_change() for fit in fits]
         unseen = trial.residuals() + sum(changes)
@@ -37,25 +37,29 @@ def safeguard(trial: Trial, fits: Sequence[Fit], base: Vehicle) -> dict[str, Any
             return scores
         name = worse[0]
         if not (
-            _restore_gain(trial, fits[0], name, unseen, unfitted[name])
+            _restore_gain(trial, fits[0], name, unseen, unfitted[name], repairs < 4)
             or _leave_the_worst(trial, fits, changes, name)
         ):
             break
+        for fit in fits:
+            fit.refresh()
     raise InputError(
-        f"{evidence.parts[0].log.source}: every fit predicts the {name} worse than {base.name} does, "
-        "on stretches that it did not see, so no vehicle is written. Check the base's mass and "
-        "geometry, and log a longer flight with climbs, rolls and yaws."
+        f"{evidence.parts[0].log.source}: every fit predicts the {name} worse than {base.name} "
+        "does, on stretches that it did not see, so no vehicle is written. Check the base's mass "
+        "and geometry, and log a longer flight with climbs, rolls and yaws."
     )
 
 
-def _restore_gain(trial: Trial, fit: Fit, name: str, residuals: Floats, allowed: float) -> bool:
-    """A new thrust curve changes the torques too, though the logs may not show the inertia.
+def _restore_gain(
+    trial: Trial, fit: Fit, name: str, residuals: Floats, allowed: float, keeps_shape: bool
+) -> bool:
+    """A new thrust curve changes the torques too, and with them those that the model cannot place.
 
     The axis's response is then scaled by as little as brings its error back to the base's.
     """
-    key, sign = _GAINS.get(name, ("", 0))
-    if key not in fit.left:
+    if not (key := next((key for key, axis in GAINS.items() if axis == name), None)):
         return False
+    sign = 1 if name == "yaw" else -1
     evidence = trial.evidence
     columns = evidence.outputs[name]
     measured, missed = (
@@ -67,18 +71,21 @@ def _restore_gain(trial: Trial, fit: Fit, name: str, residuals: Floats, allowed:
     best = float(np.mean(measured * modelled)) / power
     room = np.sqrt(max(allowed**2 - np.mean((measured - best * modelled) ** 2), 0) / power)
     gain = float(np.clip(np.clip(1, best - room, best + room), 0.05, 20))
-    setting = trial.settings.get(key, 0.0) + sign * np.log(gain)
-    if abs(gain - 1) < NOISE or abs(setting) > 5:
+    if abs(gain - 1) < NOISE / 4 or abs(trial.settings.get(key, 0.0)) > 5:
         return False
-    trial.settings[key] = float(setting)
-    if (
-        name == "yaw"
-        and "rotor_inertia" in fit.left
-        and (own := trial.family.base.rotors[0].rotor_inertia)
-    ):
-        trial.settings["rotor_inertia"] = float(own * np.expm1(setting))
-    for each in {key, "rotor_inertia"} & trial.settings.keys() & fit.left.keys():
-        fit.left[each] = "not determined, but moved until the fit turns no worse than the base"
+    moved = {key}
+    if name != "yaw" and keeps_shape and fit.left.keys() >= _INERTIAS:
+        moved = _INERTIAS  # so that the axes couple as they did
+    for each in moved:  # inertia_z is a share of the other two
+        step = 0.0 if each == "inertia_z" else sign * float(np.log(gain))
+        trial.settings[each] = trial.settings.get(each, 0.0) + step
+    own = trial.family.base.rotors[0].rotor_inertia
+    if name == "yaw" and own and "rotor_inertia" in fit.left:
+        trial.settings["rotor_inertia"], moved = (
+            own * float(np.expm1(trial.settings[key])),
+            {key, "rotor_inertia"},
+        )
+    fit.left |= dict.fromkeys(moved, "moved only until the fit turns no worse than the base")
     return True
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from quadc.identification import free_parameters as free
-from quadc.identification.estimation import Fit
+from quadc.identification.estimation import LEAST_R_SQUARED, Fit
 from quadc.identification.free_parameters import FreeParameter
 from quadc.identification.measurements.evidence import Evidence
 from quadc.identification.measurements.flight import SPEEDS
@@ -39,6 +39,11 @@ def fit_flights(trial: Trial) -> list[Fit]:
     balance.solve(roughly=True)
     _choose_extras(balance)
     response.solve(roughly=True)
+    # Slow moments that the model lacks would pass for a weak response. Without them, all counts.
+    scores = evidence.scores(trial.residuals())["r_squared"]
+    if all((scores.get(axis) or 0) >= LEAST_R_SQUARED[axis] for axis in free.TILTING):
+        response.take_band(evidence.response(is_whole=True))
+        response.solve(roughly=True)
     response.leave_unexplained()
     _choose_extras(response)
     response.solve(roughly=True)
@@ -58,26 +63,35 @@ def fit_sweeps(trial: Trial) -> list[Fit]:
     fit.leave_unexplained()
     _choose_extras(fit)
     fit.settle()
+    if trial.settings.get(free.ADVANCE):  # a rotor that the air drives gives no slope to follow
+        trial.settings[free.ADVANCE] -= 0.1
+        fit.settle()
     _require_a_result(trial, fit)
     return [fit]
 
 
 def _start_from_the_sweeps(trial: Trial, names: Collection[str]) -> None:
-    """From their own mean thrust and speed, so that the result owes nothing to the base's size."""
+    """From their own means, so that the result owes nothing to the base's size."""
     evidence, settings = trial.evidence, trial.settings
     if free.ADVANCE in names and not trial.family.base.rotors[0].zero_thrust_advance_ratio:
         settings[free.ADVANCE] = 1 / _USUAL_ADVANCE_RATIO
     level = next((name for name in ("motor_kv", "hover_throttle") if name in names), None)
-    for _ in range(3 if evidence.has[:, evidence.outputs["thrust"]].any() else 0):
+    for _ in range(3):
         measured = evidence.measured.sum(axis=0)
         modelled = measured - trial.residuals().sum(axis=0)
-        thrust, speed, _ = np.log(np.maximum(measured, 1e-12) / np.maximum(modelled, 1e-12)).tolist()
-        if "thrust_coefficient" not in names:
+        thrust, speed, power = np.log(measured.clip(1e-12) / modelled.clip(1e-12)).tolist()
+        if "thrust_coefficient" not in names and not measured[1]:
             speed = thrust / 2
         steps = {"thrust_coefficient": thrust - 2 * speed, level: speed}
-        steps["motor_resistance"] = -thrust - speed  # which keeps the motor's efficiency
+        steps |= dict.fromkeys(
+            ("torque_coefficient", "power_coefficient"), (power - thrust - speed) / 1.5
+        )
         for name in filter(steps.__contains__, names):
             settings[name] = float(np.clip(settings.get(name, 0.0) + steps[name], -_FAR, _FAR))
+        if level == "motor_kv":  # this keeps the motor's efficiency
+            own = trial.family.base.rotors[0].motor_resistance or 0.0
+            factor = np.exp(-settings.get("thrust_coefficient", 0) - 3 * settings[level])
+            settings["motor_resistance"] = own * (float(min(factor, 500)) - 1)
 
 
 def fit_winds(trial: Trial) -> None:
@@ -125,7 +139,7 @@ def _hidden(
 
 
 def _require_a_result(trial: Trial, fit: Fit) -> None:
-    """The parameters that need no particular output set the thrust's level. Nothing holds without."""
+    """The parameters that need no particular output set the level, on which all else rests."""
     evidence, base = trial.evidence, trial.family.base
     source = evidence.parts[0].log.source
     advice = (

@@ -6,7 +6,7 @@ from typing import Any
 from quadc.files.commented_yaml import comment_lines, inline, remarked
 from quadc.identification.findings import Parameter
 from quadc.identification.fitting import Fitted
-from quadc.identification.report.wording import interval
+from quadc.identification.report.wording import band, interval
 from quadc.support.version import __version__
 from quadc.vehicle import RotorDefaults, VehicleFile
 
@@ -47,7 +47,7 @@ def _heading(fitted: Fitted) -> list[str]:
     paragraphs = [
         f"Fitted by quadc {__version__}, starting from {summary['base']}, to:",
         *(f"  {log['source']}" for log in summary["logs"]),
-        f"R^2{' below 8 Hz' if summary['kind'] == 'flights' else ''}: {scores}.",
+        f"R^2{band(summary)}: {scores}.",
         "Each +- is a 95 % interval, given the base's mass and geometry. The envelope is what the "
         "logs covered.",
     ]
@@ -64,11 +64,11 @@ def _heading(fitted: Fitted) -> list[str]:
 def _remark(key: str, parameters: Mapping[str, Parameter]) -> str:
     if key == "throttle_curve" and _CURVE[0] in parameters:
         return "rad/s; its intervals are above"
-    names = [key] if key in parameters else [f"{key}_{axis}" for axis in "xyz"]
+    names = [key, *(f"{key}_{part}" for part in ("x", "y", "z", "axial"))]
     if not (own := [parameters[name] for name in names if name in parameters]):
         return ""
     if not any(parameter.determined for parameter in own):
-        return f"{own[0].unit}; left alone"
+        return "; ".join(filter(None, [own[0].unit, "left alone"]))
     halves = [f"+- {p.uncertainty:.2g}" if p.determined else "left alone" for p in own]
     notes = [parameter.note for parameter in own if parameter.determined and parameter.note]
-    return "; ".join([own[0].unit, ", ".join(halves), *notes])
+    return "; ".join(filter(None, [own[0].unit, ", ".join(halves), *dict.fromkeys(notes)]))

@@ -70,7 +70,7 @@ def cleaned(log: Log) -> Log:
             each = _in_order(log, each, name, repairs)
         if len(each.time) >= fewest:
             if name not in _SLOW and len(gaps := each.gaps()):
-                wording = f"skipped {{}} of up to {np.diff(gaps).max():.2g} s"
+                wording = f"skipped {{}} of up to {float(f'{np.diff(gaps).max():.2g}'):g} s"
                 repairs.add(wording, "gap", each, np.searchsorted(each.time, gaps[:, 1]))
             each, spikes[name] = _without_spikes(log, each, name)
             if name in _POSES:

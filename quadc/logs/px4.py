@@ -11,7 +11,6 @@ from quadc.logs.log import Airframe, Log, Series
 from quadc.logs.mapping import in_our_frames
 from quadc.logs.ulog import Contents, read_topics
 from quadc.support.arguments import Floats
-from quadc.support.errors import InputError
 
 _PULSES = (1000, 2000)  # us, at no throttle and at full
 _MOST_ESCS, _FIRST_MOTOR = 16, 101  # the latter is an output function's number
@@ -55,7 +54,7 @@ def read_ulog(path: Path, rotors: int) -> Log:
         throttles = (commands.values - _PULSES[0]) / (_PULSES[1] - _PULSES[0])
         notes.append(f"took the first {rotors} outputs as the motors, from 1000 to 2000 us")
     else:
-        raise InputError(f"{path}: has no samples of actuator_motors or actuator_outputs")
+        return Log(str(path), "throttle", in_our_frames(series, "ned", "frd"), notes)
 
     # The logger keeps a few of many commands, so each stands for the time around it.
     time = commands.time - commands.period / 2

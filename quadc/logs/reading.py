@@ -93,7 +93,9 @@ def _is_a_trace(path: Path, columns: ColumnMap | None) -> bool:
         return False
     if columns:
         has_own_columns = any(name in "".join(top).lower() for name in ("cmd/", "position_x"))
-        return has_own_columns and not headers_with(columns.commands.columns[0], top)
+        return has_own_columns and not headers_with(
+            (columns.commands or columns.rotor_speeds).columns[0], top
+        )
     return not (recognised_map(top) or telling_heading(path))
 
 

@@ -60,7 +60,9 @@ def load_for_replay(path: Path, columns: ColumnMap | None) -> tuple[Trace, Logge
 def _repaired(log: Log) -> Log:
     """With its commands, if any, under the name of their kind."""
     series = {name: each for name, each in log.series.items() if name in _SIGNALS}
-    commands = log.series.get("commands") if log.has_commands else None
+    commands = log.series.get("commands")
+    if commands and not log.has_commands:
+        series["rotor_speeds"], commands = commands, None
     if commands and _suit_a_fit(commands):
         log = cleaned(replace(log, series={"commands": commands} | series))
         renamed = {log.kind if key == "commands" else key: s for key, s in log.series.items()}

@@ -58,8 +58,8 @@ def ulog_message(kind, body):
     return struct.pack("<Hc", len(body), kind) + body
 
 
-def ulog_of(columns, commands="actuator_motors"):
-    """The file's header, then each message."""
+def ulog_of(columns, commands="actuator_motors", parameters=None, more=None):
+    """The file's header, then each message. `more` has further topics, by field."""
     px4 = in_ned_frd(columns)
     spare = np.pad(table(columns, "commands"), ((0, 0), (0, 8)), constant_values=np.nan)
     pulses = np.nan_to_num(1000 + 1000 * spare, nan=900)
@@ -74,7 +74,11 @@ def ulog_of(columns, commands="actuator_motors"):
         },
         commands: {"control": spare} if commands == "actuator_motors" else {"output": pulses},
     }
+    topics |= more or {}
     messages = [ULOG_HEADER]
+    for name, value in (parameters or {}).items():
+        key = f"float {name}".encode()
+        messages.append(ulog_message(b"P", bytes([len(key)]) + key + struct.pack("<f", value)))
     for name, fields in topics.items():
         types = [f"float{list(v.shape[1:]) or ''} {field};" for field, v in fields.items()]
         messages.append(ulog_message(b"F", f"{name}:uint64_t timestamp;{''.join(types)}".encode()))

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from quadc.identification.measurements.failure import failure_row
 from quadc.identification.measurements.filters import moving_mean, runs, widened
 from quadc.identification.measurements.motion import Motion
 from quadc.logs import G
@@ -38,7 +39,10 @@ def airborne(motion: Motion, clearance: float, doubted: Booleans) -> list[slice]
     recent = maximum_filter1d(share, 1 + 2 * round(0.3 / dt))
     smooth_load = moving_mean(load, 0.2, dt)
     impacts = (load > 1 + 1.3 * np.maximum(recent, 1) ** 2) & (load > 1.8 * smooth_load)
-    grounded = impacts | _falls(motion, impacts)
+    falls, grounded = _falls(motion, impacts), impacts.copy()
+    for run in runs(moving_mean(motion.force[:, 2], 0.1, dt) < -0.7 * G, 1 / dt):
+        grounded[run] |= np.median(share[run]) > _LOW  # no rotor pulls: it lies on its back
+    grounded |= falls
     # After a crash the velocity may be anything, so idle rotors are enough to tell of it.
     is_near = widened(impacts, _REST, dt)
     crashes = [run for run in runs(share < _LOW, 3 * _REST / dt) if is_near[run].any()]
@@ -58,7 +62,13 @@ def airborne(motion: Motion, clearance: float, doubted: Booleans) -> list[slice]
         height = motion.position[:, 2]
         for rest in rests:
             grounded |= np.abs(height - np.median(height[rest])) < clearance
-    return runs(motion.covered & ~grounded & ~doubted, SHORTEST / dt)
+    sound = motion.covered & ~grounded & ~doubted
+    stretches = runs(sound, SHORTEST / dt)
+    has_crashed = bool(stretches and falls[stretches[-1].stop :].any())
+    if (failure := failure_row(motion, stretches, has_crashed)) is not None:
+        motion.log.notes.append(f"left out a failure from {motion.time[failure]:.1f} s on")
+        sound[failure:] = False
+    return runs(sound, SHORTEST / dt)
 
 
 def _falls(motion: Motion, impacts: Booleans) -> Booleans:

@@ -10,16 +10,24 @@ _SAME_PLACE = np.cos(np.radians(20))  # between hubs' bearings, once both are of
 _SAME_SIZE = 1.2
 
 
-def check_airframe(flight: Flight, vehicle: Vehicle) -> None:
-    """Another order or spin is refused. Another size or shape is noted, since few users set it."""
+def check_airframe(flight: Flight, vehicle: Vehicle, is_confirmed: bool) -> None:
+    """Another order or spin is refused. Another size or shape is noted, since few users set it.
+
+    A vehicle that `is_confirmed` by the flight's own turns overrules the settings.
+    """
     if (told := flight.log.airframe) is None or len(told.hubs) != len(vehicle.rotors):
         return
     hubs = np.array([rotor.position[:2] for rotor in vehicle.rotors])
     spins = np.array([SPINS[rotor.spin] for rotor in vehicle.rotors])
     if not _is_alike(told.hubs, told.spins, hubs, spins):
+        if is_confirmed:
+            flight.log.notes.append(
+                f"turns as {vehicle.name} does, and not as its {told.settings} imply"
+            )
+            return
         what = "spins" if _is_alike(told.hubs, 0 * spins, hubs, spins) else "motor order"
         raise flight.log.error(
-            f"by its {told.settings}, its {what} and {vehicle.name}'s differ. "
+            f"{vehicle.name} differs from its {told.settings} in the {what}. "
             f"{advice_for(told.hubs, told.spins).capitalize()}."
         )
     ratios = _spans(told.hubs) / _spans(hubs)

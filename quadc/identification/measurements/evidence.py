@@ -19,6 +19,7 @@ from quadc.identification.measurements.flight import (
     THRUST,
     Flight,
     Wind,
+    about_offsets,
 )
 from quadc.identification.measurements.motor_order import check_rotation
 from quadc.identification.measurements.stand import Stand
@@ -29,8 +30,8 @@ from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle
 
 _HOPELESS = 0.4  # no fit brings a share of the turning below this up to one that can be trusted
+_CONFIRMING = 0.5  # a correlation of each axis's turning with the vehicle's torque
 _MOST_NOTES = 8  # in an error
-_OFFSET = [0, 1, 3, 4, 5]  # outputs with an offset in each flight: sensor bias, or imbalance
 
 OUTPUTS: dict[str, Any] = {name: slice(at, at + 1) for at, name in enumerate(AXES)}
 OUTPUTS["rotor_speeds"] = SPEEDS
@@ -88,6 +89,7 @@ class Evidence:
             self.notes.append(f"{log.source}: {fault}, and was passed over")
         followed, total = np.zeros(3), np.full(3, 1e-300)
         for flight in flights:
+            correlations = np.zeros(3)
             if not flight.hides_rotation:
                 correlations, turns = check_rotation(flight, vehicle)
                 followed += turns * correlations**2
@@ -96,7 +98,7 @@ class Evidence:
                 flight.log.notes.append(
                     f"{flight.hides_rotation}, too few to fit or score how the vehicle turns"
                 )
-            check_airframe(flight, vehicle)
+            check_airframe(flight, vehicle, correlations.min() > _CONFIRMING)
         self.turning_share = float((followed / total).max())
         return flights
 
@@ -109,10 +111,10 @@ class Evidence:
         return residuals
 
     def about_offsets(self, table: Floats) -> Floats:
-        """As it is scored: without each flight's mean in the outputs that have an offset."""
+        """As it is scored."""
         table = table.copy()
-        for _, span in zip(self.flights, self.spans, strict=False):
-            table[span, _OFFSET] -= table[span, _OFFSET].mean(axis=0)
+        for span in self.spans[: len(self.flights)]:
+            table[span] = about_offsets(table[span])
         return table
 
     def _slow_rotation(self, table: Floats) -> Floats:
@@ -121,13 +123,13 @@ class Evidence:
             slow[span, ROTATION] = flight.slow_part(table[span, ROTATION])
         return slow
 
-    def response(self) -> Band:
-        """All but the slow part of the rotation, which feedback makes a poor guide to inertia."""
+    def response(self, is_whole: bool = False) -> Band:
+        """Unless `is_whole`, without the slow part of the rotation."""
         independent = self.has.astype(float)
         for flight, span in zip(self.flights, self.spans, strict=False):
             independent[span] *= 2 * PERIOD * flight.cutoffs
             independent[span, ROTATION] *= self.turning_share > _HOPELESS
-        is_turned = bool(self.flights) and independent[:, ROTATION].any()
+        is_turned = bool(self.flights) and not is_whole and independent[:, ROTATION].any()
 
         def part(table: Floats) -> Floats:
             return self.about_offsets(table - self._slow_rotation(table) if is_turned else table)
@@ -135,7 +137,7 @@ class Evidence:
         return Band(part, independent)
 
     def balance(self) -> Band:
-        """That slow part, with its mean. Even slow commands show it."""
+        """The slow part of the rotation, with its mean. Even slow commands show it."""
         independent = np.zeros(self.has.shape)
         for flight, span in zip(self.flights, self.spans, strict=False):
             independent[span, ROTATION] = 2 * PERIOD * SLOW * (flight.motion.rates is not None)

@@ -31,6 +31,14 @@ _RK4_DECAY = 0.375  # of a lag's gap, in a step as long as the lag
 _EDGE = 5  # filtered samples that each end of a stretch disturbs
 _UNKNOWN_BIAS = 0.03  # m/s^2, of an accelerometer that nothing else in the log can check
 _FAR_UP = 1e4  # m
+_OFFSET = [0, 1, 3, 4, 5]  # outputs with an offset in each flight: sensor bias, or imbalance
+
+
+def about_offsets(outputs: Floats) -> Floats:
+    """One flight's, without the means of those that have an offset."""
+    centred = outputs.copy()
+    centred[:, _OFFSET] -= outputs[:, _OFFSET].mean(axis=0)
+    return centred
 
 
 class Flight:

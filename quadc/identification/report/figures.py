@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from quadc.identification.measurements.evidence import OUTPUTS
-from quadc.identification.measurements.flight import PERIOD, SPEEDS, THRUST, Flight
+from quadc.identification.measurements.flight import PERIOD, Flight, about_offsets
 from quadc.identification.measurements.stand import Stand
 from quadc.identification.report.wording import Summary, unit_of
 from quadc.report import drawing
@@ -21,6 +21,7 @@ _MEASURED: dict[str, Any] = {"color": "black", "linewidth": 1.0}
 _MODEL: dict[str, Any] = {"color": BLUE, "linewidth": 1.1}
 _UNFITTED: dict[str, Any] = {"color": ORANGE, "linewidth": 0.9, "linestyle": "--"}
 _RESIDUAL: dict[str, Any] = {"color": BLUE, "linewidth": 0.7}
+_SCATTERED: dict[str, Any] = {"linestyle": "", "marker": "_", "markersize": 7}  # several airspeeds
 _BEHIND: dict[str, Any] = {"color": "#c4c4c4", "linewidth": 0.7}
 
 
@@ -35,10 +36,10 @@ def flight_figure(flight: Flight, models: Sequence[Vehicle], summary: Summary) -
     names = [name for name, columns in OUTPUTS.items() if flight.has[columns].any()]
     figure, panels = drawing.panels(2 * len(names), 2, 1.75)
     figure.axes[0].get_gridspec().update(wspace=0.16)  # type: ignore[union-attr]
-    time, outputs = flight.sample_times, [flight.modelled(vehicle) for vehicle in models]
+    time, outputs = flight.sample_times, [about_offsets(flight.modelled(each)) for each in models]
     for name, whole, close in zip(names, panels[::2], panels[1::2], strict=True):
         column = OUTPUTS[name].start
-        measured = flight.measured[:, column]
+        measured = about_offsets(flight.measured)[:, column]
         whole.plot(*_outline(time, measured - measured.mean()), **_BEHIND)
         whole.plot(*_outline(time, measured - outputs[0][:, column]), **_RESIDUAL)
         label = f"{'rotor 0' if name == 'rotor_speeds' else name} [{unit_of(name, summary)}]"
@@ -85,20 +86,24 @@ def _outline(time: Floats, values: Floats) -> tuple[Floats, Floats]:
 
 @as_image
 def stand_figure(stand: Stand, models: Sequence[Vehicle]) -> Figure:
-    """Thrust and speed against the throttle, each row at its own voltage, and their residuals."""
-    shown = [("thrust [N]", THRUST), ("speed [rad/s]", SPEEDS.start)][: 1 + stand.has[-1]]
+    """Each output against the throttle or the speed, at each row's own voltage and airspeed."""
+    labels = ("thrust [N]", "speed [rad/s]", "electrical power [W]")
+    shown = [(labels[column], column) for column in np.flatnonzero(stand.has)]
+    along = "speed [rad/s]" if stand.log.throttle is None else "throttle"
     figure, panels = drawing.panels(2 * len(shown), 2, 2.4)
-    rows = np.argsort(stand.log.throttle)[:: -(-len(stand.measured) * 4 // _MOST_POINTS)]
-    throttle, outputs = stand.log.throttle[rows], [stand.modelled(each)[rows] for each in models]
+    rows = np.argsort(stand.drive)[:: -(-len(stand.measured) * 4 // _MOST_POINTS)]
+    drive, outputs = stand.drive[rows], [stand.modelled(each)[rows] for each in models]
     dots: dict[str, Any] = {"color": GREY, "marker": "o", "markersize": 3, "linestyle": ""}
     for (label, column), curve, left in zip(shown, panels[::2], panels[1::2], strict=True):
         measured = stand.measured[rows, column]
-        curve.plot(throttle, measured, **dots)
+        curve.plot(drive, measured, **dots)
         for output, style in zip(outputs, (_MODEL, _UNFITTED), strict=False):
-            curve.plot(throttle, output[:, column], **style)
-        left.plot(throttle, measured - outputs[0][:, column], ".", color=BLUE)
-        curve.set(title=f"One rotor's {label}", xlabel="throttle")
-        left.set(title=f"Residual {label}", xlabel="throttle")
+            curve.plot(
+                drive, output[:, column], **(style | _SCATTERED if stand.is_in_wind else style)
+            )
+        left.plot(drive, measured - outputs[0][:, column], ".", color=BLUE)
+        curve.set(title=f"One rotor's {label}", xlabel=along)
+        left.set(title=f"Residual {label}", xlabel=along)
     _legend(figure, models, ("measured", dots))
     return figure
 

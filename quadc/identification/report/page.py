@@ -16,7 +16,7 @@ def report_page(
 ) -> str:
     """Of many logs, those with the largest thrust residuals are drawn."""
     models = [vehicle, *filter(None, [unfitted])]
-    misses = [-log["rms"]["thrust"] for log in summary["logs"]]
+    misses = [-log["rms"].get("thrust", 0) for log in summary["logs"]]
     drawn = sorted(sorted(range(len(misses)), key=misses.__getitem__)[:_MOST_FIGURES])
     plots = [
         (

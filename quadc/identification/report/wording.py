@@ -4,16 +4,17 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from quadc.files.commented_yaml import printable
+
 Summary = Mapping[str, Any]
 Table = tuple[str, list[str], list[list[str]]]  # title, headings, rows
 
 _UNITS = dict.fromkeys(("force_x", "force_y", "thrust"), "m/s^2")
-_UNITS |= dict.fromkeys(("roll", "pitch", "yaw"), "rad/s^2") | {"rotor_speeds": "rad/s"}
-
-
-def printable(text: str) -> str:
-    """A user's text, on one line and with no control characters."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+_UNITS |= dict.fromkeys(("roll", "pitch", "yaw"), "rad/s^2") | {
+    "rotor_speeds": "rad/s",
+    "power": "W",
+}
+_ALIKE = 0.03  # errors that differ by less than this share count as the same
 
 
 def unit_of(output: str, summary: Summary) -> str:
@@ -61,7 +62,19 @@ def output_table(summary: Summary) -> Table:
         for name in summary["rms"]
     ]
     headings = ["", "R^2", "RMS", "unfitted R^2", "unfitted RMS"][: 1 + 2 * len(models)]
-    return "Residuals" + " after an 8 Hz low-pass" * (summary["kind"] == "flights"), headings, rows
+    if "held_out" in summary:
+        headings.insert(3, "held-out RMS")
+        for row, error in zip(rows, summary["held_out"]["rms"].values(), strict=True):
+            row.insert(3, number(error))
+    return f"Residuals{band(summary)}", headings, rows
+
+
+def band(summary: Summary) -> str:
+    """The frequencies that were scored, to follow a noun."""
+    if summary["kind"] != "flights":
+        return ""
+    cutoffs = sorted({f"{log['cutoff_hz']:.2g}" for log in summary["logs"]}, key=float)
+    return f" below {' or '.join(cutoffs)} Hz"
 
 
 def log_table(summary: Summary) -> Table:
@@ -69,14 +82,17 @@ def log_table(summary: Summary) -> Table:
     is_flown = summary["kind"] == "flights"
     outputs = [name for name in summary["rms"] if not name.startswith("force")]
     predicts = summary.get("position_error_m") is not None
+    has_wind = any(log.get("wind") for log in summary["logs"])
     rows = [
         [printable(log["source"]), f"{log['airborne_s']:.1f}" if is_flown else str(log["rows"])]
         + [number(log["r_squared"].get(name), ".3f") for name in outputs]
         + [number(log.get("position_error_m"), ".4f")] * predicts
+        + ["{:.1f}, {:.1f}".format(*log.get("wind") or (0, 0))] * has_wind
         for log in summary["logs"]
     ]
     headings = ["", "airborne [s]" if is_flown else "rows", *(f"{name} R^2" for name in outputs)]
-    return "Logs", headings + ["error at 0.5 s [m]"] * predicts, rows
+    headings += ["error at 0.5 s [m]"] * predicts + ["wind east, north [m/s]"] * has_wind
+    return "Logs", headings, rows
 
 
 def prediction_table(summary: Summary) -> Table:
@@ -130,13 +146,39 @@ def headline(summary: Summary) -> str:
         left = len(summary["left_alone"])
         return (
             f"Fitted {name} to {logs}, starting from {printable(summary['base'])}: "
-            f"{len(summary['parameters']) - left} values determined, and {left} left alone."
+            f"{len(summary['parameters']) - left} values determined, and {left} left alone. "
+            f"{_comparison(summary)}"
         )
     if (error := summary["position_error_m"]) is None:
         lack = "; no log has the position and attitude that position_error_m needs"
-        return f"Scored {name} on {logs}{lack * (summary['kind'] == 'flights')}."
+        scored = f"Scored {name} on {logs}{lack * (summary['kind'] == 'flights')}."
+        return f"{scored} {_comparison(summary)}".strip()
     sentence = f"On {logs}, {name} predicts the position 0.5 s ahead to {error:.3g} m on average"
     if unfitted := summary["unfitted"]:
         other = printable(unfitted["vehicle"])
-        return f"{sentence}; the unfitted {other}, to {unfitted['position_error_m']:.3g} m."
+        return f"{sentence}; the unfitted {other}, to {unfitted['position_error_m']:.3g} m. {_comparison(summary)}"
     return f"{sentence}."
+
+
+def _comparison(summary: Summary) -> str:
+    """Every output beside the unfitted vehicle's, whether it is better or not."""
+    if not (unfitted := summary["unfitted"]):
+        return ""
+    errors = dict(summary.get("held_out", summary)["rms"])
+    others = dict(unfitted["rms"])
+    if summary.get("body_rate_error_rad_s"):
+        errors["body rates"] = summary["body_rate_error_rad_s"]
+        others["body rates"] = unfitted["body_rate_error_rad_s"]
+    groups: dict[str, list[str]] = {"better": [], "about as well": [], "worse": []}
+    for name, error in errors.items():
+        change = (error - others[name]) / max(others[name], 1e-3)
+        groups[
+            "better" if change < -_ALIKE else "worse" if change > _ALIKE else "about as well"
+        ] += [name]
+    where = (
+        "On held-out samples, beside the base"
+        if "held_out" in summary
+        else "Beside the unfitted vehicle"
+    )
+    parts = (f"{', '.join(names)} {how}" for how, names in groups.items() if names)
+    return f"{where}, it predicts {'; '.join(parts)}."
