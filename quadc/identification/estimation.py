@@ -1,6 +1,6 @@
 """Least squares over some parameters, with the decision of which of them the logs determine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -150,9 +150,13 @@ class Fit:
         rows = list(indices)
         return Folds(self._jacobian(rows), weighted, self.z[rows], self.limits[:, rows], outputs)
 
-    def choose_extras(self) -> bool:
+    def choose_extras(self, but: Collection[str] = ()) -> bool:
         """Stepwise selection. Returns whether any extra has joined the fit or left it."""
-        waiting = [i for i, p in enumerate(self.parameters) if self.left.get(p.name) == UNNEEDED]
+        waiting = [
+            index
+            for index, parameter in enumerate(self.parameters)
+            if self.left.get(parameter.name) == UNNEEDED and parameter.name not in but
+        ]
         known = self.free + waiting
         words = [self.parameters[index].extra for index in known]
         if not any(words):

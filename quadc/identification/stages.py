@@ -35,7 +35,7 @@ def fit_flights(trial: Trial) -> list[Fit]:
 
     response.solve(roughly=True)
     response.solve(roughly=True)
-    _choose_extras(response)
+    _choose_extras(response, but=free.strength_names(base))  # the simpler balance goes first
     balance.solve(roughly=True)
     _choose_extras(balance)
     response.solve(roughly=True)
@@ -102,9 +102,9 @@ def fit_winds(trial: Trial) -> None:
     trial.keep_winds()
 
 
-def _choose_extras(fit: Fit) -> None:
+def _choose_extras(fit: Fit, but: Collection[str] = ()) -> None:
     for _ in range(_MOST_SELECTIONS):
-        if not fit.choose_extras():
+        if not fit.choose_extras(but):
             return
         fit.solve(roughly=True)
 

@@ -71,7 +71,7 @@ def test_an_attitude_that_turns_slowly_away_from_the_imu_is_left_out(columns, tr
     "faults",
     [
         [
-            {"time": 14, "part": f"rotor/{index}", "kind": "scale", "value": 0.4}
+            {"time": 14, "part": f"rotor/{index}", "kind": "scale", "value": 0.15}
             for index in range(4)
         ],
         [{"time": 14, "part": "rotor/0", "kind": "scale", "value": 0}],

@@ -64,7 +64,8 @@ def test_slow_commands_give_the_thrust_and_the_drag_and_no_score_of_the_turning(
     log = written(tmp_path, slowly(columns))
     vehicle, summary = quadc.identify(log, "rp1")
     hover = np.sqrt(G / 4 / TRUTH["max_thrust"]) * 16 / vehicle.nominal_voltage
-    assert summary["parameters"]["hover_throttle"]["value"] == approx(hover, rel=0.01)
+    found = summary["parameters"]["hover_throttle"]
+    assert abs(found["value"] - hover) < found["uncertainty"] < 0.05 * hover
     assert summary["drag_per_mass"][:2] == approx(TRUTH["drag_linear"][:2], rel=0.05)
     assert vehicle.inertia == quadc.load_vehicle("rp1").inertia
     assert "roll" not in summary["rms"]

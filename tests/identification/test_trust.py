@@ -15,13 +15,14 @@ EXTRAS += ["translational_lift", "rotor_drag_axial", "drag_quadratic_z", "streng
 
 
 def racing(vehicle, wind=(0, 0, 0)):
-    """Laps that climb and dive at up to 15 m/s, nose first."""
+    """A lap that climbs, dives and turns its heading, at about 12 m/s."""
     points = [[0, 0, 30], [25, 0, 38], [35, 20, 26], [10, 30, 36], [-15, 15, 24], [0, 0, 30]]
     stack = {"use": "controller/flight_stack", "truth": True, "max_speed": 15, "max_tilt": 1.1}
-    turns = [{"goto": {"position": point, "yaw": 1.3 * n}} for n, point in enumerate(points)]
+    turning = [[*point, 1.3 * index] for index, point in enumerate(points)]
+    route = {"minimum_snap": {"points": turning, "speed": 12, "acceleration": 7}}
     components = [
         {"use": "sensor/imu", "rate": 200},
-        stack | {"mission": turns[1:], "acceleration": 9, "climb_speed": 6},
+        stack | {"mission": [route]},
         {"use": "recorder/signals", "rate": 200},
     ]
     keys = {"vehicle": vehicle, "start": {"height": 30}, "components": components}

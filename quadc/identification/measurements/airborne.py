@@ -15,6 +15,7 @@ _LEAST_HOVER = 1e-6  # as a throttle or in rad/s
 _LOW = 0.6  # of the hover command: too little to carry the weight
 _REST = 0.15  # s for which a low command must fail to drop the vehicle
 _SINKING, _CRASHING = 1.5, 3.0  # m/s
+_LAST_FALL = 1.0  # s from a crash until the rotors idle
 _MARGIN = 0.4  # s to keep away from the ground and from impacts
 
 
@@ -32,14 +33,14 @@ def airborne(motion: Motion, clearance: float, doubted: Booleans) -> list[slice]
     # A vehicle whose rotors idle falls, and feels no weight, unless something else carries it.
     carried = (share < _LOW) & (moving_mean(load, 0.1, dt) > 0.8)
     if motion.velocity is not None:
-        carried &= np.linalg.norm(motion.velocity, axis=1) < 1
+        carried &= (np.linalg.norm(motion.velocity, axis=1) < 1) | ~motion.covered
     rests = runs(carried, _REST / dt)
 
     # An impact is far more force than any recent command could give. Unlike drag, it is brief.
     recent = maximum_filter1d(share, 1 + 2 * round(0.3 / dt))
     smooth_load = moving_mean(load, 0.2, dt)
     impacts = (load > 1 + 1.3 * np.maximum(recent, 1) ** 2) & (load > 1.8 * smooth_load)
-    falls, grounded = _falls(motion, impacts), impacts.copy()
+    falls, grounded = _falls(motion, impacts, rests), impacts.copy()
     for run in runs(moving_mean(motion.force[:, 2], 0.1, dt) < -0.7 * G, 1 / dt):
         grounded[run] |= np.median(share[run]) > _LOW  # no rotor pulls: it lies on its back
     grounded |= falls
@@ -71,11 +72,13 @@ def airborne(motion: Motion, clearance: float, doubted: Booleans) -> list[slice]
     return runs(sound, SHORTEST / dt)
 
 
-def _falls(motion: Motion, impacts: Booleans) -> Booleans:
-    """A fall into an impact began with some fault, which the model does not have."""
+def _falls(motion: Motion, impacts: Booleans, rests: list[slice]) -> Booleans:
+    """A fall into an impact or a rest began with some fault, which the model does not have."""
     falls = np.zeros(len(impacts), bool)
     if motion.velocity is not None:
         sinking, is_near = -motion.velocity[:, 2], widened(impacts, _REST, motion.dt)
+        for rest in rests:
+            is_near[max(rest.start - round(_LAST_FALL / motion.dt), 0) : rest.start] = True
         for run in runs(sinking > _SINKING):
             falls[run] = (is_near[run] & (sinking[run] > _CRASHING)).any()
     return falls

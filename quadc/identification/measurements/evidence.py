@@ -30,7 +30,7 @@ from quadc.support.errors import InputError
 from quadc.vehicle import Vehicle
 
 _HOPELESS = 0.4  # no fit brings a share of the turning below this up to one that can be trusted
-_CONFIRMING = 0.5  # a correlation of each axis's turning with the vehicle's torque
+_CONFIRMING = (0.5, 0.5, 0.1)  # correlations of roll, pitch and yaw with the vehicle's torques
 _MOST_NOTES = 8  # in an error
 
 OUTPUTS: dict[str, Any] = {name: slice(at, at + 1) for at, name in enumerate(AXES)}
@@ -98,7 +98,7 @@ class Evidence:
                 flight.log.notes.append(
                     f"{flight.hides_rotation}, too few to fit or score how the vehicle turns"
                 )
-            check_airframe(flight, vehicle, correlations.min() > _CONFIRMING)
+            check_airframe(flight, vehicle, bool((correlations > _CONFIRMING).all()))
         self.turning_share = float((followed / total).max())
         return flights
 

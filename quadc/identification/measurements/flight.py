@@ -7,7 +7,7 @@ import numpy as np
 from quadc import frames
 from quadc.identification.keys import obedient
 from quadc.identification.measurements.airborne import airborne
-from quadc.identification.measurements.filters import CUTOFF, interpolated, low_pass
+from quadc.identification.measurements.filters import CUTOFF, interpolated, low_pass, runs
 from quadc.identification.measurements.motion import contradicted, motion_of
 from quadc.identification.measurements.statistics import error_of_mean
 from quadc.identification.measurements.unit_checks import check_units
@@ -82,16 +82,13 @@ class Flight:
         self._command_integral = np.vstack([np.zeros(self.rotors), np.cumsum(held, axis=0)])
 
     def _pose_notes(self, doubted: Booleans) -> list[str]:
-        """For faults in mid-flight: between airborne stretches, and with the rotors at work."""
+        """For faults in airborne stretches, or beside them while the rotors stay at work."""
         motion = self.motion
         level = motion.commands.mean(axis=1)
         in_flight = np.zeros(len(level), bool)
-        for before, after in zip(self.stretches, self.stretches[1:], strict=False):
-            between = slice(before.stop, after.start)
-            in_flight[between] = np.quantile(level[between], 0.1) > 0.6 * np.median(
-                level[self.rows]
-            )
-        in_flight[self.rows] = True
+        in_flight[self.rows], usual = True, np.median(level[self.rows])
+        for gap in runs(~in_flight):
+            in_flight[gap] = np.quantile(level[gap], 0.1) > 0.6 * usual
         notes = fault_notes(self.log, lambda times: np.interp(times, motion.time, in_flight) > 0.5)
         if (rows := np.flatnonzero(doubted & in_flight)).size:
             notes.append(

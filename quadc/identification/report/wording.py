@@ -156,8 +156,8 @@ def headline(summary: Summary) -> str:
     sentence = f"On {logs}, {name} predicts the position 0.5 s ahead to {error:.3g} m on average"
     if unfitted := summary["unfitted"]:
         other = printable(unfitted["vehicle"])
-        return f"{sentence}; the unfitted {other}, to {unfitted['position_error_m']:.3g} m. {_comparison(summary)}"
-    return f"{sentence}."
+        sentence += f"; the unfitted {other}, to {unfitted['position_error_m']:.3g} m"
+    return f"{sentence}. {_comparison(summary)}".strip()
 
 
 def _comparison(summary: Summary) -> str:
