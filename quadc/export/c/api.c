@@ -148,8 +148,11 @@ unsigned quadc_mix(const quadc_model *model, const quadc_state *state, const qua
 }
 
 void quadc_get_electrics(const quadc_model *model, const quadc_state *state, quadc_electrics *out) {
-  electrics(shape_with(model->effects), constants_of(model), extras_of(model), (const real *)state,
-            (const real *)model->wind, (real *)out);
+  qc_world world;
+  real air[QC_MAX_AIR], filters[QC_MEMORY_SIZE];
+  const qc_context c = context_of(model, &world, 0);
+  meet_air(&c, (const real *)state, (const qc_clock *)state->clock, 0, air, filters);
+  electrics(c.shape, c.m, c.e, (const real *)state, air + WIND, (real *)out);
 }
 #endif
 
