@@ -35,15 +35,16 @@ _LEAST_SPIKE = {
 
 
 class _Repairs:
-    """Gathers the same repair of several quantities into one note."""
+    """Gathers the same repair of several quantities into one note. Times count from `start`."""
 
-    def __init__(self) -> None:
+    def __init__(self, start: float = 0.0) -> None:
+        self._start = start
         self._quantities: dict[str, list[str]] = defaultdict(list)
         self.quantity = ""
 
     def add(self, wording: str, thing: str, series: Series, rows: Rows) -> None:
         if len(rows):
-            first = f"{series.time[rows[0]]:.3f} s"
+            first = f"{series.time[rows[0]] - self._start:.3f} s"
             if series.lines is not None:
                 first = f"line {series.lines[rows[0]]:.0f}"
             note = wording.format(counted(len(rows), thing))
@@ -60,7 +61,9 @@ class _Repairs:
 
 def cleaned(log: Log) -> Log:
     """A log whose values are finite, and whose times rise from 0 at the first command."""
-    repairs, series, spikes, bad_poses, notes = _Repairs(), {}, {}, {}, list(log.notes)
+    stamps = log.series["commands"].time
+    repairs = _Repairs(float(next(iter(stamps[np.abs(stamps) < _LATEST]), 0)))
+    series, spikes, bad_poses, notes = {}, {}, {}, list(log.notes)
     for name, given in log.series.items():
         repairs.quantity, fewest = name, 2 if name in _SLOW else _FEWEST_SAMPLES
         if name == "voltage" and not _is_a_supply(given.values):
