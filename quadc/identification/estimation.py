@@ -1,5 +1,7 @@
 """Least squares over some parameters, with the decision of which of them the logs determine."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
@@ -22,7 +24,6 @@ UNNEEDED = "the logs show no need for it"
 # that the model explains less of than this is biased, however narrow its interval.
 LEAST_R_SQUARED = {"roll": 0.7, "pitch": 0.7, "yaw": 0.7, "thrust": 0.5, "rotor_speeds": 0.5}
 _ROTATION = ("roll", "pitch", "yaw")
-_MOST_FOR_STRENGTHS = 0.2  # of the roll or the pitch, unexplained
 _LEAST_NOISE = 2e-3  # of an output's spread, so that none outweighs the rest without limit
 _LEAST_GAIN = 0.12  # by which an extra must lower the logarithms of the outputs' squared errors
 _WIDEST = 3  # tolerances: no interval beyond this determines anything
@@ -101,10 +102,12 @@ class Fit:
 
     def _jacobian(self, indices: Sequence[int]) -> Floats:
         """(samples, outputs, parameters), of the weighted residuals."""
-        stacked = np.zeros((*self.weights.shape, len(indices)))
-        for place, index in enumerate(indices):
-            stacked[..., place] = self.slopes[index]
-        return self.band.of(stacked) * self.weights[..., None] if indices else stacked
+        return self._weighted([self.slopes[index] for index in indices])
+
+    def _weighted(self, slopes: Sequence[Floats]) -> Floats:
+        if not slopes:
+            return np.zeros((*self.weights.shape, 0))
+        return self.band.of(np.stack(slopes, axis=-1)) * self.weights[..., None]
 
     def solve(self, roughly: bool = False) -> None:
         free, usable = self.free, self.independent > 0
@@ -145,13 +148,23 @@ class Fit:
         if self.parameters[index].extra and self.spread is not None:  # the model has no such term
             self.spread[index] = self.spread[:, index] = 0
 
-    def _folds(self, indices: Sequence[int]) -> Folds:
-        weighted, outputs = self._residuals() * self.weights, list(self.evidence.outputs.values())
-        rows = list(indices)
-        return Folds(self._jacobian(rows), weighted, self.z[rows], self.limits[:, rows], outputs)
+    def _folds(self, indices: Sequence[int], rival: Fit | None = None) -> Folds:
+        """The rival's free parameters follow these, seen in this band."""
+        parts = [(self, list(indices)), *([(rival, rival.free)] if rival else [])]
+        slopes = [fit.slopes[index] for fit, rows in parts for index in rows]
+        return Folds(
+            self._weighted(slopes),
+            self._residuals() * self.weights,
+            np.concatenate([fit.z[rows] for fit, rows in parts]),
+            np.hstack([fit.limits[:, rows] for fit, rows in parts]),
+            list(self.evidence.outputs.values()),
+        )
 
-    def choose_extras(self, but: Collection[str] = ()) -> bool:
-        """Stepwise selection. Returns whether any extra has joined the fit or left it."""
+    def choose_extras(self, but: Collection[str] = (), rival: Fit | None = None) -> bool:
+        """Stepwise selection. Returns whether any extra has joined the fit or left it.
+
+        An extra earns nothing for what the `rival`'s parameters could do as well.
+        """
         waiting = [
             index
             for index, parameter in enumerate(self.parameters)
@@ -163,7 +176,8 @@ class Fit:
             return False
         self._reweigh()
         self._differentiate(self.trial.settings, waiting, 1.0)  # to a usual value, as some curve
-        problem, joined = self._folds(known), set(words[: len(self.free)]) | {""}
+        words += [""] * len(rival.free if rival else ())
+        problem, joined = self._folds(known, rival), set(words[: len(self.free)]) | {""}
         # Without this floor, noiseless logs would find great gains in their rounding.
         floors = [
             0.3 * self.independent[:, at].sum() + 1e-9 for at in self.evidence.outputs.values()
@@ -182,13 +196,13 @@ class Fit:
             if cost(best) >= cost(chosen):
                 break
             chosen = best
-        for index, word in zip(known, words, strict=True):
+        for index, word in zip(known, words, strict=False):
             if word not in chosen:
                 self.leave(index, UNNEEDED)
             elif word not in joined:
                 del self.left[self.parameters[index].name]
         if chosen != joined:
-            start = dict(zip(known, problem.solution(places(chosen)), strict=True))
+            start = dict(zip(known, problem.solution(places(chosen)), strict=False))
             self.trial.settings = self._settings(np.array([start[index] for index in self.free]))
         return chosen != joined
 
@@ -207,7 +221,6 @@ class Fit:
         }
         for name in poor.keys() & set(_ROTATION):
             self.independent[:, self.evidence.outputs[name]] = 0
-        worst = max(self.unexplained.get(name, 1.0) for name in _ROTATION[:2])
         for index, parameter in enumerate(self.parameters):
             shown = [name for name in parameter.shown_by if name in scores]
             if parameter.name == "inertia_z":  # shown only by how the three axes couple
@@ -216,10 +229,6 @@ class Fit:
             is_biased = not parameter.name.startswith("drag_linear")
             if shown and is_open and is_biased and all(name in poor for name in shown):
                 self.leave(index, poor[shown[0]])
-            elif is_open and parameter.name.startswith("strength") and worst > _MOST_FOR_STRENGTHS:
-                self.leave(
-                    index, "the model explains too little of the turning to tell rotors apart"
-                )
 
     def _covariance(self, jacobian: Floats, residuals: Floats) -> Floats:
         """The sandwich: (J'J)^-1 Var(J'r) (J'J)^-1, where r also has errors that no fit shows."""

@@ -13,7 +13,7 @@ from quadc.identification.measurements.stand import steady
 from quadc.identification.parameterization import Parameterization, Settings, thrusts_at
 from quadc.identification.trial import Trial
 from quadc.support.arguments import Floats
-from quadc.vehicle import Vehicle, core_parameters, tensor
+from quadc.vehicle import Vehicle, core_parameters, guessed_rotor_radius, tensor
 
 _RESOLUTION = 1e-4  # of a value: what resampling a log can cost
 _WIDEST = 0.25  # of max_thrust: a wider interval does not determine it
@@ -121,6 +121,13 @@ def parameters_of(trial: Trial, fits: Sequence[Fit]) -> tuple[dict[str, Paramete
     is_timing = [name.startswith(("motor_time", "command_delay")) for name in names]
     floors = _RESOLUTION * fitted + blur * np.array(is_timing)
     halves = np.hypot(fits[0].coverage * np.sqrt(np.abs(variances)), floors)
+    # The centre of mass makes up for any error in the rotors' strengths.
+    arm = max(np.hypot(*rotor.position[:2]) for rotor in family.base.rotors)
+    is_strength, is_centre = (np.char.startswith(names, word) for word in ("strength", "center"))
+    if settings.keys() & set(strength_names(family.base)):
+        halves[is_centre] = np.hypot(halves[is_centre], arm * halves[is_strength].max() / 2)
+    if "power_coefficient" in names:
+        bases[names.index("power_coefficient")] = family.given.rotors[0].power_coefficient
 
     left, top = _reasons(trial, fits), 1.0
     bases[at := names.index("max_thrust")] = family.base.rotors[0].max_thrust
@@ -158,6 +165,8 @@ def _reasons(trial: Trial, fits: Sequence[Fit]) -> dict[str, str]:
         why = "no rotor speed is logged, so this sets the speeds' scale"
         left["thrust_coefficient"] = why if has_thrust else _NO_THRUST
         left |= {} if has_thrust else {"max_thrust": _NO_THRUST}
+    if trial.evidence.flights and trial.family.base.battery_cells and "max_thrust" not in free:
+        left["max_thrust"] = "the pack's sag sets the most that the motors give"
     if trial.evidence.kind == "speed" and "max_thrust" not in free:
         left.setdefault("max_thrust", "no command is logged")
     if (strengths := set(strength_names(trial.family.base))) & trial.settings.keys():
@@ -189,7 +198,9 @@ def _caveat(name: str, left: dict[str, str], family: Parameterization) -> str:
     if name == "hover_throttle" and voltage:
         return f"at {voltage:g} V"
     if name == "max_thrust" and (highest := np.quantile(family.drives, 0.999)) < 0.95:
-        return f"extrapolated from {highest:.0%} throttle"
+        return f"extrapolated from {highest:.0%} throttle" + (
+            f" at {voltage:g} V" if voltage else ""
+        )
     if name == "torque_coefficient" and left.get("thrust_coefficient") == _NO_THRUST:
         return "for the base's thrust_coefficient and motor"
     if name in ("torque_coefficient", "rotor_inertia"):
@@ -197,6 +208,8 @@ def _caveat(name: str, left: dict[str, str], family: Parameterization) -> str:
         if name == "rotor_inertia" and "thrust_coefficient" in left:
             notes.append("for the speeds that the base's thrust_coefficient implies")
         return "; ".join(notes)
+    if name == ADVANCE and family.base.rotors[0].rotor_radius is None:
+        return f"for a guessed rotor_radius of {guessed_rotor_radius(family.base.rotors):.3g} m"
     if name == "motor_kv" and "motor_resistance" in left:
         return "for the base's motor_resistance"
     if name == "motor_time_constant" and "command_delay" in left:

@@ -121,7 +121,7 @@ def flight_parameters(base: Vehicle) -> list[FreeParameter]:
         _shift("rotor_inertia", ("yaw",), rotor.rotor_inertia, 200 * usual, usual),
         FreeParameter("inertia_z", ("yaw",), -2.0, _flattest(base), doubt=0.15, tolerance=0.1),
         *(
-            FreeParameter(name, TILTING, -0.7, 0.7, 0.05, 0.05, None, True, 0.01, name)
+            FreeParameter(name, TILTING, -0.7, 0.7, 0.05, 0.05, None, True, 0.03, name)
             for name in strength_names(base)
         ),
     ]

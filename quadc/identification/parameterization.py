@@ -37,10 +37,10 @@ _SHIFTS = (
 
 
 class Parameterization:
-    """`base` is the user's, with a nominal voltage or a draw of power if the logs call for one."""
+    """`base` is the `given` one, with a nominal voltage or a draw of power if logs need one."""
 
     def __init__(self, base: Vehicle, evidence: Evidence) -> None:
-        self._keys, self._kind = plain_keys(base), evidence.kind
+        self.given, self._keys, self._kind = base, plain_keys(base), evidence.kind
         commands, voltages = evidence.commands()
         known = np.isfinite(voltages) & (self._kind == "throttle")
         if known.any() and base.nominal_voltage is None:

@@ -15,6 +15,7 @@ from quadc.support.errors import InputError
 _MOST_SELECTIONS = 4  # an extra may matter only once another has joined
 _USUAL_ADVANCE_RATIO = 0.75
 _FAR = 11  # as the logarithm of a factor, within a sweep's limits
+_LEAST_FOR_STRENGTHS = 0.8  # R^2 of the roll and the pitch
 _WORST_MISS = 0.3  # of the mean thrust
 _WHAT_TO_LOG = (
     "Log a longer flight with climbs and descents, with the commands and the IMU at 100 Hz or more."
@@ -44,8 +45,12 @@ def fit_flights(trial: Trial) -> list[Fit]:
     if all((scores.get(axis) or 0) >= LEAST_R_SQUARED[axis] for axis in free.TILTING):
         response.take_band(evidence.response(is_whole=True))
         response.solve(roughly=True)
+    if min(scores.get(axis) or 0 for axis in free.TILTING) < _LEAST_FOR_STRENGTHS:
+        why = "the model explains too little of the turning to tell the rotors apart"
+        response.left |= {name: hidden.get(name, why) for name in free.strength_names(base)}
     response.leave_unexplained()
-    _choose_extras(response)
+    balance.solve(roughly=True)
+    _choose_extras(response, rival=balance)
     response.solve(roughly=True)
     balance.settle()
     response.settle()
@@ -102,9 +107,9 @@ def fit_winds(trial: Trial) -> None:
     trial.keep_winds()
 
 
-def _choose_extras(fit: Fit, but: Collection[str] = ()) -> None:
+def _choose_extras(fit: Fit, but: Collection[str] = (), rival: Fit | None = None) -> None:
     for _ in range(_MOST_SELECTIONS):
-        if not fit.choose_extras(but):
+        if not fit.choose_extras(but, rival):
             return
         fit.solve(roughly=True)
 

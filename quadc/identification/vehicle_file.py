@@ -57,7 +57,7 @@ def _heading(fitted: Fitted) -> list[str]:
     reasons: dict[str, list[str]] = {}
     for name in summary["left_alone"]:
         reasons.setdefault(fitted.parameters[name].note, []).append(name)
-    paragraphs += [f"Left alone: {', '.join(names)}: {why}." for why, names in reasons.items()]
+    paragraphs += [f"Not determined: {', '.join(names)}: {why}." for why, names in reasons.items()]
     return comment_lines(paragraphs)
 
 

@@ -102,3 +102,24 @@ def test_a_slow_imu_is_named(columns, tmp_path):
         quadc.identify(log, "rp1", columns=names)
     log, names = write_csv(tmp_path, sparse)
     assert "too slow to use" in quadc.validate("rp1", log, columns=names)["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("span", "note"), [(np.s_[:], "so no rotor speed is used"), (np.s_[900:1000], "was left out")]
+)
+def test_silent_telemetry_is_not_a_stopped_rotor(span, note, columns, truth, tmp_path):
+    log, names = write_csv(tmp_path, spoilt(columns, ["w3"], [span], np.zeros_like))
+    summary = quadc.validate(truth, log, columns=names)
+    assert note in summary["notes"][0]
+    assert min(summary["r_squared"].values()) > 0.98
+
+
+def test_rotor_speeds_that_cannot_be_used_are_refused(columns, tmp_path):
+    dead = spoilt(columns, ["w3"], [np.s_[:]], np.zeros_like)
+    for log, without, message in (
+        (dead, ("euler", "commands"), "rotor 2's speed reads 0"),
+        (columns | {"w1": columns["w2"], "w2": columns["w1"]}, ["euler"], "order 2, 1, 3, 4"),
+    ):
+        path, names = write_csv(tmp_path, log, without)
+        with pytest.raises(quadc.InputError, match=message):
+            quadc.identify(path, "rp1", columns=names)

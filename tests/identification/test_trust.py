@@ -130,3 +130,18 @@ def test_a_map_scales_shifts_and_turns_columns(columns, truth, tmp_path):
         names.write_text(text.replace(old, new))
         with pytest.raises(quadc.InputError, match=message):
             quadc.validate(truth, log, columns=names)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["hex_s550", "long_range_7in"])
+def test_a_gentle_flight_of_another_airframe_invents_nothing(name):
+    truth = quadc.load_vehicle(name, center_of_mass=(0.015, -0.01, 0), command_delay=0.005)
+    base = quadc.load_vehicle(name, inertia=np.multiply(truth.inertia, 1.4).tolist())
+    mission = [{"waypoints": [[0, 0, 8], [2, 0, 4]]}]
+    mission.append({"figure_eight": {"center": [0, 0, 5], "size": [8, 4], "period": 6.8}})
+    stack = {"use": "controller/flight_stack", "truth": True, "mission": mission}
+    keys = {"vehicle": truth, "start": {"height": 5}, "components": ["sensor/imu", stack]}
+    vehicle, summary = quadc.identify(quadc.Simulation(keys).run(14), base)
+    assert "strength_0" in summary["left_alone"]
+    assert vehicle.center_of_mass == approx(truth.center_of_mass, abs=1e-4)
+    assert vehicle.max_thrust == approx(truth.max_thrust, rel=0.03)

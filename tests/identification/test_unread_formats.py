@@ -13,7 +13,7 @@ from tests.identification.autopilot_formats import read
 @pytest.mark.parametrize(
     ("name", "start", "message"),
     [
-        ("a.bbl.gz", gzip.compress(b"log"), "gzip.*gunzip"),
+        ("a.bbl.gz", gzip.compress(b"log", mtime=0), "gzip.*gunzip"),
         ("a.bz2", bz2.compress(b"log"), "bzip2.*Unpack"),
         ("a.xz", lzma.compress(b"log"), "xz.*Unpack"),
         ("a.zip", b"PK\3\4", "zip archive.*Unpack"),

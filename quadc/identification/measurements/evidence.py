@@ -22,6 +22,7 @@ from quadc.identification.measurements.flight import (
     about_offsets,
 )
 from quadc.identification.measurements.motor_order import check_rotation
+from quadc.identification.measurements.speed_checks import check_speed_order
 from quadc.identification.measurements.stand import Stand
 from quadc.identification.measurements.statistics import r_squared
 from quadc.logs import Log, Sweep
@@ -99,6 +100,7 @@ class Evidence:
                     f"{flight.hides_rotation}, too few to fit or score how the vehicle turns"
                 )
             check_airframe(flight, vehicle, bool((correlations > _CONFIRMING).all()))
+            check_speed_order(flight.motion, flight.rows)
         self.turning_share = float((followed / total).max())
         return flights
 

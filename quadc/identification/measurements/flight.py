@@ -9,6 +9,7 @@ from quadc.identification.keys import obedient
 from quadc.identification.measurements.airborne import airborne
 from quadc.identification.measurements.filters import CUTOFF, interpolated, low_pass, runs
 from quadc.identification.measurements.motion import contradicted, motion_of
+from quadc.identification.measurements.speed_checks import drop_silent_speeds
 from quadc.identification.measurements.statistics import error_of_mean
 from quadc.identification.measurements.unit_checks import check_units
 from quadc.logs import Log, fault_notes
@@ -55,6 +56,7 @@ class Flight:
                 raise log.error(f"has {count} {name}, but {vehicle.name} has {self.rotors} rotors")
         self.motion = motion = motion_of(log, vehicle.gravity)
         check_units(motion)
+        drop_silent_speeds(motion)
         reach = max(np.hypot(*rotor.position[:2]) for rotor in vehicle.rotors)
         doubted = contradicted(motion)
         self.stretches = airborne(motion, max(0.1, float(reach)), doubted)

@@ -49,7 +49,8 @@ def _accelerometer(motion: Motion, rows: Booleans) -> str | None:
     if usual < 3:
         return f"{reads} Has gravity been taken out of it?"
     if min(usual, overall) > 6 * G:
-        return f"{reads} Is it in {'m/s^2, and not in g' if overall < 300 else 'mg or counts'}?"
+        unit = "m/s^2, and not in g" if overall < 300 else "mg or counts"
+        return f"{reads} Is it in {unit}, or is its scale or offset wrong?"
     if np.median(force[:, 2]) < -0.5 * usual:
         return "the accelerometer's z is negative under thrust. Is the body frame frd, and not flu?"
     return None

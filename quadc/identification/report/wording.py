@@ -14,6 +14,7 @@ _UNITS |= dict.fromkeys(("roll", "pitch", "yaw"), "rad/s^2") | {
     "rotor_speeds": "rad/s",
     "power": "W",
 }
+_NEGLIGIBLE = 0.01  # m/s^2, rad/s^2 or rad/s, as a difference between errors
 _ALIKE = 0.03  # errors that differ by less than this share count as the same
 
 
@@ -32,7 +33,14 @@ def interval(value: float | None, half: float | None) -> str:
     if value is None or not half:
         return number(value, ".4g")
     digits = math.floor(math.log10(abs(value) or half)) - math.floor(math.log10(half)) + 2
-    return f"{value if digits > 0 else 0:.{max(digits, 1)}g} +- {half:.2g}"
+    rounded = float(f"{value if digits > 0 else 0:.{max(digits, 1)}g}")
+    return f"{rounded:.{max(digits, 6)}g} +- {float(f'{half:.2g}'):g}"
+
+
+def _status(parameter: Summary) -> str:
+    if parameter["determined"]:
+        return ""
+    return "left alone: " if parameter["value"] == parameter["base"] else "not determined: "
 
 
 def parameter_table(summary: Summary) -> Table:
@@ -42,7 +50,7 @@ def parameter_table(summary: Summary) -> Table:
             name + (f" [{each['unit']}]" if each["unit"] else ""),
             number(each["base"], ".4g"),
             interval(each["value"], each["uncertainty"]),
-            each["note"] if each["determined"] else f"left alone: {each['note']}",
+            f"{_status(each)}{each['note']}",
         ]
         for name, each in summary["parameters"].items()
     ]
@@ -169,9 +177,10 @@ def _comparison(summary: Summary) -> str:
     if summary.get("body_rate_error_rad_s"):
         errors["body rates"] = summary["body_rate_error_rad_s"]
         others["body rates"] = unfitted["body_rate_error_rad_s"]
+    least = _NEGLIGIBLE / _ALIKE if summary["kind"] == "flights" else 1e-9
     groups: dict[str, list[str]] = {"better": [], "about as well": [], "worse": []}
     for name, error in errors.items():
-        change = (error - others[name]) / max(others[name], 1e-3)
+        change = (error - others[name]) / max(others[name], least)
         groups[
             "better" if change < -_ALIKE else "worse" if change > _ALIKE else "about as well"
         ] += [name]
