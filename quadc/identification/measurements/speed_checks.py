@@ -8,7 +8,8 @@ from quadc.identification.measurements.motion import Motion
 from quadc.support.arguments import Rows
 
 _MOST_SILENCE = 0.2  # of the time under power
-_SLOW = 1.0  # Hz: below this a rotor follows its command
+_SLOW = 2.0  # Hz: below this a rotor follows its command
+_LAGS = (0.0, 0.03, 0.06, 0.1)  # s, all shorter than what a log's start loses
 
 
 def drop_silent_speeds(motion: Motion) -> None:
@@ -41,11 +42,12 @@ def check_speed_order(motion: Motion, rows: Rows) -> None:
     if motion.rotor_speeds is None:
         return
     sent, sensed = (
-        low_pass(each - each.mean(axis=1, keepdims=True), motion.dt, _SLOW)[rows]
+        low_pass(each - each.mean(axis=1, keepdims=True), motion.dt, _SLOW)
         for each in (motion.commands, motion.rotor_speeds)
     )
-    sizes = np.outer(np.linalg.norm(sent, axis=0), np.linalg.norm(sensed, axis=0))
-    misses = 1 - sent.T @ sensed / np.maximum(sizes, 1e-300)
+    sizes = np.outer(np.linalg.norm(sent[rows], axis=0), np.linalg.norm(sensed[rows], axis=0))
+    shared = [sent[rows - round(lag / motion.dt)].T @ sensed[rows] for lag in _LAGS]
+    misses = 1 - np.max(shared, axis=0) / np.maximum(sizes, 1e-300)
     own, order = linear_sum_assignment(misses)
     best, given = misses[own, order][own != order], misses[own, own][own != order]
     if best.size and best.max() < 0.15 and given.min() > max(4 * best.max(), 0.05):
