@@ -37,9 +37,9 @@ def of_the_model(
         step_with=step,
         self_test=step + state,
         derivative=derivative,
-        set_parameters=66 * rotors + 150 if sections.full else 20 * rotors + 110,
+        set_parameters=74 * rotors + 150 if sections.full else 20 * rotors + 110,
         mix=4 * rotors + 60,
-        get_electrics=60,
+        get_electrics=4 * rotors + 60,
         **dict.fromkeys(("check", "hover", "hover_command"), 4 * rotors + 40),
     )
 
@@ -62,8 +62,8 @@ def of_the_controllers(
     tune = _in_bytes("float64", stack_tune=8 * rotors + 270)  # it always works in double
     return tune | _in_bytes(
         "float64" if "float64" in parts else scalar,
-        stack_tick=58 * rotors + 200 + more + for_a_law,
-        stack_self_test=62 * rotors + 240 + more + for_a_law,
+        stack_tick=62 * rotors + 200 + more + for_a_law,
+        stack_self_test=66 * rotors + 240 + more + for_a_law,
         stack_rate_loop=8 * rotors + 40 + more,
         lqr_command=4 * rotors + 40,
     )

@@ -254,8 +254,11 @@ class Fit:
         """With the doubt of those that were left, an interval may be too wide after all."""
         self.covariance = self._whole_covariance()
         excesses = {}
-        for index in (index for index in self.free if self.parameters[index].shown_by):
+        for index in self.free:
             parameter, setting = self.parameters[index], self.z[index] * self.doubts[index]
+            # Either term of the throttle curve can stand for both, in the range that was flown.
+            if not parameter.shown_by or parameter.name.startswith("throttle"):
+                continue
             half = self.coverage * np.sqrt(self.covariance[index, index])
             value = 0 if parameter.origin is None else parameter.origin + setting
             # A base that is far outside even a wide interval is no better a guess.

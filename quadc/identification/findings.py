@@ -210,6 +210,8 @@ def _caveat(name: str, left: dict[str, str], family: Parameterization) -> str:
         return "; ".join(notes)
     if name == ADVANCE and family.base.rotors[0].rotor_radius is None:
         return f"for a guessed rotor_radius of {guessed_rotor_radius(family.base.rotors):.3g} m"
+    if name == "throttle_idle" and "throttle_bend" in left:
+        return "for the base's throttle_bend"
     if name == "motor_kv" and "motor_resistance" in left:
         return "for the base's motor_resistance"
     if name == "motor_time_constant" and "command_delay" in left:
