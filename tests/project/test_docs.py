@@ -69,7 +69,7 @@ class Reader:
             assert len(quadc.load_vehicle("rp1", **keys).rotors) == len(keys["rotors"])
         elif "gates" in keys:
             assert len(load_course(path).gates) == len(keys["gates"])
-        elif "commands" in keys:
+        elif keys.keys() & {"commands", "airspeed"}:
             assert load_map(path)
         elif "budgets" in keys:
             assert main(["precision", "--check", "--budgets", str(path)]) in (0, 1)
