@@ -1,129 +1,27 @@
-"""`quadc fly`, in headless Chromium. Any error in the console, or any request, fails a test."""
+"""The controls, settings and layout of `quadc fly`, in headless Chromium."""
 
 import shutil
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import quadc
 from quadc.cli import main
-from quadc.fly.scenarios import RIVALS, rivals_scenario
-from quadc.simulation import OWN_COURSE, load_course
-from quadc.vehicle import bundled_vehicles
-from tests.control.flights import IN_FLOAT, PD_LAW
-from tests.support import ROOT, chromium
+from tests.fly.pages import (
+    OWN_CLOCK,
+    UNDRAWN,
+    assert_repeats,
+    choose,
+    click,
+    downloaded,
+    follow_the_hints,
+    hold,
+    wait_until,
+)
+from tests.support import ROOT
 
 pytestmark = pytest.mark.slow  # the page needs the core built as WebAssembly
 NAME = "</script><b>é\N{HELICOPTER}"
-
-# The test turns the frames, so that a slow machine flies the same flight. Only the last is drawn.
-OWN_CLOCK = """
-let next = null, now = 0, paint = null;
-window.requestAnimationFrame = (callback) => (next = callback);
-window.turn = (seconds, rate = 60) => {
-  paint ??= Painter.prototype.paint;
-  for (let left = Math.max(1, Math.round(seconds * rate)); left > 0; left--) {
-    Painter.prototype.paint = left > 1 ? () => {} : paint;
-    next((now += 1000 / rate));
-  }
-};
-"""
-# Pixels are slow in software, so most tests make every call to WebGL but the one that draws.
-UNDRAWN = OWN_CLOCK + "WebGL2RenderingContext.prototype.drawArrays = () => {};"
-WOBBLE = """() => {
-  const wave = (k, step) => Math.round(100 * Math.sin(k * (step >> 4))) / 400;
-  race.source = { sticksAt: (at) => [wave(0.05, at), wave(0.07, at), 0.62, wave(0.02, at)] };
-}"""
-# Reads the hint, and `delay` s later presses what it names first, and nothing else.
-NEWCOMER = """(delay) => {
-  const press = (type, code) => dispatchEvent(new KeyboardEvent(type, { code }));
-  const read = [];
-  for (let tick = 0; tick < 600 && !race.pilot.laps.time && !race.pilot.mishap; tick++) {
-    read.push(document.getElementById("hint").textContent);
-    const hint = read.at(-1 - delay * 20) ?? "";
-    const [, how, key] = hint.match(/(hold|tap) (\\w\\b|only the up arrow)/i) ?? [];
-    const code = key?.length > 1 ? "ArrowUp" : `Key${key}`;
-    if (how !== "Tap" || tick % 10 < 2) press("keydown", code);
-    turn(0.05);
-    press("keyup", code);
-  }
-  return read;
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium("--enable-unsafe-swiftshader", "--disable-gpu-compositing") as browser:
-        yield browser
-
-
-@pytest.fixture
-def opened(browser, site):
-    contexts, problems = [], []
-
-    def open_page(script=UNDRAWN, path=site, until="window.race", beside=None, **options):
-        """With `beside`, it is another tab of that page's browser."""
-        options = {"viewport": {"width": 480, "height": 400}} | options
-        contexts.append(beside.context if beside else browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.on(
-            "console", lambda message: message.type == "error" and problems.append(message.text)
-        )
-        page.on("pageerror", problems.append)
-        page.on(
-            "request", lambda request: request.url != path.as_uri() and problems.append(request.url)
-        )
-        page.add_init_script(script)
-        page.goto(path.as_uri())
-        wait_until(page, until)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert problems == []
-
-
-def wait_until(page, condition):
-    page.wait_for_function(f"() => Boolean({condition})", polling=20, timeout=120_000)
-
-
-def click(page, selector):
-    page.evaluate("(selector) => document.querySelector(selector).click()", selector)
-
-
-def hold(page, key, seconds):
-    page.keyboard.down(key)
-    page.evaluate(f"turn({seconds})")
-    page.keyboard.up(key)
-
-
-def choose(page, **settings):
-    for key, value in settings.items():
-        page.evaluate(
-            "([id, value]) => Object.assign(document.getElementById(id), { value })"
-            ".dispatchEvent(new Event('change'))",
-            [f"set-{key}", value],
-        )
-
-
-def downloaded(page, folder):
-    page.keyboard.press("Escape")
-    page.evaluate("turn(0)")
-    with page.expect_download() as download:
-        click(page, "#download")
-    download.value.save_as(folder / "flight.npz")
-    click(page, "#resume")
-    return quadc.load_trace(folder / "flight.npz")
-
-
-def assert_repeats(trace):
-    again = quadc.Simulation(trace, run_code=True).run()
-    assert list(again) == list(trace)
-    for name, values in trace.items():
-        np.testing.assert_array_equal(again[name], values, name)
 
 
 def test_a_beginner_takes_off_passes_a_gate_crashes_and_restarts(opened, tmp_path):
@@ -172,41 +70,6 @@ def test_a_flight_of_over_an_hour_says_what_its_download_holds(opened, tmp_path)
     assert page.text_content("#download") == "Download its first hour"
     assert trace["time"][-1] == pytest.approx(3600, abs=20)
     assert "only its first hour" in str(trace.events[-1])
-
-
-def follow_the_hints(page, delay):
-    hints = page.evaluate(NEWCOMER, delay)
-    assert (page.text_content("#gate")[:7], page.inner_text("#title")) == ("Gate 2/", ""), hints[-1]
-    return " ".join(hints)
-
-
-def test_the_hints_lead_every_vehicle_through_the_first_gate(opened):
-    page = opened()
-    for vehicle in bundled_vehicles():
-        for delay in (0.2, 0.8):
-            choose(page, vehicle=vehicle, rivals=0)
-            follow_the_hints(page, delay)
-
-
-def test_the_hints_bring_back_one_who_climbed_too_far_and_turned_away(opened):
-    page = opened()
-    hold(page, "w", 6)
-    hold(page, "d", 1.5)
-    hints = follow_the_hints(page, 0.4)
-    assert "Hold S" in hints
-    assert "Tap A" in hints
-
-    page.keyboard.press("r")
-    hold(page, "w", 5)
-    hold(page, "ArrowUp", 3)
-    assert "only from the front" in page.inner_text("#hint")
-
-
-def test_the_hints_lead_through_a_high_gate_on_a_bend(opened, tmp_path):
-    gates = "[{center: [0, -10, 9], size: [3, 2]}, {center: [0, 10, 3], yaw: 3.14}]"
-    (tmp_path / "c.yaml").write_text(f"gates: {gates}\nwind: [0, 2, 0]")
-    assert main(["fly", "--course", str(tmp_path / "c.yaml"), "--out", str(tmp_path)]) == 0
-    assert "Hold W to climb" in follow_the_hints(opened(path=tmp_path / "index.html"), 0.4)
 
 
 def test_a_stop_that_is_no_crash_stops_the_clock_too(opened):
@@ -354,91 +217,6 @@ def test_it_flies_by_the_browsers_own_clock(opened):
     page = opened("")
     page.keyboard.down("w")
     wait_until(page, "race.pilot.value('position', 2) > 1")
-
-
-@pytest.mark.parametrize(
-    ("vehicle", "scalar"),
-    [
-        ("whoop", "float32"),
-        ("rp1", "posit16"),
-        ("hex_s550", "bfloat16"),
-        ("racer_5in", "float16"),
-        ("octo_x8", "posit32"),
-    ],
-)
-def test_it_gives_the_hosts_bits(opened, tmp_path, vehicle, scalar):
-    page = opened()
-    page.evaluate("race.settings.centerRate = [200, 180, 90]")
-    choose(page, vehicle=vehicle, scalar=scalar)
-    page.evaluate(WOBBLE)
-    page.evaluate("turn(6)")
-    choose(page, mode="angle")
-    page.evaluate("turn(5)")
-    trace = downloaded(page, tmp_path)
-    assert trace["time"][-1] > 10
-    assert trace["position"][:, 2].max() > 1.5
-    assert_repeats(trace)
-
-    read = "((r) => [r.step, ...r.words.slice(r.places.position).slice(0, 13)])(race.rivals[1])"
-    steps, *position = page.evaluate(read)
-    name, *pace = RIVALS[1]
-    host = quadc.Simulation(
-        rivals_scenario(load_course(OWN_COURSE), quadc.load_vehicle(name), 2, *pace)
-    )
-    host.step(steps)
-    assert steps > 10_000
-    assert host.state().vector[:13].tolist() == position
-
-
-@pytest.mark.parametrize(
-    ("law", "scalar"), [(PD_LAW, "posit16"), ("mpc", "float32"), (IN_FLOAT, "float64")]
-)
-def test_a_law_flies_it_with_the_hosts_bits(opened, tmp_path, monkeypatch, law, scalar):
-    monkeypatch.chdir(ROOT / Path(law).parent)
-    assert main(["fly", "--law", law, "--out", str(tmp_path)]) == 0
-    page = opened(path=tmp_path / "index.html")
-    choose(page, scalar=scalar)
-    page.evaluate(WOBBLE)
-    page.evaluate("turn(6)")
-    assert page.inner_text("#scalar") == f"{scalar} · {Path(law).name}"
-    trace = downloaded(page, tmp_path)
-    assert trace["law/active"].mean() > 0.5
-    assert_repeats(trace)
-
-
-def test_a_racing_policy_is_a_rival_that_laps(opened, tmp_path):
-    lap = quadc.train("rp1", out=tmp_path / "race.onnx", task="race")["stack"]["lap"]
-    assert main(["fly", "--law", str(tmp_path / "race.onnx"), "--out", str(tmp_path)]) == 0
-    page = opened(path=tmp_path / "index.html")
-    hold(page, "w", 1)
-    page.evaluate("turn(36, 10)")
-    assert page.evaluate("race.rivalTimes.get(0).best") == pytest.approx(lap, rel=0.05)
-    assert page.inner_text("#rivals li").endswith("race.onnx")
-
-
-def test_the_pilot_is_told_of_a_takeover_and_flies_on(opened, tmp_path):
-    (law := tmp_path / "wrong.c").write_text(Path(PD_LAW).read_text().replace("7, 7,", "-7, 7,"))
-    assert main(["fly", "--law", str(law), "--out", str(tmp_path)]) == 0
-    page = opened(path=tmp_path / "index.html")
-    hold(page, "w", 6)
-    assert "The cascade has taken over: the law let" in page.inner_text("#hint")
-    assert page.inner_text("#scalar") == "float32 · cascade"
-    assert page.evaluate("race.pilot.value('position', 2)") > 3
-
-
-def test_the_frame_rate_changes_no_bit_and_a_stall_is_not_caught_up(opened):
-    page = opened()
-    page.evaluate(WOBBLE)
-    flights = []
-    for rate in (30, 60, 144):
-        page.evaluate(f"race.restart(); turn(4.2, {rate})")
-        flights.append(page.evaluate("[...race.trace.blocks[0].slice(0, 450 * race.trace.width)]"))
-    assert flights[0] == flights[1] == flights[2]
-    assert len(set(flights[0])) > 5000
-
-    before = page.evaluate("race.pilot.step")
-    page.evaluate("turn(10, 0.1)")
-    assert page.evaluate("race.pilot.step") - before == 250
 
 
 def test_a_radio_is_calibrated_remembered_and_flown(opened):
