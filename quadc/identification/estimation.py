@@ -273,11 +273,8 @@ class Fit:
     def _leave_undetermined(self) -> bool:
         """One at a time, the last first, since leaving one can settle another."""
         free, z = self.free, self.z
-        jacobian, residuals, count = (
-            self._jacobian(free),
-            self._residuals() * self.weights,
-            len(free),
-        )
+        jacobian, residuals = self._jacobian(free), self._residuals() * self.weights
+        count = len(free)
         if self.spread is None:
             covariance = self._covariance(jacobian, residuals)
             self.spread = self._spread_about_the_base(covariance)
@@ -343,10 +340,8 @@ class Fit:
             index for index in np.flatnonzero(np.diag(self.spread)).tolist() if index not in free
         ]:
             self._differentiate(self.trial.settings, left)
-            flat, others = (
-                jacobian.reshape(-1, len(free)),
-                self._jacobian(left).reshape(-1, len(left)),
-            )
+            flat = jacobian.reshape(-1, len(free))
+            others = self._jacobian(left).reshape(-1, len(left))
             gram = flat.T @ flat + PRIOR**2 * np.eye(len(free))
             follows = np.eye(count)[:, left]
             follows[free] = -np.linalg.solve(gram, flat.T @ others)

@@ -9,6 +9,7 @@ from scipy.optimize import brentq
 
 from quadc.identification.estimation import STEP, Fit
 from quadc.identification.free_parameters import ADVANCE, curve_shape, strength_names
+from quadc.identification.keys import reach_of
 from quadc.identification.measurements.stand import steady
 from quadc.identification.parameterization import Parameterization, Settings, thrusts_at
 from quadc.identification.trial import Trial
@@ -122,7 +123,7 @@ def parameters_of(trial: Trial, fits: Sequence[Fit]) -> tuple[dict[str, Paramete
     floors = _RESOLUTION * fitted + blur * np.array(is_timing)
     halves = np.hypot(fits[0].coverage * np.sqrt(np.abs(variances)), floors)
     # The centre of mass makes up for any error in the rotors' strengths.
-    arm = max(np.hypot(*rotor.position[:2]) for rotor in family.base.rotors)
+    arm = reach_of(family.base)
     is_strength, is_centre = (np.char.startswith(names, word) for word in ("strength", "center"))
     if settings.keys() & set(strength_names(family.base)):
         halves[is_centre] = np.hypot(halves[is_centre], arm * halves[is_strength].max() / 2)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from quadc.identification.keys import reach_of
 from quadc.identification.measurements.evidence import Evidence
 from quadc.vehicle import Vehicle, tensor
 
@@ -185,7 +186,7 @@ def wind_parameters(evidence: Evidence) -> list[FreeParameter]:
 
 def balance_parameters(base: Vehicle) -> list[FreeParameter]:
     """What the rotors' steady and slow differences make up for."""
-    arm = max(max(float(np.hypot(*rotor.position[:2])) for rotor in base.rotors), 1e-3)
+    arm = max(reach_of(base), 1e-3)
     offset = FreeParameter("", (), -arm / 2, arm / 2, arm / 20, arm / 50, None, True, arm / 200)
     return [
         replace(offset, name="center_of_mass_x", shown_by=("pitch",)),

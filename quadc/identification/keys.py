@@ -1,5 +1,6 @@
 """A vehicle as keys that are easy to change."""
 
+import math
 from copy import deepcopy
 from typing import Any
 
@@ -26,6 +27,11 @@ _OF_A_BATTERY = ("battery_cells", "battery_mah", "battery_resistance", "battery_
 def vehicle_of(keys: Keys) -> Vehicle:
     """The vehicle that a file with these keys gives."""
     return vehicle_from(Document(keys, str(keys["name"])))
+
+
+def reach_of(vehicle: Vehicle) -> float:
+    """From the body's z axis to the furthest hub, in m."""
+    return max(math.hypot(*rotor.position[:2]) for rotor in vehicle.rotors)
 
 
 def holders(keys: Keys) -> list[Keys]:
@@ -73,9 +79,12 @@ def on_a_bench_supply(vehicle: Vehicle) -> Keys:
     return keys | ({"nominal_voltage": vehicle.nominal_voltage} if vehicle.nominal_voltage else {})
 
 
-def obedient(vehicle: Vehicle, lag: float) -> Vehicle:
-    """With rotors that reach any speed after that lag, so that a log can set their speeds."""
-    keys = on_a_bench_supply(vehicle) | {"command_delay": 0}
+def obedient(keys: Keys, lag: float) -> Vehicle:
+    """With rotors that reach any speed after that lag, so that a log can set their speeds.
+
+    `keys` are from `on_a_bench_supply`, and are changed.
+    """
+    keys["command_delay"] = 0
     for holder in holders(keys):
         holder.pop("motor_time_constant_down", None)
         holder["motor_time_constant"] = lag

@@ -38,7 +38,7 @@ def safeguard(trial: Trial, fits: Sequence[Fit], base: Vehicle) -> dict[str, Any
         name = worse[0]
         if not (
             _restore_gain(trial, fits[0], name, unseen, unfitted[name], repairs < 4)
-            or _leave_the_worst(trial, fits, changes, name)
+            or _leave_the_worst(trial, fits, changes, unseen, name)
         ):
             break
         for fit in fits:
@@ -81,19 +81,16 @@ def _restore_gain(
         trial.settings[each] = trial.settings.get(each, 0.0) + step
     own = trial.family.base.rotors[0].rotor_inertia
     if name == "yaw" and own and "rotor_inertia" in fit.left:
-        trial.settings["rotor_inertia"], moved = (
-            own * float(np.expm1(trial.settings[key])),
-            {key, "rotor_inertia"},
-        )
+        trial.settings["rotor_inertia"] = own * float(np.expm1(trial.settings[key]))
+        moved = {key, "rotor_inertia"}
     fit.left |= dict.fromkeys(moved, "moved only until the fit turns no worse than the base")
     return True
 
 
 def _leave_the_worst(
-    trial: Trial, fits: Sequence[Fit], changes: Sequence[Floats], name: str
+    trial: Trial, fits: Sequence[Fit], changes: Sequence[Floats], residuals: Floats, name: str
 ) -> bool:
     """Of the parameters that a fit can do without, the one that most harms this output."""
-    residuals = trial.residuals() + sum(changes)
 
     def error(unseen: Floats) -> float:
         return float(trial.evidence.scores(unseen)["rms"][name])

@@ -13,3 +13,8 @@ def columns():
 def truth():
     """The vehicle of the independent flight."""
     return quadc.load_vehicle("rp1", nominal_voltage=16, **TRUTH)
+
+
+@pytest.fixture(scope="module")
+def short(columns):
+    return {name: values[:300] for name, values in columns.items()}

@@ -20,11 +20,6 @@ def path(tmp_path):
     return tmp_path / "00000001.BIN"
 
 
-@pytest.fixture(scope="module")
-def short(columns):
-    return {name: values[:300] for name, values in columns.items()}
-
-
 def assert_close(log, columns, name, tolerance):
     values = table(columns, name)
     if name == "attitude":

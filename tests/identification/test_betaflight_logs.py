@@ -30,11 +30,6 @@ def path(tmp_path):
     return tmp_path / "btfl_001.bbl"
 
 
-@pytest.fixture(scope="module")
-def short(columns):
-    return {name: values[:300] for name, values in columns.items()}
-
-
 @pytest.fixture
 def fields(short):
     return blackbox_fields(short)

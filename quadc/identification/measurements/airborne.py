@@ -40,12 +40,12 @@ def airborne(motion: Motion, clearance: float, doubted: Booleans) -> list[slice]
     recent = maximum_filter1d(share, 1 + 2 * round(0.3 / dt))
     smooth_load = moving_mean(load, 0.2, dt)
     impacts = (load > 1 + 1.3 * np.maximum(recent, 1) ** 2) & (load > 1.8 * smooth_load)
-    falls, grounded = _falls(motion, impacts, rests), impacts.copy()
+    is_near = widened(impacts, _REST, dt)
+    falls = _falls(motion, is_near, rests)
+    grounded = impacts | falls
     for run in runs(moving_mean(motion.force[:, 2], 0.1, dt) < -0.7 * G, 1 / dt):
         grounded[run] |= np.median(share[run]) > _LOW  # no rotor pulls: it lies on its back
-    grounded |= falls
     # After a crash the velocity may be anything, so idle rotors are enough to tell of it.
-    is_near = widened(impacts, _REST, dt)
     crashes = [run for run in runs(share < _LOW, 3 * _REST / dt) if is_near[run].any()]
     rests = [r for r in rests if not any(c.start <= r.start < c.stop for c in crashes)]
     for rest in rests + crashes:
@@ -72,11 +72,11 @@ def airborne(motion: Motion, clearance: float, doubted: Booleans) -> list[slice]
     return runs(sound, SHORTEST / dt)
 
 
-def _falls(motion: Motion, impacts: Booleans, rests: list[slice]) -> Booleans:
+def _falls(motion: Motion, near_impact: Booleans, rests: list[slice]) -> Booleans:
     """A fall into an impact or a rest began with some fault, which the model does not have."""
-    falls = np.zeros(len(impacts), bool)
+    falls = np.zeros(len(near_impact), bool)
     if motion.velocity is not None:
-        sinking, is_near = -motion.velocity[:, 2], widened(impacts, _REST, motion.dt)
+        sinking, is_near = -motion.velocity[:, 2], near_impact.copy()
         for rest in rests:
             is_near[max(rest.start - round(_LAST_FALL / motion.dt), 0) : rest.start] = True
         for run in runs(sinking > _SINKING):

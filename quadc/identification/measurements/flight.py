@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from quadc import frames
-from quadc.identification.keys import obedient
+from quadc.identification.keys import obedient, on_a_bench_supply, reach_of
 from quadc.identification.measurements.airborne import airborne
 from quadc.identification.measurements.filters import CUTOFF, interpolated, low_pass, runs
 from quadc.identification.measurements.motion import contradicted, motion_of
@@ -57,9 +57,8 @@ class Flight:
         self.motion = motion = motion_of(log, vehicle.gravity)
         check_units(motion)
         drop_silent_speeds(motion)
-        reach = max(np.hypot(*rotor.position[:2]) for rotor in vehicle.rotors)
         doubted = contradicted(motion)
-        self.stretches = airborne(motion, max(0.1, float(reach)), doubted)
+        self.stretches = airborne(motion, max(0.1, reach_of(vehicle)), doubted)
         if self.stretches:
             log.notes += self._pose_notes(doubted)
         self.dt, self._block = motion.dt, round(PERIOD / motion.dt)
@@ -214,7 +213,8 @@ class Flight:
         if self.log.has_commands:
             commands, voltages = self._inputs(vehicle)
         else:  # the commands that take the rotors exactly to each next speed
-            vehicle, speeds = obedient(vehicle, self.dt), self.motion.commands[: len(states) + 1]
+            vehicle = obedient(on_a_bench_supply(vehicle), self.dt)
+            speeds = self.motion.commands[: len(states) + 1]
             commands = (speeds[1:] - _RK4_DECAY * speeds[:-1]) / (1 - _RK4_DECAY)
         lags = [(r.motor_time_constant, r.motor_time_constant_down or 1) for r in vehicle.rotors]
         substeps = int(np.ceil(self.dt / np.min(lags)))

@@ -46,7 +46,7 @@ def loads(vehicle: Vehicle, speeds: Floats, airspeeds: Floats | float) -> tuple[
     """A rotor's mean thrust and electrical power at these speeds, in air that meets it head on."""
     keys = on_a_bench_supply(vehicle) | {"drag_linear": 0, "drag_quadratic": 0, "avionics_power": 0}
     keys.pop("coaxial_efficiency", None)
-    alone, count = obedient(vehicle_of(keys), _LAG), len(vehicle.rotors)
+    alone, count = obedient(keys, _LAG), len(vehicle.rotors)
     states = _level_states(vehicle, len(speeds))
     states[:, 5], states[:, 13:-1] = airspeeds, np.minimum(speeds, alone.max_speed)
     batch = Batch(alone, len(states), "float64")
