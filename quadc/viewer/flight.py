@@ -1,5 +1,6 @@
 """One vehicle's part of one trace, and its pose at chosen rows."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from quadc.trace import Trace
 from quadc.vehicle import Vehicle, vehicle_from
 from quadc.viewer.airframe import Airframe
 from quadc.viewer.scenario import members, top_speeds
+from quadc.viewer.skins import Look, looks_in
 
 Rows = NDArray[np.intp]
 
@@ -62,6 +64,10 @@ class Flight:
     vehicle: Vehicle | None
     top_speeds: Floats | None
     logged: Logged | None = None
+    looks: tuple[Look, ...] = looks_in({})
+
+    def look_at(self, time: float) -> Look:
+        return self.looks[bisect_right(self.looks, time, key=lambda look: look.time) - 1]
 
     @cached_property
     def airframe(self) -> Airframe:
@@ -153,7 +159,7 @@ def flights_in(
         vehicle = vehicles.get(repr(keys))
         member, where = flown.get(place, {}), f"{label}'s changes"
         tops = top_speeds(vehicle, member, time, where) if vehicle else None
-        yield Flight(index, id, time, signals[id], vehicle, tops, logged)
+        yield Flight(index, id, time, signals[id], vehicle, tops, logged, looks_in(entry))
 
 
 def _recording(trace: Trace, name: str) -> Recording:

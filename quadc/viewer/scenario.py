@@ -1,7 +1,7 @@
 """What a replay reads in a trace's scenario. That is checked only when it is flown, so here it may
 hold anything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from quadc.vehicle import Vehicle
 Keys = dict[str, Any]
 
 
-def _listed(owner: Keys, key: str) -> list[Keys]:
+def listed(owner: Mapping[str, Any], key: str) -> list[Keys]:
     items = owner.get(key)
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
@@ -22,14 +22,14 @@ def _listed(owner: Keys, key: str) -> list[Keys]:
 def members(trace: Trace) -> list[Keys]:
     """Each vehicle's keys."""
     scenario = trace.about["scenario"] or {}
-    return _listed(scenario, "vehicles") or [scenario]
+    return listed(scenario, "vehicles") or [scenario]
 
 
 def stack_types(trace: Trace) -> Iterator[str]:
     """The number type that each flight stack ran in."""
     choice = (trace.about["scenario"] or {}).get("controller")
     for member in members(trace):
-        for component in _listed(member, "components"):
+        for component in listed(member, "components"):
             if component.get("use") == "controller/flight_stack":
                 own = component.get("scalar")
                 if isinstance(own, dict):
@@ -40,7 +40,7 @@ def stack_types(trace: Trace) -> Iterator[str]:
 def top_speeds(vehicle: Vehicle, member: Keys, time: Floats, where: str) -> Floats:
     """Each rotor's w_max: one row, or one a sample if the member's changes move it."""
     starts, speeds = [-np.inf], [vehicle.max_speed]
-    for change in _listed(member, "changes"):
+    for change in listed(member, "changes"):
         from quadc.simulation import overridden  # slow to import
 
         keys = {key: value for key, value in change.items() if key != "time"}

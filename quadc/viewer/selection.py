@@ -12,6 +12,7 @@ from quadc.viewer.flight import Flight, Rows
 from quadc.viewer.labels import one_line
 from quadc.viewer.plots import Plot
 from quadc.viewer.replay import Marker, Replay, box_corners
+from quadc.viewer.skins import Look
 from quadc.viewer.thinning import peak_rows
 
 # The most of the room that each may take. Vehicles share what boxes and events leave.
@@ -63,6 +64,12 @@ class Selection:
             return np.arange(len(flight.time))
         smooth = flight.even_rows(self._extra_poses * self._moment_count)
         return np.union1d(self._rows_at_moments(flight.time), smooth)
+
+    def looks(self, flight: Flight) -> list[Look]:
+        """Those in force at some moment."""
+        if len(flight.looks) <= _FEWEST_MOMENTS:
+            return list(flight.looks)
+        return list(dict.fromkeys(map(flight.look_at, self.moments + self._clock.instant)))
 
     def notes(self) -> Iterator[str]:
         """What was left out."""

@@ -14,6 +14,7 @@ from quadc.support.arguments import Floats
 from quadc.viewer.flight import Poses
 from quadc.viewer.labels import AXIS_COLOURS, colour
 from quadc.viewer.replay import Marker, Replay, box_corners
+from quadc.viewer.skins import Paint
 
 INK, QUIET = "#1b2230", "#5b6575"
 
@@ -116,14 +117,15 @@ class Stage:
         for index in reversed(range(len(self._paths))):
             poses = self._poses_to(index, time)
             self.trails[index].set_data(*(poses.position @ _TO_SCREEN).T)
-            strokes += self._vehicle(index, poses)
-        lines, shades, widths = zip(*strokes, strict=True)
+            look = self._replay.flights[index].look_at(time + self._replay.clock.instant)
+            strokes += self._vehicle(index, poses, look.paint) if look.is_present else ()
+        lines, shades, widths = ([stroke[part] for stroke in strokes] for part in range(3))
         self._strokes.set(segments=lines, color=shades, linewidth=widths)
         rims = [(line, shade) for line, shade, _ in strokes if len(line) == len(_RIM)]
         self._discs.set_verts([line for line, _ in rims])
         self._discs.set(facecolor=[to_rgba(shade, 0.2) for _, shade in rims], linewidth=0)
 
-    def _vehicle(self, index: int, poses: Poses) -> Iterator[Stroke]:
+    def _vehicle(self, index: int, poses: Poses, paint: Paint | None) -> Iterator[Stroke]:
         """At the last of `poses`."""
         airframe, position = self._replay.flights[index].airframe, poses.position[-1]
         turn = self._scales[index] * frames.world_velocity(poses.attitude[-1], np.eye(3))
@@ -133,8 +135,9 @@ class Stage:
 
         origin, weight = np.zeros(3), 1.0 if len(self._paths) <= 4 else 0.5
         yield np.array([position, [*position[:2], self._replay.ground]]) @ _TO_SCREEN, QUIET, 0.4
-        for hub in airframe.hubs:
-            yield placed(origin, hub), QUIET, 2.5 * weight
+        for shade, width in ((paint[1], 6.0), (paint[0], 4.0)) if paint else ((QUIET, 2.5),):
+            for hub in airframe.hubs:
+                yield placed(origin, hub), shade, width * weight
         axes = airframe.axes if poses.rotor_axes is None else poses.rotor_axes[-1].reshape(-1, 3)
         for i, (hub, axis, radius) in enumerate(
             zip(airframe.hubs, axes, airframe.radii, strict=True)

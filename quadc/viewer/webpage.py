@@ -119,6 +119,10 @@ def _flight(
         "colour": colour(index),
         "counterpart": places.get(counterpart, 0),
         "reach": airframe.reach,
+        "looks": [
+            [max(look.time, replay.start), look.is_present, look.paint]
+            for look in selection.looks(flight)
+        ],
         "rotors": [
             rotor | {"colour": colour(i if is_alone else index)}
             for i, rotor in enumerate(airframe.rotors())

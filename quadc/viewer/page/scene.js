@@ -16,9 +16,13 @@ function poseAt(flight, time) {
   );
   const ends = (array, width) => [rowOf(array, row, width), rowOf(array, next, width)];
   const between = (array, width) => array && mix(...ends(array, width), share);
+  const [, isPresent, paint] =
+    flight.looks.findLast(([since]) => since <= time + INSTANT) ?? flight.looks[0];
   return {
     flight,
     row,
+    isPresent,
+    paint,
     isOver: time > flight.time[last] + INSTANT,
     position: between(flight.position, 3),
     attitude: mixAttitudes(...ends(flight.attitude, 4), share),
@@ -58,7 +62,7 @@ class Scene {
     // Overlaid flights often coincide, and then the followed one should be on top.
     const order = (pose) => depth(pose) - (pose === poses[state.focus]) * pose.flight.reach;
     for (const pose of [...poses].sort((a, b) => order(b) - order(a))) {
-      if (depth(pose) > 0) this.#vehicle(pose, pose === poses[state.focus]);
+      if (pose.isPresent && depth(pose) > 0) this.#vehicle(pose, pose === poses[state.focus]);
     }
     if (!this.isInset) this.#markers();
   }
@@ -121,7 +125,7 @@ class Scene {
   }
 
   /** The trail is solid and what is to come is faint. Both have every sample near the vehicle. */
-  #paths({ flight, row, position }) {
+  #paths({ flight, row, position, isPresent }) {
     const last = flight.time.length - 1,
       stride = Math.ceil((last + 1) / PATH_POINTS);
     const near = PATH_POINTS / 10,
@@ -137,8 +141,10 @@ class Scene {
       ahead = [position, ...path.slice(passed)];
 
     this.#line(trail.map(onGround), theme.quiet, { alpha: 0.3 });
-    this.#line([position, onGround(position)], theme.quiet, { alpha: 0.45 });
-    this.#face(circle(onGround(position), UP, flight.reach), theme.quiet, 0.16);
+    if (isPresent) {
+      this.#line([position, onGround(position)], theme.quiet, { alpha: 0.45 });
+      this.#face(circle(onGround(position), UP, flight.reach), theme.quiet, 0.16);
+    }
     if (flight.setpoint) {
       const colour = flights.length > 1 ? flight.colour : theme.ink;
       this.#line(pathOf(flight.setpoint), colour, { dashes: DASHES.setpoint, alpha: 0.8 });
@@ -173,9 +179,14 @@ class Scene {
     const width = clamp(pixels / 24, 1.5, 7),
       isLarge = isFollowed && pixels > 45;
 
-    for (const { hub } of flight.rotors) {
-      this.#line([position, placed(hub)], theme.quiet, { width, alpha, cap: "round" });
-    }
+    const [body, edge = theme.quiet] = pose.paint ?? [];
+    const arms = (colour, width) => {
+      for (const { hub } of flight.rotors) {
+        this.#line([position, placed(hub)], colour, { width, alpha, cap: "round" });
+      }
+    };
+    arms(edge, body ? width + 3 : width);
+    if (body) arms(body, width + 1);
     const hull = [
       [0.3, 0],
       [0.1, 0.13],
@@ -183,9 +194,9 @@ class Scene {
       [-0.2, -0.13],
       [0.1, -0.13],
     ];
-    const lid = flights.length > 1 ? flight.colour : theme.ink;
+    const lid = body ?? (flights.length > 1 ? flight.colour : theme.ink);
     for (const [height, colour] of [
-      [-0.03, theme.quiet],
+      [-0.03, edge],
       [0.03, lid],
     ]) {
       const outline = hull.map((corner) => placed(scaled([...corner, height], reach)));
