@@ -14,6 +14,7 @@ from benchmarks import (
     autopilots,
     browser,
     drift,
+    flapper,
     fleets,
     gradients,
     host,
@@ -37,6 +38,7 @@ PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
     "host": host.measure,
     "shapes": lambda vehicle, _: shapes.measure(vehicle),
     "fleets": fleets.measure,
+    "flapper": lambda _, folder: flapper.measure(folder),
     "scale": lambda vehicle, _: scale.measure(vehicle),
     "start_up": lambda *_: start_up.measure(),
     "simulators": simulators.measure,
@@ -54,7 +56,7 @@ PARTS: dict[str, Callable[[Vehicle, Path], list[Result]]] = {
 }
 
 # Whole commands are timed as a user runs them. The rest have their exact steps from the start.
-AS_USERS_RUN_THEM = ("fleets", "start_up", "training", "precision", "identification")
+AS_USERS_RUN_THEM = ("fleets", "flapper", "start_up", "training", "precision", "identification")
 
 
 def _measured(name: str, vehicle: Vehicle, folder: Path) -> list[Result]:

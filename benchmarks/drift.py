@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.results import Result
 from quadc import Simulation, load_vehicle
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 
 STARTS = ((1, 1.0), (1.03, 1.37), (0.97, 2.1), (1.1, 1.6), (0.9, 1.2))  # times the mass, and m
 TYPES = ("float32", "posit32", "fixed32", "float16", "posit16", "bfloat16")
@@ -32,7 +32,7 @@ def worst_drift(scenario: str, vehicles: Iterable[str], **types: Any) -> float:
 
 
 def measure() -> list[Result]:
-    everyone = list(bundled_vehicles())
+    everyone = list(bundled_multirotors())
     plain = [name for name in everyone if not load_vehicle(name).battery_cells]
     cases = {
         "full_throttle_roll, RP-1": ("full_throttle_roll", ["rp1"]),

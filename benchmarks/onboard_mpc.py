@@ -14,7 +14,7 @@ from quadc.control.design import Design
 from quadc.firmware import TARGETS, building, flying
 from quadc.firmware_checks.checking import fly_on_both
 from quadc.support.arguments import Floats
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 
 ACCURACY = 0.001  # of full thrust: the RMS error of the first command, where a limit binds
 RHOS = (2, 1, 4, 0.5, 8, 0.25, 16)
@@ -22,7 +22,7 @@ MOST_ITERATIONS = 200
 
 
 def measure(vehicle: Vehicle, folder: Path) -> list[Result]:
-    errors = {name: 100 * _tracking_error(name) for name in bundled_vehicles()}
+    errors = {name: 100 * _tracking_error(name) for name in bundled_multirotors()}
     worst = max(errors, key=errors.__getitem__)
     results = [
         Result(

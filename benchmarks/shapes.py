@@ -11,7 +11,7 @@ from benchmarks.peers.contenders import BATCH_SIZE, DT, flying_command, flying_s
 from benchmarks.results import Contender, Result, best_times
 from quadc import Batch, Model, Vehicle, load_vehicle
 from quadc.binding._native import KERNELS
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 
 SECONDS = 12
 AIRFRAMES = 12
@@ -76,7 +76,7 @@ def _with_no_compiler(vehicles: dict[str, Vehicle]) -> dict[str, float]:
 
 def measure(vehicle: Vehicle) -> list[Result]:
     rng = np.random.default_rng(0)
-    bundled = {name: load_vehicle(name) for name in bundled_vehicles()} | {"rp1": vehicle}
+    bundled = {name: load_vehicle(name) for name in bundled_multirotors()} | {"rp1": vehicle}
     random = {f"random {index}": random_airframe(rng) for index in range(AIRFRAMES)}
     contenders = {name: _ten_steps(each) for name, each in (bundled | random).items()}
     others = {"rates": _ten_steps(vehicle, kind="rates")}

@@ -216,6 +216,7 @@ FULL: int
 DIVERGED: int
 BAD_INPUT: int
 
+def mean_wing_load(wing: Floats, amplitude: float, pace: float, motion: Floats) -> Floats: ...
 def rollout_bits(limits: Floats, dt: float, vectors: Floats, winds: Floats) -> Bits: ...
 
 @final

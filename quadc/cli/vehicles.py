@@ -10,7 +10,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from quadc.cli.terminal import print_table
-from quadc.model import HARD, Performance, performance_of
+from quadc.model import HARD, Performance, flapper_performance, performance_of
 from quadc.vehicle import Vehicle, bundled_vehicles, given_keys, hover_imbalance, load_vehicle
 
 
@@ -22,7 +22,8 @@ def run(options: argparse.Namespace) -> int:
     if options.name is None:
         _list(options.json)
     else:
-        _show(load_vehicle(options.name), options.json)
+        vehicle = load_vehicle(options.name)
+        (_show_flapper if vehicle.wings else _show)(vehicle, options.json)
     return 0
 
 
@@ -41,11 +42,28 @@ def _list(as_json: bool) -> None:
         print(json.dumps(outlines, indent=2))
         return
     rows = [
-        (key, f"{o['mass']:g}", str(o["rotors"]), f"{o['name']} ({o['layout']})")
+        (key, f"{o['mass']:g}", str(o["rotors"]), f"{o['name']} ({o['layout'] or 'wings'})")
         for key, o in outlines.items()
     ]
     title = "Bundled vehicles. 'quadc vehicles NAME' shows what one can do."
     print_table(title, ("vehicle", "mass [kg]", "rotors", "name and layout"), rows, prose=True)
+
+
+def _show_flapper(vehicle: Vehicle, as_json: bool) -> None:
+    figures = flapper_performance(vehicle)
+    if as_json:
+        print(
+            json.dumps(_outline(vehicle) | {"inertia": vehicle.inertia} | asdict(figures), indent=2)
+        )
+        return
+    ratio = figures.thrust_to_weight
+    rows = [("lift to weight", "no gravity" if ratio is None else f"{ratio:.2f}")]
+    if figures.hover_frequency is None:
+        rows += [("hover frequency", "cannot hover: too little lift")]
+    else:
+        rows += [("hover frequency", f"{figures.hover_frequency:.3g} Hz")]
+        rows += [("power that the wings take", f"{figures.hover_power:.3g} W")]
+    print_table(f"{vehicle.name}: {vehicle.mass:g} kg, 2 wings", ("from the model", ""), rows)
 
 
 def _show(vehicle: Vehicle, as_json: bool) -> None:

@@ -17,7 +17,7 @@ from quadc.files.output import Outputs
 from quadc.files.ownership import Inputs, objection
 from quadc.model import Model
 from quadc.support.errors import InputError
-from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
+from quadc.vehicle import Vehicle, bundled_multirotors, load_vehicle
 
 _OPTIONAL = (
     *(f"quadc_{part}.{end}" for part in ("jacobians", "lqr") for end in "hc"),
@@ -130,5 +130,5 @@ def _is_as_first_written(path: Path, vehicle: Vehicle) -> bool:
         return True
     return any(
         f"NAME {literals.string(other.name)}" in header and _climbing_speeds(other) in text
-        for other in map(load_vehicle, bundled_vehicles())
+        for other in map(load_vehicle, bundled_multirotors())
     )

@@ -14,7 +14,7 @@ from quadc.model import Model, lifting_power
 from quadc.report import scripted_page
 from quadc.simulation import Course, Keys
 from quadc.support.errors import InputError
-from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
+from quadc.vehicle import Vehicle, bundled_multirotors, load_vehicle, with_rotors
 from quadc.viewer import Airframe
 
 _PAGE = Path(__file__).with_name("page")
@@ -36,9 +36,10 @@ def page_data(
     is_racer = isinstance(loaded, Policy) and "gates" in loaded.interface.observation
     racer, law = law if is_racer else None, law if loaded and not is_racer else None
     chosen = chosen or ("rp1" if loaded else None)
-    vehicles = {name: load_vehicle(name) for name in bundled_vehicles()}
+    vehicles = {name: load_vehicle(name) for name in bundled_multirotors()}
     if chosen is not None and chosen not in vehicles:
-        vehicles, chosen = {"your own": load_vehicle(chosen)} | vehicles, "your own"
+        yours = with_rotors(load_vehicle(chosen), "flying in the browser")
+        vehicles, chosen = {"your own": yours} | vehicles, "your own"
 
     rivals = []
     for slot, (name, *pace) in enumerate(scenarios.RIVALS, 1):

@@ -14,7 +14,7 @@ from quadc.files.ownership import Inputs, holds_work, inputs_among, refusal, why
 from quadc.support import arguments
 from quadc.support.errors import InputError
 from quadc.trace import Trace
-from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle
+from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle, with_rotors
 
 if TYPE_CHECKING:
     from quadc.identification.measurements.evidence import Evidence
@@ -41,7 +41,7 @@ def identify(
     from quadc.identification.fitting import fit
     from quadc.identification.vehicle_file import file_text
 
-    start, tell = load_vehicle(base), arguments.progress(progress)
+    start, tell = with_rotors(load_vehicle(base), "a fit"), arguments.progress(progress)
     file, page = (
         arguments.file_name("out", out, ".yaml", ".yml"),
         arguments.file_name("report", report, ".html"),
@@ -79,7 +79,7 @@ def validate(
     """
     from quadc.identification.scoring import validation
 
-    scored, tell = load_vehicle(vehicle), arguments.progress(progress)
+    scored, tell = with_rotors(load_vehicle(vehicle), "validation"), arguments.progress(progress)
     unfitted, notes = None if base is None else load_vehicle(base), []
     if base is None and (origin := _origin(scored, vehicle)):
         try:

@@ -16,7 +16,7 @@ from quadc.model.constants import Constants
 from quadc.model.electrics import Electrics
 from quadc.model.functions.layout import Layout
 from quadc.model.jacobians import jacobians, require_no_waiting
-from quadc.model.options import Options, checked_vehicle, with_unit_attitude
+from quadc.model.options import Options, Prepared, checked_vehicle, with_unit_attitude
 from quadc.model.trim import steady_flight
 from quadc.model.violation import Violation, describe
 from quadc.support import arguments
@@ -55,7 +55,7 @@ class Model(_native.Stepper):
         world: World | None = None,
     ) -> None:
         options = Options(scalar, scaled, compensated, world)
-        prepared = options.prepare([checked_vehicle("vehicle", vehicle)])
+        prepared = self._prepare(vehicle, options)
         wind = np.array(options.world.wind)
         effects = int(prepared.effects[0]) | fields.WIND * bool(wind.any())
         form = _native.Format(scalar, len(vehicle.rotors), effects, prepared.units[0])
@@ -66,11 +66,19 @@ class Model(_native.Stepper):
             prepared.extras[0],
             options.round("wind", wind),
             options.scenery(options.engine),
-            Limits(prepared.limits, prepared.pulse_unit, lambda _: vehicle.name),
+            self._limits_of(vehicle, prepared),
         )
         self._vehicle, self._options, self._constants = vehicle, options, Constants(prepared, form)
         self._program = Program(form, int(prepared.effects[0]))
         self._twin: Model | None = None
+
+    @staticmethod
+    def _prepare(vehicle: Vehicle, options: Options) -> Prepared:
+        return options.prepare([checked_vehicle("vehicle", vehicle)])
+
+    @staticmethod
+    def _limits_of(vehicle: Vehicle, prepared: Prepared) -> Limits:
+        return Limits(prepared.limits, prepared.pulse_unit, lambda _: vehicle.name)
 
     # With `limits`, these are for quadc's own layers. They are no part of the public interface.
     @property
@@ -315,7 +323,7 @@ class Model(_native.Stepper):
     def __reduce__(self) -> tuple[Any, ...]:
         options = self._options
         make = partial(
-            Model, scaled=options.scaled, compensated=options.compensated, world=options.world
+            type(self), scaled=options.scaled, compensated=options.compensated, world=options.world
         )
         return make, (self._vehicle, self.scalar)
 

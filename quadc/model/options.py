@@ -11,7 +11,7 @@ from quadc.binding import _native, fields, scenery
 from quadc.support import arguments
 from quadc.support.arguments import Bits, Booleans, Floats
 from quadc.support.errors import InputError
-from quadc.vehicle import Vehicle, file_keys
+from quadc.vehicle import Vehicle, file_keys, with_rotors
 from quadc.vehicle.limits import limit_table
 from quadc.world import World
 
@@ -119,7 +119,8 @@ class Options:
         )
         effects, controllable, max_dt = outlines.T[:3]
         self.round("ground_z", parameters[:, fields.parameter_names(1).index("ground_z")])
-        speeds = engine.widen(fields.of_each_rotor(constants, names, "max_speed")).max(axis=1)
+        speeds = engine.widen(fields.of_each_rotor(constants, names, "max_speed"))
+        speeds = speeds.max(axis=1, initial=0)
         if (lost := self._lost(outlines[:, 8], False) | self._lost(speeds, True)).any():
             row = int(lost.argmax())
             raise self._out_of_range(parameters[row : row + 1], rotors, name_of(row))
@@ -203,8 +204,9 @@ class Options:
 
 
 def checked_vehicle(name: str, value: object) -> Vehicle:
-    """`value`, if it is a vehicle."""
-    return arguments.instance(name, value, Vehicle, "quadc.load_vehicle() makes one.")
+    """`value`, if it is a vehicle with rotors."""
+    vehicle = arguments.instance(name, value, Vehicle, "quadc.load_vehicle() makes one.")
+    return with_rotors(vehicle, "the multirotor model")
 
 
 def with_unit_attitude(vectors: Floats, attitude: slice) -> Floats:

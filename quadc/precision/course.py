@@ -14,7 +14,7 @@ from quadc.precision.formats import FORMATS, PROBE, probing
 from quadc.precision.variants import PLAIN, STACK, Variant
 from quadc.simulation import Flight, Member, Scenario, flight_recording, load_scenario
 from quadc.support.errors import InputError
-from quadc.vehicle import Vehicle
+from quadc.vehicle import Vehicle, with_rotors
 
 STACK_SIGNALS = (
     *("estimate/position", "estimate/velocity", "estimate/attitude", "estimate/gyro_bias"),
@@ -175,7 +175,10 @@ def course_of(
     keys = {"vehicle": vehicle, "scalar": "float64", "compensated": False}
     changes = {"law": law, "dt": dt, "duration": duration}
     keys |= {key: value for key, value in changes.items() if value is not None}
+    if vehicle:
+        with_rotors(vehicle, "the precision study")
     scenario = load_scenario(source, keys, run_code=run_code)
+    with_rotors(scenario.members[0].model.vehicle, "the precision study")
     name, duration = scenario.file.name, scenario.file.duration
     if len(scenario.members) > 1 or not duration or duration < scenario.dt:
         raise InputError(f"{name}: the study needs one vehicle, and a duration of some steps")

@@ -73,13 +73,15 @@ class Assembly(Workspace):
         builders = [
             ComponentBuilder(self, m, plant, one) for m, plant in pairs for one in m.components
         ]
+        for builder in (one for one in builders if one.component.plugin.needs):
+            builder.require(builder.component.plugin.needs)
         for builder in builders:
             builder.component.plugin.connect(builder, builder.component.settings)
         for member, plant in pairs:
-            if plant.command is None:
+            if plant.command is None and plant.rotors:
                 wire = plant.take_command("cmd/rotor_speeds", _EXTERNAL, member.start)
                 self.external[wire.name] = wire
-            for _, model, document in member.changes:
+            for _, model, document in member.changes if plant.command else ():
                 with blamed_on(document, ()):
                     plant.check_takes_command(model)
         return builders

@@ -24,6 +24,7 @@ from quadc.simulation.scenario.scenario import Member, Scenario
 from quadc.simulation.signals import Wire, Wires, unpublished
 from quadc.support.errors import InputError
 from quadc.trace.about import Signal, numbered
+from quadc.vehicle import with_rotors
 from quadc.world import World
 
 NEVER = 2**62  # a step
@@ -120,7 +121,7 @@ class ComponentBuilder:
             component,
         )
         self.memory, self.dt = workspace.memory, workspace.scenario.dt
-        self.name = component.settings.name or component.plugin.default_name
+        self.name = component.name
         self.period = component.period(self.dt)  # in steps
         until = component.settings.until
         self.until = NEVER if until is None else workspace.scenario.steps_in(until)
@@ -147,6 +148,15 @@ class ComponentBuilder:
                 f"{self.member.model.vehicle.name} ({error}). Are all the numbers in SI?"
             )
             raise self.component.document.error((), message) from None
+
+    def require(self, parts: str, *key: str | int) -> None:
+        """Refuse a vehicle that lacks "rotors", or "wings"."""
+        vehicle, user = self.plant.model.vehicle, self.component.plugin.name
+        with self.blaming(*key):
+            if parts == "rotors":
+                with_rotors(vehicle, user)
+            elif not vehicle.wings:
+                raise InputError(f"{user} needs wings, and {vehicle.name} has rotors")
 
     def key_for(self, *parts: str) -> int:
         return noise_key(self.workspace.scenario.file.seed, self.member.id, self.name, *parts)

@@ -18,6 +18,7 @@ from quadc.simulation.scenario.schema import FAULT_KINDS, FaultEntry
 from quadc.simulation.signals import Wire
 from quadc.support.errors import InputError, shown, suggestion
 from quadc.trace.events import Event
+from quadc.vehicle import with_rotors
 
 Fields = dict[str, Any]
 
@@ -82,6 +83,7 @@ class Faults:
 
     def _add(self, plant: Plant, fault: FaultEntry) -> None:
         if rotor := re.fullmatch("rotor/([0-9]{1,9})", fault.part):
+            with_rotors(plant.model.vehicle, f"a fault in {fault.part}")
             if int(rotor[1]) >= plant.rotors:
                 raise InputError(f"the rotors are rotor/0 to rotor/{plant.rotors - 1}")
             if fault.output:

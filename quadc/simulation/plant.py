@@ -18,6 +18,7 @@ from quadc.support.arguments import Floats
 from quadc.support.errors import InputError, suggestion
 from quadc.trace.about import Signal, numbered, state_signals
 from quadc.trace.events import bits_before, envelope_limits
+from quadc.vehicle import wing_words
 from quadc.vehicle.limits import AXES
 
 XYZ = tuple("xyz")
@@ -29,6 +30,9 @@ COMMANDS = {
     "cmd/pulses": ("pulse", "us"),
     "cmd/wrench": ("wrench", "N, N m"),
 }
+# A flapper has no rotors, and its model no battery.
+_OF_ROTORS = ("rotor_speeds", "applied/rotor_speeds", "rotor_thrusts", "rotor_axes")
+_OF_A_BATTERY = ("energy_used", "power", "charge")
 
 
 def noise_key(*parts: object) -> int:
@@ -90,8 +94,10 @@ class Plant:
         absent: tuple[str, ...] = (),
     ) -> None:
         self.places[field] = self._memory.zeros(0)
+        absent += () if self.rotors else _OF_ROTORS + _OF_A_BATTERY
         for name, signal in signals.items():
-            place, observer = self._memory.zeros(signal.size), self.index if on_demand else None
+            size = signal.size if self.rotors or name not in _OF_ROTORS else 0
+            place, observer = self._memory.zeros(size), self.index if on_demand else None
             if name not in absent:
                 self._wires.publish(
                     Wire(self.prefix + name, signal, place, "the vehicle", observer)
@@ -141,16 +147,17 @@ class Plant:
         self.model.limits.checked(self.command.name, values, self.kind, (), True)
 
     def _changeable(self, model: Model) -> dict[str, Floats]:
-        assert self.command
-        return {
+        arrays = {
             "parameters": model.options.parameters([model.vehicle])[0],
             "envelope": envelope_limits(model.vehicle),
-            "band": self.band(model, self.command.signal.size),
         }
+        if wings := model.vehicle.wings:
+            return arrays | {"wing": wing_words(wings)}
+        assert self.command
+        return arrays | {"band": self.band(model, self.command.signal.size)}
 
     def lay_out(self, start: State, dt: float, is_fixed: bool, max_rate: float) -> int:
         """Make the record, and return its place."""
-        assert self.command
         memory, model, prepared = self._memory, self.model, self.model.constants.prepared
         world = model.options.world
         axes = Signal("", tuple(f"{rotor}{axis}" for rotor in range(self.rotors) for axis in XYZ))
@@ -176,7 +183,11 @@ class Plant:
 
         surroundings = model.options.effects | fields.WIND * any(world.wind)
         unit = {"speed": prepared.scales[0], "pulse": prepared.pulse_unit}.get(self.kind, 1.0)
-        record = self.places | {
+        self.places["tilts"] = memory.records("tilt", self.tilts)
+        record: dict[str, Any] = {name: at for name, at in self.places.items() if name != "wing"}
+        if self.command:
+            record |= {"command": self.command.place, "command_size": self.command.signal.size}
+        record |= {
             "surroundings": surroundings | fields.PUSHED * bool(self.pushes),
             "bits": self.noted_bits,
             "is_fixed": is_fixed,
@@ -185,12 +196,9 @@ class Plant:
             "may_stall": model.scalar != "float64",
             "delay": self._delay,
             "kind": _native.KINDS[self.kind],
-            "command": self.command.place,
-            "command_size": self.command.signal.size,
             "per_unit": 1 / unit,
             "pushes": memory.records("push", self.pushes),
             "push_count": len(self.pushes),
-            "tilts": memory.records("tilt", self.tilts),
             "tilt_count": len(self.tilts),
             "faults": memory.records("fault", self.faults),
             "fault_count": len(self.faults),
@@ -199,7 +207,8 @@ class Plant:
 
     def become(self, model: Model) -> None:
         """Put another vehicle's numbers in place, for the runner to take up."""
-        self.check_takes_command(model)
+        if self.command:
+            self.check_takes_command(model)
         for name, values in self._changeable(model).items():
             self._memory.view(values.dtype, self.places[name], values.size)[:] = values.ravel()
         self.model = model

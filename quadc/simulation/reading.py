@@ -10,7 +10,7 @@ from quadc.files import limits
 from quadc.files.document import Document, Key
 from quadc.files.nesting import values_in
 from quadc.files.schema import Schema, blamed_on, validate
-from quadc.model import Model
+from quadc.model import simulated_model
 from quadc.simulation.plugins.registry import code_named_by, find_plugin
 from quadc.simulation.scenario.component import STACK, Component, found_law
 from quadc.simulation.scenario.scenario import Member, Scenario
@@ -61,7 +61,7 @@ def load_scenario(
             own = vehicle_in(homes["vehicle"], origin.folder, replacement)
             with blamed_on(homes["scalar"], ("scalar",)):
                 remedies = {"scaled": keys.scaled, "compensated": keys.compensated}
-                alike[traits] = Model(own, keys.scalar, **remedies, world=world)
+                alike[traits] = simulated_model(own, keys.scalar, **remedies, world=world)
         models.append(alike[traits])
     longest = min(0.001, *(model.limits.max_dt for model in models))
     dt = file.dt or max(longest, limits.SHORTEST_DT)

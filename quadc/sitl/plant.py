@@ -25,7 +25,7 @@ from quadc.simulation import (
 from quadc.sitl.geomagnetism import earth_field
 from quadc.support.arguments import MAX_STEPS
 from quadc.support.errors import InputError
-from quadc.vehicle import Vehicle, load_vehicle
+from quadc.vehicle import Vehicle, load_vehicle, with_rotors
 
 TRUE_PLACE = "true_place"  # an ideal GPS
 
@@ -117,6 +117,7 @@ class Plant:
         if "start" not in scenario_document(scenario)[0].data:
             overrides = {"start": _FACING_NORTH, **overrides}
         given = load_scenario(scenario, overrides, run_code=run_code)
+        with_rotors(given.members[0].model.vehicle, "an autopilot")
         keys = _keys_for_autopilot(given, needs, home, is_recorded=out is not None)
         self.simulation = Simulation(scenario, run_code=run_code, **{**overrides, **keys})
         self.has_own_field = "earth" in _as_written(given, "magnetometer")

@@ -95,7 +95,8 @@ def _unharmed_path(run: Run) -> Floats:
 def _flown(scenario: Scenario, fault_time: float | None) -> tuple[Flight, dict[str, Floats]]:
     watching.forget_callbacks()
     every = max(1, math.ceil(scenario.steps_in(scenario.file.duration) / _MOST_ROWS))
-    signals = ["*position", "velocity", "attitude", "energy_used"]
+    signals = ["*position", "velocity", "attitude"]
+    signals += [] if scenario.members[0].model.vehicle.wings else ["energy_used"]
     has_stack, law = bool(scenario.members[0].stack), scenario.members[0].law
     for path in (str(law.folder / name) for name in law.files) if law else ():
         watching.Watch(None, path).note(path)
@@ -144,8 +145,9 @@ def _measures(signals: dict[str, Floats]) -> dict[str, float]:
         "lowest": position[:, 2].min(),
         "top_speed": _lengths(signals["velocity"]).max(),
         "top_tilt": 2 * math.asin(min(_lengths(signals["attitude"][:, 1:3]).max(), 1)),
-        "energy_used": signals["energy_used"][-1],
     }
+    if "energy_used" in signals:
+        measures["energy_used"] = signals["energy_used"][-1]
     if "setpoint/position" in signals:
         errors = _lengths(position - signals["setpoint/position"])
         measures["rms_tracking_error"] = math.sqrt(math.fsum(errors * errors) / len(errors))

@@ -85,6 +85,7 @@ class Plan:
     grid: dict[str, list[Any]]
     drawn: dict[str, list[Any]]
     _base: Keys
+    _names: list[str]  # of the components
     _paths: dict[str, KeyPath]
     _samples: int
     _trials: list[list[Trial]]  # for each point
@@ -118,6 +119,10 @@ class Plan:
         self._base["world"]["wind"] = scenario.world.wind
         if file.dt is None:
             del self._base["dt"]  # which then suits each run's vehicle
+        self._names = [
+            one.settings.name or one.plugin.prefix or one.plugin.name.partition("/")[2]
+            for one in scenario.members[0].components
+        ]
         self.inputs = scenario.source.inputs
 
         if samples is not None and not draw:
@@ -179,9 +184,9 @@ class Plan:
         first, *rest = (
             int(p) if re.fullmatch("[0-9]{1,9}", p) else p for p in re.findall(r"[\w-]+", key)
         )
-        names = [c.get("name") or c["use"].partition("/")[2] for c in self._base["components"]]
+        names = self._names
         own = [name for name in ScenarioFile.model_fields if name not in _UNVARIED]
-        if first in names and rest:
+        if first in names and rest and not (first == "wings" and first in self._base["vehicle"]):
             return "components", names.index(first), *rest
         if first in own:
             return first, *rest

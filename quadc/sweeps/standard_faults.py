@@ -9,6 +9,7 @@ import numpy as np
 from quadc.simulation import FaultEntry, Flight, Scenario, flight_recording
 from quadc.support.errors import InputError
 from quadc.sweeps.survival import takeover_in
+from quadc.vehicle import with_rotors
 
 Keys = dict[str, Any]
 
@@ -47,6 +48,7 @@ class Trial:
 
 def trials_for(scenario: Scenario, keys: Keys) -> list[Trial]:
     """`keys` are the scenario's own. It is flown once as it is, to find when it is in the air."""
+    with_rotors(scenario.members[0].model.vehicle, "the sweep of standard faults")
     steps = scenario.steps_in(scenario.file.duration)
     every = max(1, steps // 2000)
     flight = flight_recording(scenario, ["position", "energy_used"], every, "the sweep")

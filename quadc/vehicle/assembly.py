@@ -4,6 +4,7 @@ Any number here may be an array, with a value for each of many vehicles, or a sy
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,12 @@ from quadc.vehicle.rotor_list import (
     rotors_of,
 )
 from quadc.vehicle.schema import VehicleFile
+from quadc.vehicle.wings import Wings
 
+_FLAPPER_KEYS = {
+    *("format", "name", "frame", "mass", "inertia", "center_of_mass", "wings", "envelope"),
+    *("drag_linear", "drag_quadratic", "gravity", "ground_z", "body_radius", "crash_speed"),
+}
 _FULL_CELL = _native.cell_voltage(0)  # V
 # V: a cell's energy over its charge, which is the harmonic mean along the discharge curve
 MEAN_CELL = round(200 / sum(1 / _native.cell_voltage((i + 0.5) / 200) for i in range(200)), 4)
@@ -61,12 +67,13 @@ def described(
     for index, entry in enumerate(file.rotors or ()):
         _check_alternatives(entry, document, ("rotors", index))
 
-    rotors = rotors_of(file, document, each)
+    wings = _wings(file, document)
+    rotors = () if wings else rotors_of(file, document, each)
     has_radii = all(rotor.rotor_radius is not None for rotor in rotors)
     guess = 0.0 if has_radii else geometry.guessed_rotor_radius(rotors)
     radii = [or_else(rotor.rotor_radius, guess) for rotor in rotors]
     attributes = dict(vars(file)) | _body(file, rotors, radii) | _battery(file, rotors, document)
-    attributes |= {"rotors": rotors, "envelope": Envelope(**vars(file.envelope))}
+    attributes |= {"rotors": rotors, "wings": wings, "envelope": Envelope(**vars(file.envelope))}
 
     body = {name: or_else(value, 0.0) for name, value in attributes.items()}
     body["inertia"] = geometry.tensor_entries(attributes["inertia"])
@@ -80,19 +87,34 @@ def _check_alternatives(entry: Schema, document: Document, place: Key) -> None:
             raise document.error((*place, given[1]), message)
 
 
+def _wings(file: VehicleFile, document: Document) -> Wings | None:
+    if not file.wings:
+        return None
+    for key in sorted(file.model_fields_set - _FLAPPER_KEYS):
+        message = f"'{key}' is for a vehicle with rotors, and this one has 'wings'. Remove one."
+        raise document.error((key,), message)
+    if file.inertia == "estimate":
+        raise document.error(("inertia",), "the estimate of inertia needs rotors. Give 3 numbers.")
+    hinge = geometry.in_body_frame(file.frame, file.wings.hinge)
+    if hinge[1] < 0:
+        raise document.error(("wings", "hinge"), "hinge must be the left wing's, not the right's")
+    return replace(Wings(**vars(file.wings)), hinge=hinge)
+
+
 def _body(file: VehicleFile, rotors: tuple[Rotor, ...], radii: list[float]) -> dict[str, Any]:
     center = geometry.in_body_frame(file.frame, file.center_of_mass)
     if file.inertia == "estimate":
         inertia = geometry.estimated_inertia(file.mass, center, rotors, radii, file.ducted)
     else:
         inertia = geometry.inertia_in_body_frame(file.frame, file.inertia)
+    usual_radius = file.wings.length / 4 if file.wings else 0.8 * geometry.least(radii)
     return {
         "center_of_mass": center,
         "inertia": inertia,
-        "layout": None if file.rotors else file.layout or "quad_x",
+        "layout": None if file.rotors or file.wings else file.layout or "quad_x",
         "drag_linear": geometry.by_body_axis(file.frame, file.drag_linear),
         "drag_quadratic": geometry.by_body_axis(file.frame, file.drag_quadratic),
-        "body_radius": or_else(file.body_radius, 0.8 * geometry.least(radii)),
+        "body_radius": or_else(file.body_radius, usual_radius),
     }
 
 

@@ -10,8 +10,10 @@ from quadc.binding.fields import of_each_rotor, parameter_names
 from quadc.support import arguments
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
+from quadc.vehicle.wings import STEPS_A_STROKE
 
 AXES = ("thrust", "roll", "pitch", "yaw")
+FLYING_A_FLAPPER = "The scenario 'flapper' shows how to fly it."
 
 _MAX_DT, _CONTROLLABLE, _SET_BY_STABILITY, _DELAY, _VOLTAGE, _PULSES = range(6)
 _LONGEST_DT = 0.01  # s, for any vehicle
@@ -119,3 +121,21 @@ class Limits:
         if (values < 0).any():
             raise InputError(f"voltage must be at least 0 V, got {values.min():g}")
         return values
+
+
+class FlapperLimits(Limits):
+    """A flapper takes no rotor command, and its steps must resolve the fastest stroke."""
+
+    def __init__(self, table: Floats, name: str, max_frequency: float) -> None:
+        super().__init__(table, 1.0, lambda _: name)
+        self._name, self._for_stroke = name, 1 / (STEPS_A_STROKE * max_frequency)
+        self.max_dt = min(self.max_dt, self._for_stroke)
+
+    def checked_dt(self, dt: object) -> float:
+        if self.max_dt < self._for_stroke:
+            return super().checked_dt(dt)
+        why = f" A stroke at its wings' max_frequency needs {STEPS_A_STROKE} steps."
+        return arguments.time_step(dt, self.max_dt, self._name, why)
+
+    def refusal(self, kind: str) -> str:
+        return f"a {kind} command needs rotors, and {self._name} has wings. {FLYING_A_FLAPPER}"

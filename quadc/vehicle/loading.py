@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,12 @@ def bundled_vehicles() -> dict[str, Path]:
     return {path.stem: path for path in sorted(bundled_folder("vehicles").glob("*.yaml"))}
 
 
+@cache
+def bundled_multirotors() -> dict[str, Path]:
+    """Those that have rotors."""
+    return {name: path for name, path in bundled_vehicles().items() if load_vehicle(name).rotors}
+
+
 def load_vehicle(source: str | os.PathLike[str] | Vehicle, /, **overrides: Any) -> Vehicle:
     """Load a bundled vehicle by name, a vehicle file by path, or a copy of a `Vehicle`.
 
@@ -35,6 +42,11 @@ def load_vehicle(source: str | os.PathLike[str] | Vehicle, /, **overrides: Any) 
         if overrides[key] is None:  # as YAML reads `{mass:1.5}`; removing it would hide the slip
             advice = suggestion(key, VehicleFile.model_fields)
             raise InputError(f"override for {document.source}: unknown key {shown(key)}. {advice}")
+    if isinstance(overrides.get("wings"), Mapping) and isinstance(
+        document.data.get("wings"), Mapping
+    ):
+        merged = {**document.data["wings"], **overrides["wings"]}
+        overrides["wings"] = {key: value for key, value in merged.items() if value is not None}
     displaced = {
         key: None
         for name, value in overrides.items()

@@ -61,7 +61,7 @@ def rotors_of(file: VehicleFile, document: Document, each: PerRotor) -> tuple[Ro
 
 def _laid_out(file: VehicleFile, document: Document, each: PerRotor) -> tuple[Rotor, ...]:
     if file.arm_length is None:
-        raise document.error((), "missing key 'arm_length' (m), or a list of 'rotors'")
+        raise document.error((), "missing key 'arm_length' (m), or a list of 'rotors', or 'wings'")
     shared, rotors = _keys_of(file, file, document, (), {}), []
     for index, ((x, y, z), spin) in enumerate(
         place_rotors(file.layout or "quad_x", file.arm_length, file.reversed_spins)

@@ -30,6 +30,7 @@ from quadc.vehicle.geometry import FRAMES
 from quadc.vehicle.layouts import LAYOUTS
 from quadc.vehicle.propeller_table import to_table
 from quadc.vehicle.rotor import SPINS
+from quadc.vehicle.wings import WingsEntry
 
 FORMAT = 1
 
@@ -162,6 +163,7 @@ class VehicleFile(_BodyParameters, RotorDefaults):  # type: ignore[misc]
     reversed_spins: Flag = False
     arm_length: Positive = ABSENT
     rotors: Annotated[tuple[RotorEntry, ...], BeforeValidator(_check_rotor_count)] = ABSENT
+    wings: WingsEntry = ABSENT
     battery_cells: Annotated[int, BeforeValidator(_to_cells)] = ABSENT
     battery_mah: Positive = ABSENT
     command_delay: Annotated[NotNegative, Field(le=1)] = 0.0

@@ -14,8 +14,9 @@ from quadc.support import arguments
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
 from quadc.vehicle.assembly import assemble
-from quadc.vehicle.limits import uncontrollable_axes
+from quadc.vehicle.limits import FLYING_A_FLAPPER, uncontrollable_axes
 from quadc.vehicle.rotor import Envelope, Rotor, RotorKeys, Triple
+from quadc.vehicle.wings import Wings
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -37,6 +38,7 @@ class Vehicle(RotorKeys):
     reversed_spins: bool
     arm_length: float | None
     rotors: tuple[Rotor, ...]
+    wings: Wings | None
     drag_linear: Triple
     drag_quadratic: Triple
     battery_cells: int | None
@@ -100,7 +102,7 @@ class Vehicle(RotorKeys):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Vehicle):
             return NotImplemented
-        same_words = (self.name, self.envelope) == (other.name, other.envelope)
+        same_words = all(vars(self)[k] == vars(other)[k] for k in ("name", "envelope", "wings"))
         return same_words and np.array_equal(self._parameters, other._parameters)
 
     def __hash__(self) -> int:
@@ -110,7 +112,8 @@ class Vehicle(RotorKeys):
         return _restore, (file_keys(self),)
 
     def __repr__(self) -> str:
-        return f"Vehicle({self.name!r}, {self.mass:g} kg, {len(self.rotors)} rotors)"
+        parts = "2 wings" if self.wings else f"{len(self.rotors)} rotors"
+        return f"Vehicle({self.name!r}, {self.mass:g} kg, {parts})"
 
 
 def vehicle_from(document: Document) -> Vehicle:
@@ -119,6 +122,13 @@ def vehicle_from(document: Document) -> Vehicle:
     parameters.flags.writeable = False
     vehicle = object.__new__(Vehicle)
     vars(vehicle).update(attributes, _keys=keys, _parameters=parameters)
+    return vehicle
+
+
+def with_rotors(vehicle: Vehicle, user: str) -> Vehicle:
+    """`vehicle`, unless it is a flapper, which `user` cannot take."""
+    if vehicle.wings:
+        raise InputError(f"{user} needs rotors, and {vehicle.name} has wings. {FLYING_A_FLAPPER}")
     return vehicle
 
 

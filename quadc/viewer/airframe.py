@@ -7,6 +7,7 @@ import numpy as np
 
 from quadc.support.arguments import Floats
 from quadc.vehicle import Vehicle, guessed_rotor_radius
+from quadc.viewer.wings import WingShape
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Airframe:
     hubs: Floats
     axes: Floats
     radii: Floats
+    wings: WingShape | None = None
 
     @classmethod
     def of(cls, vehicle: Vehicle | None) -> "Airframe":
@@ -23,6 +25,8 @@ class Airframe:
         if vehicle is None:
             corners = np.array([[1, -1, 0], [-1, 1, 0], [1, 1, 0], [-1, -1, 0]])
             return cls(0.08 * corners, np.tile([0.0, 0.0, 1.0], (4, 1)), np.full(4, 0.06))
+        if vehicle.wings:
+            return cls(np.empty((0, 3)), np.empty((0, 3)), np.empty(0), WingShape.of(vehicle))
         guess = guessed_rotor_radius(vehicle.rotors)
         return cls(
             np.array([rotor.position for rotor in vehicle.rotors]) - vehicle.center_of_mass,
@@ -46,5 +50,7 @@ class Airframe:
 
     @property
     def reach(self) -> float:
-        """From the centre to the furthest blade tip, in m."""
+        """From the centre to the furthest blade or wing tip, in m."""
+        if self.wings:
+            return self.wings.reach
         return float((np.linalg.norm(self.hubs, axis=1) + self.radii).max())

@@ -48,6 +48,7 @@ class Poses:
     thrust: Floats | None
     rotor_axes: Floats | None
     setpoint: Floats | None
+    wings: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +116,14 @@ class Flight:
             self._thrust_shares(rows),
             None if axes is None else np.nan_to_num(axes).clip(-1, 1),
             picked(self.columns("setpoint/position", 3)),
+            wings.poses(self._wing_signals, rows) if (wings := self.airframe.wings) else None,
         )
+
+    @cached_property
+    def _wing_signals(self) -> dict[str, Floats]:
+        """By their last two words, whatever the component is named."""
+        vectors = {name: s.values for name, s in self.signals.items() if len(s.components) == 3}
+        return {"/".join(name.split("/")[-2:]): values for name, values in vectors.items()}
 
     def _thrust_shares(self, rows: Rows) -> Floats | None:
         if self.vehicle and (thrusts := self.rotor_columns("rotor_thrusts")) is not None:

@@ -13,7 +13,7 @@ from quadc.viewer.flight import Flight
 from quadc.viewer.labels import AXIS_COLOURS, colour, one_line
 
 _OPENING = (
-    *("rotor_speeds", "cmd/throttle", "cmd/pulses", "cmd/wrench"),
+    *("rotor_speeds", "cmd/throttle", "cmd/pulses", "cmd/wrench", "stroke/frequency"),
     *("wrench/force", "position", "attitude", "velocity", "body_rates"),
     *("voltage", "imu/accel", "rangefinder/range"),
 )

@@ -179,6 +179,8 @@ class Selection:
         rotors, rows = len(flight.airframe.hubs), min(len(flight.time), self._pose_count())
         columns = 8 + rotors + 3 * ("setpoint/position" in flight.signals)
         columns += 3 * rotors * ("rotor_axes" in flight.signals)
+        columns += 24 * bool(flight.airframe.wings)
+        rotors += 8 * bool(flight.airframe.wings)  # their outlines take as much text
         columns += 4 * (not index or flight.time is not self._replay.flights[index - 1].time)
         return _FLIGHT_TEXT + _ROTOR_TEXT * rotors + _FLOAT32 * columns * rows
 

@@ -15,6 +15,7 @@ from quadc.viewer.flight import Poses
 from quadc.viewer.labels import AXIS_COLOURS, colour
 from quadc.viewer.replay import Marker, Replay, box_corners
 from quadc.viewer.skins import Paint
+from quadc.viewer.wings import OUTLINE_POINTS
 
 INK, QUIET = "#1b2230", "#5b6575"
 
@@ -121,7 +122,7 @@ class Stage:
             strokes += self._vehicle(index, poses, look.paint) if look.is_present else ()
         lines, shades, widths = ([stroke[part] for stroke in strokes] for part in range(3))
         self._strokes.set(segments=lines, color=shades, linewidth=widths)
-        rims = [(line, shade) for line, shade, _ in strokes if len(line) == len(_RIM)]
+        rims = [(line, shade) for line, shade, _ in strokes if len(line) >= OUTLINE_POINTS]
         self._discs.set_verts([line for line, _ in rims])
         self._discs.set(facecolor=[to_rgba(shade, 0.2) for _, shade in rims], linewidth=0)
 
@@ -136,7 +137,7 @@ class Stage:
         origin, weight = np.zeros(3), 1.0 if len(self._paths) <= 4 else 0.5
         yield np.array([position, [*position[:2], self._replay.ground]]) @ _TO_SCREEN, QUIET, 0.4
         for shade, width in ((paint[1], 6.0), (paint[0], 4.0)) if paint else ((QUIET, 2.5),):
-            for hub in airframe.hubs:
+            for hub in airframe.wings.hinges if airframe.wings else airframe.hubs:
                 yield placed(origin, hub), shade, width * weight
         axes = airframe.axes if poses.rotor_axes is None else poses.rotor_axes[-1].reshape(-1, 3)
         for i, (hub, axis, radius) in enumerate(
@@ -148,6 +149,12 @@ class Stage:
             if poses.thrust is not None:
                 tip = hub + 1.3 * airframe.reach * poses.thrust[-1, i] * axis
                 yield self._arrow(placed(hub, tip), 0.03 * weight), shade, 1.6 * weight
+        if airframe.wings and poses.wings is not None:
+            for i, (span, chord, tail, arrow) in enumerate(poses.wings[-1]):
+                shade = colour(i if len(self._paths) == 1 else index)
+                outline = airframe.wings.hinges[i] + airframe.wings.outline @ [span, chord]
+                yield placed(outline), shade, weight
+                yield self._arrow(placed(tail, tail + arrow), 0.03 * weight), shade, 1.6 * weight
         for axis, shade in zip(np.eye(3), AXIS_COLOURS, strict=True):
             if index == 0:
                 yield self._arrow(placed(origin, 1.25 * airframe.reach * axis), 0.02), shade, 1.0

@@ -127,6 +127,16 @@ def _flight(
             rotor | {"colour": colour(i if is_alone else index)}
             for i, rotor in enumerate(airframe.rotors())
         ],
+        "wings": [
+            {
+                "hinge": hinge,
+                "outline": wings.outline.tolist(),
+                "colour": colour(i if is_alone else index),
+            }
+            for wings in filter(None, [airframe.wings])
+            for i, hinge in enumerate(wings.hinges.tolist())
+        ],
+        "wingPoses": None if poses.wings is None else arrays.exact(poses.wings.astype(np.float32)),
         "time": arrays.exact(poses.time),
         # As recorded: `position` stays put where the trace has none that can be drawn.
         "height": None if position is None else arrays.compact(position[rows, 2] - replay.ground),

@@ -5,7 +5,7 @@ import pytest
 
 import quadc
 from quadc.model.performance import performance_of
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 from tests.control.flights import (
     INDOORS,
     OUTDOORS,
@@ -264,7 +264,7 @@ def test_in_every_type_it_outlasts_several_faults_in_turn(scalar):
 
 
 def check_a_fault_free_mission(seed):
-    rng, names = np.random.default_rng(seed), list(bundled_vehicles())
+    rng, names = np.random.default_rng(seed), list(bundled_multirotors())
     vehicle = quadc.load_vehicle(name := names[seed % len(names)])
     is_weak = name == "crazyflie_measured"  # its thrust is 1.3 times its weight
     world = {

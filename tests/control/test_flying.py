@@ -5,7 +5,7 @@ import pytest
 
 import quadc
 from quadc.model.performance import performance_of
-from quadc.vehicle import bundled_vehicles, hover_imbalance
+from quadc.vehicle import bundled_multirotors, hover_imbalance
 from tests.control.flights import (
     FPV,
     INDOORS,
@@ -37,7 +37,7 @@ def check_mission(trace):
     assert tilt(trace).max() < 30
 
 
-@pytest.mark.parametrize("vehicle", bundled_vehicles())
+@pytest.mark.parametrize("vehicle", bundled_multirotors())
 def test_the_mission_on_every_vehicle(vehicle):
     for seed in range(3):
         trace = quadc.Simulation("mission", vehicle=vehicle, seed=seed).run(
@@ -153,7 +153,7 @@ def test_a_step_of_200_degrees_a_second(vehicle, axis):
     assert share[-1] == approx(1, abs=0.02)
 
 
-@pytest.mark.parametrize("vehicle", bundled_vehicles())
+@pytest.mark.parametrize("vehicle", bundled_multirotors())
 @pytest.mark.parametrize("attitude", [(0, 1, 0, 0), (0, 0, 1, 0), (0.02, -0.6, 0.8, 0)])
 def test_every_vehicle_recovers_from_upside_down(vehicle, attitude):
     start = {"height": 10, "attitude": attitude}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import quadc
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 from tests.control.flights import (
     BREAKABLE,
     INDOORS,
@@ -166,7 +166,7 @@ def test_a_broken_law_ends_in_a_hover(mistake):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("vehicle", bundled_vehicles())
+@pytest.mark.parametrize("vehicle", bundled_multirotors())
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_broken_law_ends_in_a_hover_on_every_vehicle(vehicle, kind):
     for mistake in MISTAKES:

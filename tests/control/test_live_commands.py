@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import quadc
-from quadc.vehicle import bundled_vehicles, file_keys
+from quadc.vehicle import bundled_multirotors, file_keys
 from tests.control.flights import INDOORS, distance, fault, landing_speed, news, setpoints, stack
 from tests.simulation.helpers import fly, use
 from tests.support import G
@@ -121,7 +121,7 @@ def test_a_changed_stack_is_one_that_was_made_so(rp1):
     assert changed.state == "offboard"
 
 
-@pytest.mark.parametrize("name", bundled_vehicles())
+@pytest.mark.parametrize("name", bundled_multirotors())
 @pytest.mark.parametrize("lag", [1, 1.5])
 def test_derived_gains_stay_calm_with_more_delay_and_lag_than_the_file_has(name, lag):
     vehicle = quadc.load_vehicle(name)

@@ -17,7 +17,7 @@ from benchmarks.mpc.problems import (
 )
 from benchmarks.mpc.solvers import own_solver
 from benchmarks.onboard_mpc import cost_on_board, dearest_flight
-from quadc.vehicle import bundled_vehicles, hover_imbalance
+from quadc.vehicle import bundled_multirotors, hover_imbalance
 from tests.control.flights import INDOORS, distance, news, rms_after, setpoints, stack, tilt
 from tests.simulation.helpers import fly
 from tests.support import random_effects, random_vehicle, require_system_packages, slow
@@ -87,7 +87,7 @@ def test_its_accuracy_in_float32_with_the_default_iterations(name, warm_error):
         assert ((least <= plans) & (plans <= most)).all()
 
 
-@pytest.mark.parametrize("vehicle", bundled_vehicles())
+@pytest.mark.parametrize("vehicle", bundled_multirotors())
 def test_the_mission_the_figure_of_eight_and_a_hard_flight(vehicle):
     trace = quadc.Simulation("mission", vehicle=vehicle, law="mpc").run(
         30 if vehicle == WEAK else 20
@@ -208,7 +208,7 @@ def test_only_the_weights_change_in_a_running_stack(rp1):
             controller.change(law_settings=settings)
 
 
-@pytest.mark.parametrize("name", [slow(name) for name in bundled_vehicles()])
+@pytest.mark.parametrize("name", [slow(name) for name in bundled_multirotors()])
 def test_its_instructions_and_ram(name):
     require_system_packages("arm", "qemu")
     trace = quadc.Simulation(dearest_flight(), vehicle=name).run()

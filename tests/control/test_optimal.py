@@ -7,7 +7,7 @@ from scipy.linalg import solve_continuous_are
 
 import quadc
 from quadc.control.lqr import Weights, design_regulator
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 from tests.support import G, random_effects
 
 LQR, MPC = {"use": "controller/lqr"}, {"use": "controller/mpc"}
@@ -38,7 +38,7 @@ def test_the_height_gain_is_that_of_a_triple_integrator(rp1):
     assert gain[0, [2, 5]] / rp1.hover_speed[0] == approx(expected[:2], rel=0.002)
 
 
-@pytest.mark.parametrize("vehicle", bundled_vehicles())
+@pytest.mark.parametrize("vehicle", bundled_multirotors())
 def test_lqr_reaches_a_distant_point_and_heading(vehicle):
     trace = fly(LQR | {"position": [5, 3, 22], "yaw": 3}, vehicle=vehicle, duration=15)
     assert trace["position"][-1] == approx([5, 3, 22], abs=0.03)

@@ -3,7 +3,7 @@
 import pytest
 
 from quadc.cli import main
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 from tests.fly.pages import choose, follow_the_hints, hold
 
 pytestmark = pytest.mark.slow  # the page needs the core built as WebAssembly
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow  # the page needs the core built as WebAssembly
 
 def test_the_hints_lead_every_vehicle_through_the_first_gate(opened):
     page = opened()
-    for vehicle in bundled_vehicles():
+    for vehicle in bundled_multirotors():
         for delay in (0.2, 0.8):
             choose(page, vehicle=vehicle, rivals=0)
             follow_the_hints(page, delay)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import quadc
-from quadc.vehicle import bundled_vehicles, given_keys
+from quadc.vehicle import bundled_multirotors, given_keys
 from tests.functions.libraries import LIBRARIES
 from tests.support import random_effects, random_state, slow
 
@@ -14,7 +14,7 @@ WINDY = quadc.World(wind=(3, -1, 0.5))
 BUNDLED = [
     (library, name) if library == "casadi" or name == "hex_s550" else slow(library, name)
     for library in LIBRARIES
-    for name in bundled_vehicles()
+    for name in bundled_multirotors()
 ]
 
 

@@ -18,7 +18,7 @@ from quadc.firmware_checks.checking import fly_on_both
 from quadc.learning.training.ability import ability_of
 from quadc.learning.training.closed_loop import ClosedLoop
 from quadc.learning.training.objectives import Following
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 from tests.control.flights import INDOORS, distance, news, rms_after, stack
 from tests.support import random_vehicle, require_system_packages, run, slow
 
@@ -51,7 +51,7 @@ def test_the_policy_holds_a_point_with_another_mass_and_more_delay(hover_policy)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("vehicle", [*bundled_vehicles(), "lopsided"])
+@pytest.mark.parametrize("vehicle", [*bundled_multirotors(), "lopsided"])
 def test_every_vehicle_learns_to_hover(tmp_path, vehicle):
     if vehicle == "lopsided":
         vehicle = random_vehicle(np.random.default_rng(1), 6)

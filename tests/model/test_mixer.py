@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import quadc
 from quadc.model.performance import performance_of
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 from quadc.vehicle.layouts import LAYOUTS
 from tests.support import SCALARS, G, random_vehicle, rates_by_name, tensor
 
@@ -21,7 +21,7 @@ def wrench_in_flight(vehicle, speeds):
     return np.array([vehicle.mass * rates["velocity"][2], *tensor(vehicle) @ rates["body_rates"]])
 
 
-@pytest.mark.parametrize("name", bundled_vehicles())
+@pytest.mark.parametrize("name", bundled_multirotors())
 def test_every_bundled_vehicle_hovers_and_turns_about_each_axis(name):
     vehicle = quadc.load_vehicle(name)
     mixer, model, weight = quadc.Mixer(vehicle), quadc.Model(vehicle), vehicle.mass * G

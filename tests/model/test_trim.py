@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import quadc
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 from tests.support import G, random_effects
 
 
@@ -17,7 +17,7 @@ def test_the_tilt_against_drag_has_a_closed_form():
     assert 8.9e-7 * speeds**2 == pytest.approx([np.hypot(3, G) / 4] * 4)
 
 
-@pytest.mark.parametrize("name", bundled_vehicles())
+@pytest.mark.parametrize("name", bundled_multirotors())
 def test_in_calm_air_it_is_the_hover(name):
     model = quadc.Model(quadc.load_vehicle(name))
     state, _ = model.trim(position=(1, 2, 500))

@@ -5,7 +5,7 @@ import pytest
 
 import quadc
 from quadc.cli import main
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 from tests.control.flights import INDOORS, news, stack
 from tests.simulation.helpers import fly, schedule
 from tests.support import require_compiler, run, slow
@@ -79,7 +79,7 @@ def model_at_the_edge(vehicle, limits):
 
 @pytest.mark.parametrize(
     ("vehicle", "mcu"),
-    [slow(name, mcu) for name in bundled_vehicles() for mcu in ("cortex-m4", "cortex-m0")],
+    [slow(name, mcu) for name in bundled_multirotors() for mcu in ("cortex-m4", "cortex-m0")],
 )
 def test_what_is_recommended_exports_and_passes_at_the_edge_of_its_range(vehicle, mcu, tmp_path):
     require_compiler("g++")

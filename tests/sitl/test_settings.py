@@ -8,7 +8,7 @@ import pytest
 
 from quadc import frames
 from quadc.sitl import session
-from quadc.vehicle.loading import bundled_vehicles
+from quadc.vehicle.loading import bundled_multirotors
 from tests.sitl import rules
 from tests.sitl.rules import RULES, RefusalError
 from tests.sitl.stand_ins import HIL_GPS, HIL_SENSOR
@@ -65,7 +65,7 @@ def check_vehicle(rig, name, vehicle, error=0.01, **settings):
 
 
 @each_autopilot
-@pytest.mark.parametrize("vehicle", bundled_vehicles())
+@pytest.mark.parametrize("vehicle", bundled_multirotors())
 def test_every_bundled_vehicle_arms_hovers_and_has_every_axis(rig, name, vehicle):
     check_vehicle(rig, name, vehicle)
 

@@ -7,7 +7,7 @@ import pytest
 import quadc
 from quadc.cli import main
 from quadc.sweeps import plan, standard_faults
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_multirotors
 from tests.control.flights import BREAKABLE
 from tests.sweeps.test_sweep import swept
 
@@ -93,7 +93,7 @@ def test_a_flight_that_never_leaves_the_ground_is_refused(tmp_path, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("vehicle", bundled_vehicles())
+@pytest.mark.parametrize("vehicle", bundled_multirotors())
 def test_every_vehicle_survives_all_that_can_be_survived(
     tmp_path, monkeypatch, no_workers, vehicle
 ):

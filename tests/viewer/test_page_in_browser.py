@@ -340,3 +340,12 @@ def test_a_page_that_leaves_vehicles_out_reads_the_rest_rightly(viewer):
     )
     viewer.page.locator("#flights button").last.click()
     assert viewer.readings("position") == []
+
+
+def test_a_flappers_wings_beat_on_a_stand_where_nothing_else_moves(viewer):
+    stroke = {"use": "actuator/sinusoidal_stroke", "frequency": 25}
+    stand = quadc.Simulation(vehicle="flapper", fixed=True, components=[stroke, "force/wings"])
+    viewer.open(stand.run(0.1), time=0.005)
+    first = viewer.pixels()
+    viewer.press("Shift+ArrowRight")
+    assert viewer.pixels() != first

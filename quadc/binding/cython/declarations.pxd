@@ -203,5 +203,6 @@ cdef extern from "runner/runner.h" nogil:
     void qc_cast_picture(const double *, size_t, int, int, unsigned char *, float *)
     void qc_observe(qc_runner *)
     void qc_refit(qc_runner *, int)
+    void qc_mean_wing_load(const double *, double, double, const double *, double *)
     void qc_rollout_bits(const double *, int, double, const double *, const double *, size_t,
                          int64_t *)

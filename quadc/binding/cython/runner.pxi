@@ -107,6 +107,15 @@ cdef class Runner:
         core.qc_refit(&self.c, plant)
 
 
+def mean_wing_load(wing, double amplitude, double pace, motion):
+    """The force, moment and power of `core/components/wings.h`, for a record and its chords."""
+    cdef double means[7]
+    core.qc_mean_wing_load(
+        doubles_of(wing, len(wing)), amplitude, pace, doubles_of(motion, 6), means
+    )
+    return new_vector(means, 7)
+
+
 def rollout_bits(limits, double dt, vectors, winds):
     """For each state vector, the bits of `core/components/envelope.h`."""
     cdef int rotors = checked_rotors((len(limits) - 3) // 2)

@@ -26,7 +26,7 @@ cdef unsigned LAYOUT = COMPENSATED | CARRIES_SUMS | KEEPS_CRASH | WORLD  # of a 
 
 
 cdef int checked_rotors(int rotors) except -1:
-    if not 1 <= rotors <= min(core.qc_max_rotors, MAX_COMMAND):
+    if not 0 <= rotors <= min(core.qc_max_rotors, MAX_COMMAND):
         raise ValueError(f"cannot have {rotors} rotors")
     return rotors
 
@@ -115,7 +115,7 @@ def fitted_queues(queues, held, old_dts, int rows, double dt, speeds):
     cdef const int[:] in_use = np.clip(held, 0, length).astype(np.intc)
     cdef const double[:] steps = np.asarray(old_dts, float)
     cdef Py_ssize_t i
-    for i in range(room.shape[0]):
+    for i in range(room.shape[0] if rotors else 0):
         core.qc_fit_queue(
             &room[i, 0, 0], room.shape[2], in_use[i], steps[i], rows, dt, &present[i, 0]
         )

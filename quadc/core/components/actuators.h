@@ -16,11 +16,15 @@
 
 #define QC_SINUSOID_FIELDS(X)                                                     \
   X(PLACE, output) X(NUMBER, amplitude) X(NUMBER, frequency) X(NUMBER, phase) X(NUMBER, offset)
+
+// `parts` has a bit for each rotor, or each wing, that the angle turns.
+#define QC_TILT_FIELDS(X) X(PLACE, angle) X(NUMBER, applied) X(COUNT, parts) X(VECTOR, about)
 // clang-format on
 
 QC_RECORD(servo, QC_SERVO_FIELDS);
 QC_RECORD(pd_position, QC_PD_POSITION_FIELDS);
 QC_RECORD(sinusoid, QC_SINUSOID_FIELDS);
+QC_RECORD(tilt, QC_TILT_FIELDS);
 
 enum { ANGLE, ANGLE_RATE };
 

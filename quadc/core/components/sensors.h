@@ -19,8 +19,11 @@
   X(NUMBER, reach) X(NUMBER, ground_z) X(PLACE, boxes) X(COUNT, box_count) X(PLACE, box_tree)               \
   X(CONDITIONER, range) X(CONDITIONER, rate) X(CONDITIONER, seen) X(CONDITIONER, rate_seen)
 
+#define QC_JOINT_FIELDS(X) X(PLACE, angle) X(PLACE, rate)
+
+// It reads the rotors, unless `joints` is the place of a joint for each output.
 #define QC_ENCODER_FIELDS(X)                                                               \
-  X(PLACE, state) X(NUMBER, counts) X(PLACE, turned) X(PLACE, last_speeds)                 \
+  X(PLACE, state) X(PLACE, joints) X(NUMBER, counts) X(PLACE, turned) X(PLACE, speeds)     \
   X(CONDITIONER, angle) X(CONDITIONER, speed)
 
 #define QC_LOAD_CELL_FIELDS(X)                                                             \
@@ -45,6 +48,7 @@
 
 QC_RECORD(imu, QC_IMU_FIELDS);
 QC_RECORD(rangefinder, QC_RANGEFINDER_FIELDS);
+QC_RECORD(joint, QC_JOINT_FIELDS);
 QC_RECORD(encoder, QC_ENCODER_FIELDS);
 QC_RECORD(load_cell, QC_LOAD_CELL_FIELDS);
 QC_RECORD(barometer, QC_BAROMETER_FIELDS);
@@ -118,18 +122,24 @@ QC_FUNCTION void run_rangefinder(qc_rangefinder *finder, const qc_moment *now) {
   }
 }
 
-// The angle is the speed's integral, by the trapezoidal rule, and is counted within one turn.
+// A rotor's angle is its speed's integral, by the trapezoidal rule. Each is counted within a turn.
 QC_FUNCTION void run_encoder(qc_encoder *encoder, const qc_moment *now) {
-  const double *speeds = now->memory + encoder->state + ROTOR_SPEEDS;
-  double *turned = now->memory + encoder->turned, *last = now->memory + encoder->last_speeds;
-  const qc_i64 rotors = encoder->angle.size;
-  for (qc_i64 i = 0; i < rotors; i++) {
-    if (now->step > 0) turned[i] += (last[i] + speeds[i]) * now->dt * encoder->counts / (4 * QC_PI);
-    last[i] = speeds[i];
+  double *turned = now->memory + encoder->turned, *speeds = now->memory + encoder->speeds;
+  const qc_i64 size = encoder->angle.size;
+  for (qc_i64 i = 0; i < size; i++) {
+    if (encoder->joints) {
+      const qc_joint *joint = (const qc_joint *)(now->memory + encoder->joints) + i;
+      turned[i] = now->memory[joint->angle] * encoder->counts / (2 * QC_PI);
+      speeds[i] = now->memory[joint->rate];
+    } else {
+      const double speed = now->memory[encoder->state + ROTOR_SPEEDS + i];
+      if (now->step > 0) turned[i] += (speeds[i] + speed) * now->dt * encoder->counts / (4 * QC_PI);
+      speeds[i] = speed;
+    }
   }
-  condition(&encoder->angle, now, turned, rotors);
-  condition(&encoder->speed, now, speeds, rotors);
-  for (qc_i64 i = 0; now->is_due && i < rotors; i++) {
+  condition(&encoder->angle, now, turned, size);
+  condition(&encoder->speed, now, speeds, size);
+  for (qc_i64 i = 0; now->is_due && i < size; i++) {
     double *angle = now->memory + encoder->angle.output + i;
     const double count = whole_below(*angle);
     *angle = count - encoder->counts * whole_below(count / encoder->counts);

@@ -68,6 +68,7 @@ typedef struct {
 
 QC_INLINE void find_lag_stages(qc_shape shape, const qc_model *m, const qc_drive *drive,
                                const real *x, const qc_timestep *h, qc_lag_stages *stages) {
+  if (shape.rotors == 0) return;
   qc_lag_shares shares = lag_shares(shape, h, inverse_lag_of(shape, m, drive, 0));
   for (int i = 0; i < shape.rotors; i++) {
     if (i > 0 && has(shape, QC_UNEQUAL_LAGS | QC_TWO_LAGS)) {

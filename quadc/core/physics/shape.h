@@ -83,9 +83,9 @@ typedef struct {
   unsigned effects;
 } qc_shape;
 
-// Tells the compiler that the loops over rotors run, and stay within their arrays.
+// Tells the compiler that the loops over rotors stay within their arrays. A flapper has no rotors.
 QC_INLINE void assume_possible(qc_shape shape) {
-  QC_ASSUME(shape.rotors >= 1 && shape.rotors <= QC_MAX_ROTORS);
+  QC_ASSUME(shape.rotors >= 0 && shape.rotors <= QC_MAX_ROTORS);
   (void)shape;
 }
 

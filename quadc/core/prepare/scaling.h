@@ -19,6 +19,10 @@ QC_SETUP qc_units units_near_one(const qc_parameters *p, int rotors) {
     speed = wide_max(speed, speed_for_thrust(rotor, 0, rotor->max_thrust));
     moment = wide_max(moment, wide_sqrt(wide_dot(lever, lever)) * rotor->max_thrust / p->mass);
   }
+  if (rotors == 0) {  // 8 m/s^2 at the radius of gyration stands for the greatest moment
+    speed = 1;
+    moment = 8 * wide_sqrt(p->inertia[0][0] / p->mass);
+  }
   const qc_units units = {power_of_two_below(speed), power_of_two_below(p->battery_capacity),
                           power_of_two_below(moment), 1024};
   return units;

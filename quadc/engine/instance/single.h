@@ -79,6 +79,7 @@ static void derivative_of_one(const qc_fleet *one, const qc_order *order, double
   const qc_world world = world_of(one);
   const qc_context context = block_context(one, 0, &world, NULL);
   real room[QC_MAX_ROTORS + 1], result[QC_MAX_STATE];
+  room[0] = REAL(0);  // with no rotors nothing else writes it, and the compiler would warn
   const qc_command command = block_command(one, order, 0, room);
   flight_derivative(&context, block_state(one, 0), block_clocks(one, 0), command, result);
   widen(result, rate, (size_t)vector_size(context.shape));

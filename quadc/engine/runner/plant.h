@@ -120,7 +120,7 @@ QC_INLINE int step_plant(qc_plant *plant, int is_spoilt, double dt) {
   qc_plant_record *r = RECORD(plant);
   double command[QC_MAX_ROTORS];
   for (qc_i64 i = 0; i < r->command_size; i++) command[i] = AT(plant, command)[i] * r->per_unit;
-  if (r->tilt_count > 0 && !is_spoilt) follow_tilts(plant);
+  if (r->tilt_count > 0 && plant->fleet.rotors > 0 && !is_spoilt) follow_tilts(plant);
   if (r->push_count > 0 && !is_spoilt) sum_pushes(plant);
   remember_state(plant);
   r->guard_bits = 0;

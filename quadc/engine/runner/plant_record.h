@@ -16,9 +16,6 @@
 // `wrench` is the place of a force, which a torque follows.
 #define QC_PUSH_FIELDS(X) X(PLACE, wrench) X(COUNT, in_body_frame)
 
-// `rotors` has a bit for each that the angle turns.
-#define QC_TILT_FIELDS(X) X(PLACE, angle) X(NUMBER, applied) X(COUNT, rotors) X(VECTOR, about)
-
 #define QC_PLANT_FIELDS(X)                                                                     \
   /* the vehicle, and the effects that its surroundings add */                                 \
   X(PLACE, parameters) X(PLACE, envelope) X(PLACE, units) X(PLACE, state_units)                \
@@ -40,7 +37,6 @@
 // clang-format on
 
 QC_RECORD(push, QC_PUSH_FIELDS);
-QC_RECORD(tilt, QC_TILT_FIELDS);
 QC_RECORD(plant_record, QC_PLANT_FIELDS);
 
 // The record, and the words at one of its places.
@@ -74,7 +70,7 @@ static void refit(qc_plant *plant) {
     vec3 axis = v3_load(p->rotors[i].axis);
     for (qc_i64 k = 0; k < RECORD(plant)->tilt_count; k++) {
       const qc_tilt *tilt = (const qc_tilt *)AT(plant, tilts) + k;
-      if (tilt->rotors >> i & 1) axis = turned_about(tilt->about, tilt->applied, axis);
+      if (tilt->parts >> i & 1) axis = turned_about(tilt->about, tilt->applied, axis);
     }
     v3_store(p->rotors[i].axis, axis);
     unit_axis(&p->rotors[i], AT(plant, axes) + 3 * i);

@@ -1,11 +1,13 @@
 #define QC_BOX_TREES
 
 #include "../../core/components/camera.h"
+#include "../../core/components/hover_pid.h"
 #include "../../core/components/laps.h"
 #include "../../core/components/racer.h"
 #include "../../core/components/regulator.h"
 #include "../../core/components/schedule.h"
 #include "../../core/components/sensors.h"
+#include "../../core/components/strokes.h"
 #include "flight_stack.h"
 #include "plant.h"
 
@@ -38,13 +40,18 @@
   X(schedule, QC_SCHEDULE_FIELDS) X(servo, QC_SERVO_FIELDS)                                   \
   X(pd_position, QC_PD_POSITION_FIELDS) X(sinusoid, QC_SINUSOID_FIELDS)                     \
   X(regulator, QC_REGULATOR_FIELDS) X(camera, QC_CAMERA_FIELDS)                               \
-  X(laps, QC_LAPS_FIELDS) X(racer, QC_RACER_FIELDS) X(relay, QC_RELAY_FIELDS)
+  X(laps, QC_LAPS_FIELDS) X(racer, QC_RACER_FIELDS) X(relay, QC_RELAY_FIELDS)                 \
+  X(wings, QC_WINGS_FIELDS) X(sinusoidal_stroke, QC_SINUSOIDAL_STROKE_FIELDS)                 \
+  X(crank, QC_CRANK_FIELDS) X(hover_pid, QC_HOVER_PID_FIELDS)
 
 #define OTHER_RECORDS(X)                                                                      \
   X(channel, QC_CHANNEL_FIELDS) X(conditioner, QC_CONDITIONER_FIELDS) X(push, QC_PUSH_FIELDS) \
   X(tilt, QC_TILT_FIELDS) X(plant, QC_PLANT_FIELDS) X(run, QC_RUN_FIELDS)                     \
   X(task, QC_TASK_FIELDS) X(note, QC_NOTE_FIELDS) X(feed, QC_FEED_FIELDS)                     \
-  X(order, QC_ORDER_FIELDS) X(pilot, QC_PILOT_FIELDS) X(fault, QC_FAULT_FIELDS) X(part, QC_PART_FIELDS)
+  X(order, QC_ORDER_FIELDS) X(pilot, QC_PILOT_FIELDS) X(fault, QC_FAULT_FIELDS)               \
+  X(part, QC_PART_FIELDS) X(joint, QC_JOINT_FIELDS) X(wing, QC_WING_FIELDS)                   \
+  X(wing_mount, QC_WING_MOUNT_FIELDS) X(waypoint, QC_WAYPOINT_FIELDS)                         \
+  X(stroke_servo, QC_STROKE_SERVO_FIELDS)
 
 // A task's `number` is the host's component, or the plant.
 #define OTHER_TASKS(X)                                                                        \
@@ -203,6 +210,11 @@ void qc_refit(qc_runner *runner, int plant) { change_plant(runner->plants + plan
 void qc_cast_picture(const double *memory, size_t camera, int first, int end, unsigned char *rgba,
                      float *depth) {
   cast_picture((const qc_camera *)(memory + camera), memory, first, end, rgba, depth);
+}
+
+void qc_mean_wing_load(const double *wing, double amplitude, double pace, const double *motion,
+                       double *means) {
+  mean_wing_load((const qc_wing *)wing, amplitude, pace, motion, means);
 }
 
 void qc_rollout_bits(const double *limits, int rotors, double dt, const double *vectors,

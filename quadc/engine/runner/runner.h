@@ -57,6 +57,10 @@ void qc_refit(qc_runner *, int plant);
 void qc_cast_picture(const double *memory, size_t camera, int first, int end, unsigned char *rgba,
                      float *depth);
 
+/* Write the 7 means of `mean_wing_load`, for a wing's record and its chords. */
+void qc_mean_wing_load(const double *wing, double amplitude, double pace, const double *motion,
+                       double *means);
+
 /* Write each state vector's bits but the crash's, for a flight that the runner did not fly. */
 void qc_rollout_bits(const double *limits, int rotors, double dt, const double *vectors,
                      const double *winds, size_t count, int64_t *bits);

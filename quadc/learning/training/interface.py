@@ -16,7 +16,7 @@ from quadc.simulation import OWN_COURSE, load_course
 from quadc.support import arguments
 from quadc.support.errors import InputError, shown
 from quadc.support.optional import import_extra
-from quadc.vehicle import Vehicle, load_vehicle
+from quadc.vehicle import Vehicle, load_vehicle, with_rotors
 
 Name = str | os.PathLike[str]
 
@@ -42,7 +42,15 @@ def train(
 
     tell, path = arguments.progress(progress), arguments.file_name("out", out or "", ".onnx")
     assert path
-    request = _request(load_vehicle(vehicle), task, action, seed, course, updates, randomize)
+    request = _request(
+        with_rotors(load_vehicle(vehicle), "training"),
+        task,
+        action,
+        seed,
+        course,
+        updates,
+        randomize,
+    )
     import_extra("onnx", "onnx", "training")
     inputs = inputs_among(vehicle, course)
     outputs = {

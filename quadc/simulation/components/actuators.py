@@ -14,6 +14,7 @@ from quadc.files.schema import (
     Number,
     Positive,
     Schema,
+    one_of,
     one_or_more,
     whole_from,
 )
@@ -22,12 +23,16 @@ from quadc.simulation.components.conditioner import Interval
 from quadc.simulation.scenario.plugin import built_in
 from quadc.simulation.scenario.schema import ComponentKeys, SignalName
 from quadc.support.errors import InputError, shown
+from quadc.vehicle import SIDES
 
 
 class TiltKeys(Schema):
     rotors: Annotated[
         tuple[Annotated[int, whole_from(0, MAX_ROTORS - 1)], ...], BeforeValidator(one_or_more)
-    ]
+    ] = ABSENT
+    wings: Annotated[tuple[Annotated[str, one_of(SIDES)], ...], BeforeValidator(one_or_more)] = (
+        ABSENT
+    )
     about: Direction = Field(description="an axis in the body frame")
 
 
@@ -39,20 +44,32 @@ class FollowerKeys(ActuatorKeys):
     target: SignalName = Field(default=ABSENT, description="a signal; NAME/target by default")
 
 
+def _tilted_parts(builder: ComponentBuilder, tilt: TiltKeys) -> set[int]:
+    for parts in ("rotors", "wings"):
+        if getattr(tilt, parts) is not None:
+            builder.require(parts, "tilt", parts)
+    if tilt.rotors is None:
+        with builder.blaming("tilt"):
+            if not tilt.wings:
+                raise InputError("tilt must name 'rotors' or 'wings'")
+        return set(map(SIDES.index, tilt.wings))
+    with builder.blaming("tilt", "rotors"):
+        if not tilt.rotors or max(tilt.rotors) >= builder.plant.rotors:
+            last = builder.plant.rotors - 1
+            raise InputError(
+                f"tilt.rotors must be from 0 to {last}, got {shown(list(tilt.rotors))}"
+            )
+    return set(tilt.rotors)
+
+
 def _joint(builder: ComponentBuilder, settings: ActuatorKeys) -> int:
-    """Publish the angle and its rate, and let the angle tilt rotors."""
+    """Publish the angle and its rate, and let the angle tilt rotors or wings."""
     angle = builder.write_own("angle", "rad")
     builder.write_own("rate", "rad/s")
     if tilt := settings.tilt:
-        with builder.blaming("tilt", "rotors"):
-            if not tilt.rotors or max(tilt.rotors) >= builder.plant.rotors:
-                last = builder.plant.rotors - 1
-                raise InputError(
-                    f"tilt.rotors must be from 0 to {last}, got {shown(list(tilt.rotors))}"
-                )
         about = np.divide(tilt.about, math.hypot(*tilt.about))
-        bits = sum(1 << rotor for rotor in set(tilt.rotors))
-        builder.plant.tilts.append({"angle": angle, "rotors": bits, "about": about})
+        bits = sum(1 << part for part in _tilted_parts(builder, tilt))
+        builder.plant.tilts.append({"angle": angle, "parts": bits, "about": about})
     return angle
 
 

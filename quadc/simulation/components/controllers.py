@@ -103,7 +103,7 @@ def external(builder: ComponentBuilder, settings: ExternalKeys) -> None:
 
 PLUGINS = [
     built_in("controller/schedule", schedule),
-    built_in("controller/hover_thrust", hover_thrust),
+    built_in("controller/hover_thrust", hover_thrust, needs="rotors"),
     built_in("controller/callback", callback),
     built_in("controller/external", external),
 ]

@@ -26,11 +26,14 @@ from quadc.trace.about import Signal
 from quadc.world import World
 
 
-class StateKeys(Schema):
+class BodyStateKeys(Schema):
     position: SignalName = "position"
     velocity: SignalName = "velocity"
     attitude: SignalName = "attitude"
     body_rates: SignalName = "body_rates"
+
+
+class StateKeys(BodyStateKeys):
     rotor_speeds: SignalName = "rotor_speeds"
 
 
@@ -159,6 +162,6 @@ def predictive(builder: ComponentBuilder, settings: MpcKeys) -> None:
 
 
 PLUGINS = [
-    built_in("controller/lqr", regulator, rate=lqr.USUAL_RATE),
-    built_in("controller/mpc", predictive, rate=100),
+    built_in("controller/lqr", regulator, rate=lqr.USUAL_RATE, needs="rotors"),
+    built_in("controller/mpc", predictive, rate=100, needs="rotors"),
 ]

@@ -109,4 +109,7 @@ def racer(builder: ComponentBuilder, settings: RacerKeys) -> None:
     builder.run_in_core("racer", fields)
 
 
-PLUGINS = [built_in("sensor/laps", laps), built_in("controller/racer", racer, rate=100)]
+PLUGINS = [
+    built_in("sensor/laps", laps),
+    built_in("controller/racer", racer, rate=100, needs="rotors"),
+]

@@ -4,14 +4,24 @@ import math
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from quadc import frames
-from quadc.files.schema import ABSENT, Direction, Flag, Number, Positive, Vector, whole_from
+from quadc.files.schema import (
+    ABSENT,
+    Direction,
+    Flag,
+    Number,
+    Positive,
+    Vector,
+    one_or_more,
+    whole_from,
+)
 from quadc.simulation.builder import ComponentBuilder
 from quadc.simulation.components.conditioner import Conditioners, Output, SensorKeys
 from quadc.simulation.plant import XYZ
 from quadc.simulation.scenario.plugin import built_in
+from quadc.simulation.scenario.schema import SignalName
 from quadc.support.errors import InputError
 from quadc.trace.about import numbered
 
@@ -92,19 +102,31 @@ def rangefinder(builder: ComponentBuilder, settings: RangefinderKeys) -> None:
 class EncoderKeys(SensorKeys):
     DEFAULTS: ClassVar[Defaults] = {"angle": {}, "speed": {}}
     counts: Annotated[int, whole_from(1, 2**32)] = Field(default=4096, description="in a turn")
+    joint: Annotated[tuple[SignalName, ...], BeforeValidator(one_or_more)] = Field(
+        default=(), description="one or more actuators; by default the rotors"
+    )
     angle: Output
     speed: Output
 
 
 def encoder(builder: ComponentBuilder, settings: EncoderKeys) -> None:
-    """Each rotor's angle within its turn, in counts, and its speed."""
-    made, rotors = Conditioners(builder, settings), builder.plant.rotors
+    """The angle of each rotor or joint within its turn, in counts, and its speed."""
+    made, size = Conditioners(builder, settings), len(settings.joint) or builder.plant.rotors
+    if not size:
+        with builder.blaming():
+            name = builder.plant.model.vehicle.name
+            raise InputError(f"sensor/encoder needs a 'joint', since {name} has no rotors")
+    joints = [
+        {part: builder.read(f"{name}/{part}", 1, "joint").place for part in ("angle", "rate")}
+        for name in settings.joint
+    ]
     fields = _truth(builder, "state") | {
         "counts": settings.counts,
-        "turned": builder.memory.zeros(rotors),
-        "last_speeds": builder.memory.zeros(rotors),
-        "angle": made.output("angle", "counts", numbered(rotors)),
-        "speed": made.output("speed", "rad/s", numbered(rotors)),
+        "joints": builder.memory.records("joint", joints) if joints else 0,
+        "turned": builder.memory.zeros(size),
+        "speeds": builder.memory.zeros(size),
+        "angle": made.output("angle", "counts", numbered(size)),
+        "speed": made.output("speed", "rad/s", numbered(size)),
     }
     builder.run_in_core("encoder", fields, always=True)
 
@@ -244,5 +266,5 @@ PLUGINS = [
     built_in("sensor/magnetometer", magnetometer, rate=100),
     built_in("sensor/gps", gps, rate=10),
     built_in("sensor/mocap", mocap, rate=100),
-    built_in("sensor/battery", battery, rate=500),
+    built_in("sensor/battery", battery, rate=500, needs="rotors"),
 ]

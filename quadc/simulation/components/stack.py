@@ -315,5 +315,6 @@ PLUGINS = [
         StackKeys,
         _connect,
         rate=500,
+        needs="rotors",
     )
 ]

@@ -9,11 +9,13 @@ from quadc.simulation.components import (
     camera,
     controllers,
     forces,
+    hover_pid,
     optimal,
     racing,
     recorder,
     sensors,
     stack,
+    wings,
 )
 from quadc.simulation.plugins.installed import plugin_from
 from quadc.simulation.scenario.component import STACK, CallbackKeys
@@ -32,8 +34,10 @@ _BUILT_IN: dict[str, Plugin] = {
         stack,
         optimal,
         racing,
+        hover_pid,
         actuators,
         forces,
+        wings,
         recorder,
     )
     for plugin in module.PLUGINS

@@ -50,6 +50,11 @@ class Component:
     law: Law | None = None  # a flight stack's, as it was read
 
     @property
+    def name(self) -> str:
+        """The prefix of its signals."""
+        return str(self.settings.name or self.plugin.default_name)
+
+    @property
     def label(self) -> str:
         """For messages."""
         line = self.document.line_of(())

@@ -24,6 +24,8 @@ class Plugin:
     connect: Connect
     rate: float | None = None
     is_installed: bool = False  # it is another package's
+    prefix: str = ""  # of its signals, where that is not the usual one
+    needs: str = ""  # "rotors" or "wings"
 
     @property
     def kind(self) -> str:
@@ -31,7 +33,7 @@ class Plugin:
 
     @property
     def default_name(self) -> str:
-        return "external" if self.kind == "force" else self.name.partition("/")[2]
+        return self.prefix or ("external" if self.kind == "force" else self.name.partition("/")[2])
 
     def settings(self) -> dict[str, dict[str, Any]]:
         """Each setting's default and meaning, as plain data."""
@@ -52,7 +54,11 @@ class Plugin:
         return {key: entry for key, entry in listed.items() if key not in ("use", "name", "until")}
 
 
-def built_in(name: str, connect: Connect, rate: float | None = None) -> Plugin:
+def built_in(
+    name: str, connect: Connect, rate: float | None = None, *, prefix: str = "", needs: str = ""
+) -> Plugin:
     """The function's docstring is the summary, and its `settings` argument's type the schema."""
     schema = get_type_hints(connect)["settings"]
-    return Plugin(name, inspect.getdoc(connect) or "", schema, connect, rate)
+    return Plugin(
+        name, inspect.getdoc(connect) or "", schema, connect, rate, prefix=prefix, needs=needs
+    )

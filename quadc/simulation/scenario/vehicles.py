@@ -14,11 +14,11 @@ from quadc.binding._native import State
 from quadc.files import limits
 from quadc.files.document import Document
 from quadc.files.schema import blamed_on, to_number
-from quadc.model import Model
+from quadc.model import Model, simulated_model
 from quadc.simulation.scenario.schema import StartEntry
 from quadc.simulation.scenario.values import speed_words, to_row
 from quadc.support.errors import InputError, shown
-from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle, vehicle_from
+from quadc.vehicle import Vehicle, bundled_vehicles, load_vehicle, vehicle_from, with_rotors
 
 _FIXED_IN_FLIGHT = ("ground_z", "command_delay")
 
@@ -81,7 +81,7 @@ def changed_model(model: Model, keys: Mapping[str, Any], dt: float, document: Do
     if "gravity" in keys and options.world.gravity is not None:
         raise document.error(("gravity",), "gravity would do nothing, since the world sets it")
     with blamed_on(document, ()):
-        changed = Model(
+        changed = simulated_model(
             after,
             model.scalar,
             scaled=options.scaled,
@@ -134,7 +134,7 @@ def start_state(model: Model, start: StartEntry, document: Document) -> State:
             fields["attitude"] = np.divide(start.attitude, length)
     if start.rotor_speeds is not None:
         with blamed_on(document, ("start", "rotor_speeds"), "start.rotor_speeds"):
-            count = len(model.vehicle.rotors)
+            count = len(with_rotors(model.vehicle, "start.rotor_speeds").rotors)
             fields["rotor_speeds"] = to_row(start.rotor_speeds, count, speed_words(model))
 
     with blamed_on(document, ("start",)):

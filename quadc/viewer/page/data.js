@@ -16,6 +16,7 @@ function decode(owner, ...keys) {
 decode(replay, "moments", "boxes", "water");
 for (const flight of flights) {
   decode(flight, "time", "height", "position", "attitude", "thrust", "rotorAxes", "setpoint");
+  decode(flight, "wingPoses");
 }
 for (const line of plots.flatMap((plot) => plot.lines)) {
   decode(line, "time", "values", "peakTime", "peaks");

@@ -28,6 +28,8 @@ function poseAt(flight, time) {
     attitude: mixAttitudes(...ends(flight.attitude, 4), share),
     thrust: between(flight.thrust, flight.rotors.length),
     rotorAxes: between(flight.rotorAxes, 3 * flight.rotors.length),
+    // A wing can turn far between two samples, so it is not interpolated.
+    wings: flight.wingPoses && rowOf(flight.wingPoses, row, 24),
   };
 }
 
@@ -181,8 +183,8 @@ class Scene {
 
     const [body, edge = theme.quiet] = pose.paint ?? [];
     const arms = (colour, width) => {
-      for (const { hub } of flight.rotors) {
-        this.#line([position, placed(hub)], colour, { width, alpha, cap: "round" });
+      for (const { hub, hinge } of [...flight.rotors, ...flight.wings]) {
+        this.#line([position, placed(hub ?? hinge)], colour, { width, alpha, cap: "round" });
       }
     };
     arms(edge, body ? width + 3 : width);
@@ -215,6 +217,15 @@ class Scene {
       const beside = add(rotor.hub, unit(rotor.hub), 0.6 * rotor.radius);
       if (isLarge && pose.thrust) this.#label(rotor.i, placed(beside), theme.ink, true);
     }
+
+    flight.wings.forEach(({ hinge, outline, colour }, i) => {
+      const [span, chord, tail, arrow] = [0, 1, 2, 3].map((k) => rowOf(pose.wings, 4 * i + k, 3));
+      const rim = outline.map(([out, back]) => placed(add(add(hinge, span, out), chord, back)));
+      this.#face(rim, colour, 0.3 * alpha, { width: 1.5, alpha });
+      if (norm(arrow) === 0) return;
+      const tip = placed(add(tail, arrow, 1));
+      this.#arrow(placed(tail), tip, colour, Math.max(0.6 * width, 1.5), alpha);
+    });
 
     if (isFollowed) {
       UNIT_AXES.forEach((axis, i) => {
