@@ -70,7 +70,7 @@ def test_every_numeric_key_of_a_file(rng, name):
 
 def test_only_words_and_flags_are_no_numbers():
     assert VehicleFile.model_fields.keys() - _shapes().keys() == {
-        *("format", "name", "fitted_from", "layout", "rotors", "frame", "envelope"),
+        *("format", "name", "fitted_from", "layout", "rotors", "wings", "frame", "envelope"),
         *("ducted", "air_mode", "ground_effect", "reversed_spins", "propeller_table"),
     }
 

@@ -63,7 +63,9 @@ class Reader:
     def yaml(self, text):
         path, keys = Path("block.yaml"), yaml.safe_load(text)
         path.write_text(text, "utf-8")
-        if "mass" in keys:
+        if "wings" in keys:
+            assert quadc.Simulation("flapper", vehicle=path).run().about["outcome"] == "finished"
+        elif "mass" in keys:
             assert quadc.Model(quadc.load_vehicle(path)).hover().rotor_speeds.all()
         elif "rotors" in keys:
             assert len(quadc.load_vehicle("rp1", **keys).rotors) == len(keys["rotors"])

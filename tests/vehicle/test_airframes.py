@@ -188,7 +188,7 @@ def test_top_speed_is_the_fastest_trim(rp1):
 
 def test_the_command(capsys):
     assert main(["vehicles", "--json"]) == 0
-    assert len(json.loads(capsys.readouterr().out)) == 12
+    assert len(json.loads(capsys.readouterr().out)) == 13
     assert main(["vehicles", "freestyle_5in"]) == 0
     assert re.search(r"hover throttle +25 %\s+top speed .*120 km/h", capsys.readouterr().out)
     assert main(["vehicles", "rp1", "--json"]) == 0
