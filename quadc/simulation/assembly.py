@@ -74,7 +74,7 @@ class Assembly(Workspace):
             ComponentBuilder(self, m, plant, one) for m, plant in pairs for one in m.components
         ]
         for builder in (one for one in builders if one.component.plugin.needs):
-            builder.require(builder.component.plugin.needs)
+            builder.require(builder.component.plugin.needs, builder.component.plugin.name)
         for builder in builders:
             builder.component.plugin.connect(builder, builder.component.settings)
         for member, plant in pairs:

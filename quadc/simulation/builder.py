@@ -149,9 +149,9 @@ class ComponentBuilder:
             )
             raise self.component.document.error((), message) from None
 
-    def require(self, parts: str, *key: str | int) -> None:
+    def require(self, parts: str, user: str, *key: str | int) -> None:
         """Refuse a vehicle that lacks "rotors", or "wings"."""
-        vehicle, user = self.plant.model.vehicle, self.component.plugin.name
+        vehicle = self.plant.model.vehicle
         with self.blaming(*key):
             if parts == "rotors":
                 with_rotors(vehicle, user)

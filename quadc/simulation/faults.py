@@ -18,7 +18,7 @@ from quadc.simulation.scenario.schema import FAULT_KINDS, FaultEntry
 from quadc.simulation.signals import Wire
 from quadc.support.errors import InputError, shown, suggestion
 from quadc.trace.events import Event
-from quadc.vehicle import with_rotors
+from quadc.vehicle import SIDES, with_rotors
 
 Fields = dict[str, Any]
 
@@ -92,10 +92,33 @@ class Faults:
                 raise InputError("a rotor's scale cannot be negative")
             plant.faults.append(self._record(fault, fault.part, 1) | {"rotor": int(rotor[1])})
             return
-        for wire in self._wires_of(plant, fault):
+        if plant.model.vehicle.wings and (wing := re.fullmatch("wings/(left|right)", fault.part)):
+            if fault.kind != "scale" or fault.output or min(fault.value) < 0:
+                raise InputError("a wing's fault is a 'scale' of at least 0, with no 'output'")
+            side = {"rotor": SIDES.index(wing[1])}
+            plant.faults.append(self._record(fault, fault.part, 1) | side)
+            return
+        wires = self._wires_of(plant, fault)
+        self._check_wings_feel_it(wires, fault)
+        for wire in wires:
             record = self._record(fault, wire.name, wire.signal.size)
             self._on_wires.setdefault(wire.name, []).append(record)
             self._pass_on(wire, fault, record)
+
+    def _check_wings_feel_it(self, wires: list[Wire], fault: FaultEntry) -> None:
+        """The wings' signals are reports, and a stroke's angle and rate must stay in step."""
+        writer = self._workspace.writers.get(wires[0].name)
+        if not writer or writer.component.plugin.needs != "wings":
+            return
+        kind, name = writer.component.plugin.kind, writer.name
+        if kind == "force":
+            raise InputError("to damage a wing, give a 'scale' to wings/left or wings/right")
+        moving = {f"{writer.plant.prefix}{name}/{part}" for part in ("angle", "rate")}
+        touched = moving & {wire.name for wire in wires}
+        if kind == "actuator" and touched and (touched != moving or fault.value is not None):
+            raise InputError(
+                f"'{name}' can be stuck as a whole. Give other faults to its command, or a sensor."
+            )
 
     def _wires_of(self, plant: Plant, fault: FaultEntry) -> list[Wire]:
         workspace = self._workspace

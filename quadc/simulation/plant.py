@@ -44,7 +44,7 @@ def noise_key(*parts: object) -> int:
 class Plant:
     """Components add `pushes`, `tilts` and a `command`, and then `lay_out` makes the record.
 
-    `faults` are those of its rotors.
+    `faults` are those of its rotors, or of its wings.
     """
 
     def __init__(
@@ -184,6 +184,7 @@ class Plant:
         surroundings = model.options.effects | fields.WIND * any(world.wind)
         unit = {"speed": prepared.scales[0], "pulse": prepared.pulse_unit}.get(self.kind, 1.0)
         self.places["tilts"] = memory.records("tilt", self.tilts)
+        self.places["faults"] = memory.records("fault", self.faults)
         record: dict[str, Any] = {name: at for name, at in self.places.items() if name != "wing"}
         if self.command:
             record |= {"command": self.command.place, "command_size": self.command.signal.size}
@@ -200,8 +201,7 @@ class Plant:
             "pushes": memory.records("push", self.pushes),
             "push_count": len(self.pushes),
             "tilt_count": len(self.tilts),
-            "faults": memory.records("fault", self.faults),
-            "fault_count": len(self.faults),
+            "fault_count": len(self.faults) if self.rotors else 0,
         }
         return memory.record("plant", record)
 

@@ -3,6 +3,7 @@
 Any number here may be an array, with a value for each of many vehicles, or a symbol of a tape.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -98,6 +99,12 @@ def _wings(file: VehicleFile, document: Document) -> Wings | None:
     hinge = geometry.in_body_frame(file.frame, file.wings.hinge)
     if hinge[1] < 0:
         raise document.error(("wings", "hinge"), "hinge must be the left wing's, not the right's")
+    if (
+        math.dist(hinge, geometry.in_body_frame(file.frame, file.center_of_mass))
+        > 5 * file.wings.length
+    ):
+        message = "hinge is over five wing lengths from the centre of mass. Is it in metres?"
+        raise document.error(("wings", "hinge"), message)
     return replace(Wings(**vars(file.wings)), hinge=hinge)
 
 

@@ -57,7 +57,7 @@ def stroke_averaged_error(trace):
 
 
 def random_flapper(seed):
-    """From 0.3 to 300 g, with any outline, and a centre of mass that is a little off."""
+    """Of a gram or a hundred, with any outline, and a centre of mass that is a little off."""
     draw = np.random.default_rng(seed).uniform
     length = float(np.exp(draw(np.log(0.02), np.log(0.2))))
     mass, gyration = 0.0125 * (length / 0.07) ** 2.6 * draw(0.5, 1.5), length * draw(0.2, 0.35)

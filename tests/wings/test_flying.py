@@ -37,7 +37,8 @@ def test_the_bundled_flapper_takes_off_visits_its_waypoints_and_lands(tmp_path):
         ({"world": {"gusts": [{"start": 6, "duration": 2, "velocity": [2, 0, 0]}]}}, 0.05),
         ({"world": {"contact": "impulse"}}, 0.025),
         ({"changes": [{"time": 5, "mass": 0.015}]}, 0.05),
-        ({"faults": [{"time": 5, "part": "wings/force", "kind": "scale", "value": 0.8}]}, 0.08),
+        ({"faults": [{"time": 5, "part": "wings/left", "kind": "scale", "value": 0.9}]}, 0.08),
+        ({"world": {"gravity": 1.62}}, 0.02),
         ({"vehicle": {"base": "flapper", "center_of_mass": [0.003, 0.002, 0]}}, 0.06),
         ({"vehicle": {"base": "flapper", "wings": {"hinge": [0, 0.014, -0.019]}}}, 0.06),
         ({"pid": {"state": SENSED}}, 0.04),
@@ -57,6 +58,21 @@ def test_flappers_that_it_was_not_tuned_for_fly_the_same_course(count):
     errors = np.array([stroke_averaged_error(trace).max() for trace in traces])
     assert (errors > 0.1).sum() <= count // 30
     assert errors.max() < 0.12
+
+
+def test_it_makes_up_for_slow_servos():
+    keys = course().run(0).about["scenario"] | {"duration": 14}
+    for servo in keys["components"][2:5]:
+        servo["lag"] = 0.1
+    assert stroke_averaged_error(quadc.Simulation(keys).run()).max() < 0.04
+
+
+def test_it_lands_on_a_box():
+    box = {"center": [1, 0, 0.25], "size": [0.2, 0.8, 0.5], "yaw": 1.57}
+    waypoints = [[0, 0, 0.8], [1.3, 0, 0.8], [1.3, 0, 0.5]]
+    trace = course(pid={"waypoints": waypoints}, world={"boxes": [box]}).run(9)
+    assert trace["position"][-1] == pytest.approx(waypoints[-1], abs=0.01)
+    assert trace["stroke/frequency"][-1] == 0
 
 
 def test_with_no_waypoints_it_recovers_from_a_throw_to_where_it_began():

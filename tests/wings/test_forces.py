@@ -8,6 +8,7 @@ import quadc
 from tests.wings.flappers import (
     DENSITY,
     SERVOS,
+    crank,
     flapper,
     mean_lift,
     on_a_stand,
@@ -106,3 +107,22 @@ def test_wings_that_change_in_flight_lift_as_the_new_ones():
     trace = on_a_stand(stroke(frequency=25), vehicle=flapper(), changes=changes, duration=2)
     before, after = trace["wings/force"][:2000, 2].reshape(2, -1).mean(axis=1)
     assert after / before == pytest.approx(0.8**3)
+
+
+@pytest.mark.parametrize("drive", [stroke(frequency=30), crank(voltage=8)])
+@pytest.mark.parametrize("failure", ["until", "stuck", "silent"])
+def test_wings_whose_drive_has_failed_give_no_force(drive, failure):
+    faults = [] if failure == "until" else [{"time": 0.5, "part": "stroke", "kind": failure}]
+    trace = on_a_stand(drive if faults else drive | {"until": 0.5}, faults=faults)
+    assert trace["wings/force"][400:500, 2].mean() > 0.05
+    assert not trace["wings/force"][501:].any()
+
+
+def test_a_damaged_wing_lifts_less_rolls_the_body_and_unloads_the_crank():
+    faults = [{"time": 1, "part": "wings/left", "kind": "scale", "value": 0.25}]
+    trace = on_a_stand(stroke(frequency=25), faults=faults, duration=2)
+    before, after = trace["wings/force"][:2000, 2].reshape(2, -1).mean(axis=1)
+    assert after / before == pytest.approx(1.25 / 2)
+    assert trace["stand/torque"][1000:, 0].mean() < -1e-3
+    cranked = on_a_stand(crank(voltage=8), faults=faults, duration=2)["stroke/frequency"]
+    assert cranked[-1] > 1.05 * cranked[999]

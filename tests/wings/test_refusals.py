@@ -13,6 +13,10 @@ from tests.wings.flappers import SERVOS, course, crank, flapper, mean_lift, on_a
 BY_NAME = "needs rotors, and Flapper has wings"
 
 
+def fault(part, kind="scale", **keys):
+    return {"time": 1, "part": part, "kind": kind, **keys}
+
+
 def test_an_override_of_the_wings_keeps_their_other_keys():
     bundled = quadc.load_vehicle("flapper")
     longer = quadc.load_vehicle(bundled, wings={"length": 0.08})
@@ -34,6 +38,7 @@ def test_the_hinge_is_in_the_files_frame():
         ({"wings": {"length": None}}, "missing key.*length"),
         ({"wings": {"chord": [0, 0]}}, "chord.* above 0"),
         ({"wings": {"hinge": [0, -0.01, 0.02]}}, "left wing's"),
+        ({"wings": {"hinge": [0, 14, 19]}}, "in metres"),
         ({"wings": {"cord": 0.02}}, "Did you mean 'chord'"),
         ({"max_thrust": 1}, "'max_thrust' is for a vehicle with rotors"),
         ({"battery_cells": 1}, "'battery_cells' is for a vehicle with rotors"),
@@ -114,6 +119,15 @@ def test_what_needs_wings_refuses_a_multirotor(component):
         ({"pid": {"waypoints": [[0, 0, -1]]}}, "below the ground"),
         ({"pid": {"waypoints": [[1, 0, 0]]}}, "must take off"),
         ({"pid": {"waypoints": [0, 0, 1]}}, r"list of \[x, y, z\]"),
+        ({"drive": stroke(rate=100)}, "takes no lower 'rate'"),
+        ({"drive": crank(rate=100)}, "takes no lower 'rate'"),
+        ({"components": [stroke(frequency=1)]}, "needs force/wings"),
+        ({"components": [stroke(frequency=1), use("force/wings", until=1)]}, "no 'until'"),
+        ({"faults": [fault("wings/left/force", value=0)]}, "to damage a wing"),
+        ({"faults": [fault("wings", kind="stuck")]}, "to damage a wing"),
+        ({"faults": [fault("wings/left", kind="stuck")]}, "a 'scale' of at least 0"),
+        ({"faults": [fault("stroke/rate", value=0.5)]}, "stuck as a whole"),
+        ({"faults": [fault("stroke/angle", kind="stuck")]}, "stuck as a whole"),
         ({"dt": 0.002}, "max_frequency needs 20 steps"),
         ({"changes": [{"time": 1, "wings": {"max_frequency": 90}}]}, "needs 20 steps"),
     ],

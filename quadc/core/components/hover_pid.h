@@ -12,7 +12,9 @@
   X(VECTOR, position) X(NUMBER, yaw) X(NUMBER, departure) X(NUMBER, arrival) X(COUNT, is_on_ground)
 
 // `effect` is the angular acceleration for 1 rad of a servo's angle, and `share` its inverse.
-#define QC_STROKE_SERVO_FIELDS(X) X(PLACE, angle) X(PLACE, target) X(VECTOR, effect) X(VECTOR, share)
+// A slow servo is driven past its goal, which shortens its lag by the factor `lead`.
+#define QC_STROKE_SERVO_FIELDS(X)                                                              \
+  X(PLACE, angle) X(PLACE, target) X(VECTOR, effect) X(VECTOR, share) X(NUMBER, lead)
 
 // `drive` is the place of the stroke's command: the quadratic `drive_curve` of the frequency.
 // `climb_drag` is over the mass and the speed. `from_surge` and `from_sway` are the angular
@@ -192,7 +194,9 @@ QC_FUNCTION void run_hover_pid(qc_hover_pid *pid, const qc_moment *now) {
                           now->elapsed / at_least(pid->smoothing + now->elapsed, now->dt));
   for (qc_i64 k = 0; k < pid->servo_count; k++) {
     const qc_stroke_servo *servo = (const qc_stroke_servo *)(memory + pid->servos) + k;
-    memory[servo->target] = clamp(v3_dot(servo->share, pid->effect), -pid->max_tilt, pid->max_tilt);
+    const double gap = v3_dot(servo->share, pid->effect) - memory[servo->angle];
+    memory[servo->target] =
+        clamp(memory[servo->angle] + servo->lead * gap, -pid->max_tilt, pid->max_tilt);
   }
 }
 

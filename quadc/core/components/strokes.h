@@ -103,8 +103,8 @@ QC_FUNCTION void run_crank(qc_crank *crank, const qc_moment *now) {
   double *memory = now->memory, *out = memory + crank->output;
   double *shaft = memory + crank->shaft, *motor = memory + crank->motor;
   const qc_wing *wing = (const qc_wing *)(memory + crank->mount.wing);
-  const qc_stroke_plane planes[WING_COUNT] = {stroke_plane_of(&crank->mount, memory, LEFT_WING),
-                                              stroke_plane_of(&crank->mount, memory, RIGHT_WING)};
+  const qc_stroke_plane planes[WING_COUNT] = {stroke_plane_of(&crank->mount, now, LEFT_WING),
+                                              stroke_plane_of(&crank->mount, now, RIGHT_WING)};
   const double held = motor[MOTOR_VOLTAGE];
   const int substeps = crank_substeps(crank, wing, held, now->elapsed);
   const double h = now->elapsed / substeps;

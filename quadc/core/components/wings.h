@@ -7,6 +7,7 @@
 
 #include "../physics/shape.h"
 #include "actuators.h"
+#include "faults.h"
 
 // clang-format off
 // The left wing. The chord of each strip follows the record, from the root to the tip.
@@ -15,15 +16,16 @@
   X(NUMBER, lift_coefficient) X(NUMBER, least_drag) X(NUMBER, most_drag)                       \
   X(NUMBER, air_density) X(NUMBER, inertia) X(NUMBER, amplitude) X(NUMBER, max_frequency)
 
-// Where the wings find their shape, their surroundings, and the joints that tilt them.
+// Where the wings find their shape, their surroundings, the joints that tilt them, and their
+// faults. Each of those scales the air's force on the wing whose number is its `rotor`.
 #define QC_WING_MOUNT_FIELDS(X)                                                                \
   X(PLACE, wing) X(PLACE, state) X(PLACE, wind) X(PLACE, center)                               \
-  X(PLACE, tilts) X(COUNT, tilt_count)
+  X(PLACE, tilts) X(COUNT, tilt_count) X(PLACE, faults) X(COUNT, fault_count)
 
 // `each` is the place of a force, centre of pressure, span and chord for each wing in turn.
 #define QC_WINGS_FIELDS(X)                                                                     \
   X(WING_MOUNT, mount) X(PLACE, angle) X(PLACE, rate)                                          \
-  X(PLACE, wrench) X(PLACE, power) X(PLACE, each)
+  X(PLACE, wrench) X(PLACE, power) X(PLACE, each) X(NUMBER, last_angle) X(NUMBER, last_rate)
 // clang-format on
 
 QC_RECORD(wing, QC_WING_FIELDS);
@@ -37,6 +39,7 @@ enum { LEFT_WING, RIGHT_WING, WING_COUNT };
 typedef struct {
   vec3 hinge, outward, forward, up;
   vec3 airspeed, body_rates;  // the airspeed is the hinge's
+  double strength;            // 1 with no fault
 } qc_stroke_plane;
 
 typedef struct {
@@ -49,12 +52,12 @@ typedef struct {
 QC_INLINE qc_stroke_plane still_stroke_plane(const qc_wing *wing, int side) {
   const double sign = side == LEFT_WING ? 1 : -1;
   const vec3 hinge = {wing->hinge.x, sign * wing->hinge.y, wing->hinge.z};
-  return (qc_stroke_plane){hinge, {0, sign, 0}, {1, 0, 0}, {0, 0, 1}, {0, 0, 0}, {0, 0, 0}};
+  return (qc_stroke_plane){hinge, {0, sign, 0}, {1, 0, 0}, {0, 0, 1}, {0, 0, 0}, {0, 0, 0}, 1};
 }
 
-QC_FUNCTION qc_stroke_plane stroke_plane_of(const qc_wing_mount *mount, const double *memory,
+QC_FUNCTION qc_stroke_plane stroke_plane_of(const qc_wing_mount *mount, const qc_moment *now,
                                             int side) {
-  const double *x = memory + mount->state;
+  const double *memory = now->memory, *x = memory + mount->state;
   qc_stroke_plane plane = still_stroke_plane((const qc_wing *)(memory + mount->wing), side);
   for (qc_i64 k = 0; k < mount->tilt_count; k++) {
     const qc_tilt *tilt = (const qc_tilt *)(memory + mount->tilts) + k;
@@ -62,6 +65,11 @@ QC_FUNCTION qc_stroke_plane stroke_plane_of(const qc_wing_mount *mount, const do
     plane.outward = turned_about(tilt->about, memory[tilt->angle], plane.outward);
     plane.forward = turned_about(tilt->about, memory[tilt->angle], plane.forward);
     plane.up = turned_about(tilt->about, memory[tilt->angle], plane.up);
+  }
+  for (qc_i64 k = 0; k < mount->fault_count; k++) {
+    const qc_fault *fault = (const qc_fault *)(memory + mount->faults) + k;
+    if (fault->rotor == side && is_active(fault, now->step))
+      plane.strength *= memory[fault->values];
   }
   const vec3 through_air = v3_sub(v3_load(x + VELOCITY), v3_load(memory + mount->wind));
   const vec3 arm = v3_sub(plane.hinge, v3_load(memory + mount->center));
@@ -83,7 +91,7 @@ QC_FUNCTION qc_wing_load wing_load(const qc_wing *wing, const qc_stroke_plane *p
       v3_add_scaled(v3_scale(plane->outward, stroke.cosine), plane->forward, stroke.sine);
   const vec3 sweep =
       v3_add_scaled(v3_scale(plane->forward, stroke.cosine), plane->outward, -stroke.sine);
-  qc_phasor pitch = phasor_of(rate > 0 || rate < 0 ? wing->angle_of_attack : QC_PI / 2);
+  qc_phasor pitch = phasor_of(real_abs(rate) > 1e-3 ? wing->angle_of_attack : QC_PI / 2);
   if (rate < 0) pitch.cosine = -pitch.cosine;
   const vec3 ahead = v3_add_scaled(v3_scale(sweep, pitch.cosine), plane->up, pitch.sine);
   const vec3 normal = v3_add_scaled(v3_scale(plane->up, pitch.cosine), sweep, -pitch.sine);
@@ -97,7 +105,7 @@ QC_FUNCTION qc_wing_load wing_load(const qc_wing *wing, const qc_stroke_plane *p
     const vec3 velocity = v3_add_scaled(plane->airspeed, per_radius, radius);
     const double u = v3_dot(velocity, ahead), w = v3_dot(velocity, normal);
     const double speed = at_least(real_sqrt(u * u + w * w), 1e-30);
-    const double scale = 0.5 * wing->air_density * chords[i] * width / speed;
+    const double scale = 0.5 * plane->strength * wing->air_density * chords[i] * width / speed;
     const double lift = -2 * wing->lift_coefficient * u * w * scale;  // each over the speed
     const double drag = (wing->least_drag * u * u + wing->most_drag * w * w) * scale;
     const vec3 force =
@@ -117,14 +125,21 @@ QC_FUNCTION qc_wing_load wing_load(const qc_wing *wing, const qc_stroke_plane *p
   return load;
 }
 
+// A drive that has failed leaves its last rate published, and its wings stand still.
 QC_FUNCTION void run_wings(qc_wings *wings, const qc_moment *now) {
   double *memory = now->memory;
   const qc_wing *wing = (const qc_wing *)(memory + wings->mount.wing);
-  const double angle = memory[wings->angle], rate = memory[wings->rate];
+  const double angle = memory[wings->angle], given = memory[wings->rate];
+  const int is_jammed =
+      now->step > 0 &&
+      real_abs(angle - wings->last_angle) + real_abs(given - wings->last_rate) <= 0;
+  const double rate = is_jammed ? 0 : given;
+  wings->last_angle = angle;
+  wings->last_rate = given;
   vec3 force = v3_zero(), torque = v3_zero();
   memory[wings->power] = 0;
   for (int side = 0; side < WING_COUNT; side++) {
-    const qc_stroke_plane plane = stroke_plane_of(&wings->mount, memory, side);
+    const qc_stroke_plane plane = stroke_plane_of(&wings->mount, now, side);
     const qc_wing_load load = wing_load(wing, &plane, angle, rate);
     const vec3 arm = v3_sub(plane.hinge, v3_load(memory + wings->mount.center));
     force = v3_add(force, load.force);

@@ -47,7 +47,7 @@ class FollowerKeys(ActuatorKeys):
 def _tilted_parts(builder: ComponentBuilder, tilt: TiltKeys) -> set[int]:
     for parts in ("rotors", "wings"):
         if getattr(tilt, parts) is not None:
-            builder.require(parts, "tilt", parts)
+            builder.require(parts, f"tilt.{parts}", "tilt", parts)
     if tilt.rotors is None:
         with builder.blaming("tilt"):
             if not tilt.wings:

@@ -1,6 +1,7 @@
 """The flapper's controller: its settings, and gains that follow from the vehicle.
 `core/components/hover_pid.h` runs it."""
 
+import cmath
 import math
 from typing import Annotated, Any
 
@@ -26,14 +27,14 @@ from quadc.simulation.plant import XYZ
 from quadc.simulation.scenario.component import Component
 from quadc.simulation.scenario.plugin import built_in
 from quadc.simulation.scenario.schema import ComponentKeys
+from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
 from quadc.trace.about import Signal
 from quadc.vehicle import AcuteAngle, mean_load, tensor
 
 _MEANS = 19  # MEAN_COUNT of `hover_pid.h`
+_MOST_LEAD = 5.0
 _LOWEST_FREQUENCY = 0.4  # of a hover's, that the means still cover a stroke of
-_MAX_ACCELERATION = 2.0  # m/s^2, of a leg
-_MAX_YAW_RATE = 2.0  # rad/s
 
 
 def _to_waypoints(rows: Any) -> tuple[tuple[float, ...], ...]:
@@ -113,9 +114,13 @@ def _drive(builder: ComponentBuilder, stroke: Component, hover: StrokeModel) -> 
     }
 
 
-def _lag_of(servo: Component) -> float:
+def _lag_and_lead(servo: Component, short_enough: float) -> tuple[float, float]:
+    """A first-order servo can be hurried. The lag is what then remains, in s."""
     keys = servo.settings
-    return float(keys.lag if isinstance(keys, ServoKeys) else keys.damping / keys.stiffness)
+    if not isinstance(keys, ServoKeys):
+        return keys.damping / keys.stiffness, 1.0
+    lead = min(max(keys.lag / short_enough, 1.0), _MOST_LEAD)
+    return keys.lag / lead, lead
 
 
 def _servos(builder: ComponentBuilder) -> list[Component]:
@@ -140,6 +145,8 @@ def _loops(builder: ComponentBuilder, settings: HoverPidKeys, hover: StrokeModel
     servos, by_motion = _servos(builder), hover.by_motion()
     per_torque = np.linalg.inv(tensor(hover.vehicle.inertia))
     effects = per_torque @ hover.by_tilt([servo.settings.tilt for servo in servos])
+    short_enough = max(0.7 / hover.frequency, 4 * builder.period * builder.dt)
+    lags, leads = zip(*(_lag_and_lead(servo, short_enough) for servo in servos), strict=True)
     records = [
         {
             "angle": builder.read(f"{servo.name}/angle", 1).place,
@@ -148,13 +155,15 @@ def _loops(builder: ComponentBuilder, settings: HoverPidKeys, hover: StrokeModel
             ).place,
             "effect": effect,
             "share": share,
+            "lead": lead,
         }
-        for servo, effect, share in zip(servos, effects.T, np.linalg.pinv(effects), strict=True)
+        for servo, effect, share, lead in zip(
+            servos, effects.T, np.linalg.pinv(effects), leads, strict=True
+        )
     ]
 
     late = {field: _lateness(builder, signal) for field, signal in settings.state}
     averaging = 0.5 / hover.frequency + builder.period * builder.dt / 2
-    lags = [_lag_of(servo) for servo in servos]
     smoothing = max(0.3 / hover.frequency - min(lags), 0.0)
     delay = averaging + smoothing + max(lags) + max(late["body_rates"], late["attitude"] / 2)
     authority = np.linalg.svd(effects, compute_uv=False)[2] * settings.max_tilt  # rad/s^2
@@ -178,30 +187,44 @@ def _loops(builder: ComponentBuilder, settings: HoverPidKeys, hover: StrokeModel
     }
 
 
-def _timetable(builder: ComponentBuilder, settings: HoverPidKeys) -> list[dict[str, Any]]:
+def _is_on_a_surface(builder: ComponentBuilder, point: Floats) -> bool:
+    """The ground, or the top of a box."""
+    for box in builder.workspace.scenario.world.boxes:
+        (x, y, z), (length, width, height) = point - box.center, box.size
+        within = complex(x, y) * cmath.exp(-1j * box.yaw)
+        is_over = abs(within.real) <= length / 2 and abs(within.imag) <= width / 2
+        if is_over and abs(z - height / 2) < 1e-6:
+            return True
+    return bool(point[2] < builder.plant.model.constants["ground_z"] + 1e-6)
+
+
+def _timetable(
+    builder: ComponentBuilder, settings: HoverPidKeys, acceleration: float
+) -> list[dict[str, Any]]:
     """The start and each waypoint. A leg of least jerk, d long in the time T, peaks at a speed of
     1.875 d / T and an acceleration of 5.77 d / T^2."""
-    start, ground = builder.member.start, builder.plant.model.rest().position[2]
+    start = builder.member.start
     position, yaw = start.position, float(frames.to_euler_state(start)[5])
     rows, time = [], 0.0
     for index, point in enumerate([(*position, yaw), *(settings.waypoints or [position])]):
         if point[2] < builder.plant.model.constants["ground_z"]:
             with builder.blaming("waypoints", index - 1):
                 raise InputError(f"the waypoint {list(point)} is below the ground")
-        goal = np.array([point[0], point[1], max(point[2], ground)])
+        goal = np.array(point[:3])
         turn = math.remainder(point[3] - yaw, 2 * math.pi) if len(point) > 3 else 0.0
         distance = math.dist(goal, position)
-        if max(goal[2], position[2]) <= ground + 1e-6 and (distance > 1e-6 or turn):
+        is_landed, lands = (_is_on_a_surface(builder, place) for place in (position, goal))
+        if is_landed and lands and (distance > 1e-6 or turn):
             with builder.blaming("waypoints", index - 1):
                 raise InputError(f"it must take off before it can go to {list(point)}")
         span = max(
-            1.875 * max(distance / settings.speed, abs(turn) / _MAX_YAW_RATE),
-            math.sqrt(5.77 * distance / _MAX_ACCELERATION),
+            1.875 * max(distance / settings.speed, abs(turn) / math.sqrt(2 * acceleration)),
+            math.sqrt(5.77 * distance / acceleration),
             builder.dt,
         )
         position, yaw = goal, yaw + turn
         row = {"position": goal, "yaw": yaw, "departure": time, "arrival": time + span}
-        rows.append(row | {"is_on_ground": goal[2] <= ground + 1e-6})
+        rows.append(row | {"is_on_ground": lands})
         time += (span + settings.hold) * (index > 0)
     return rows
 
@@ -221,7 +244,8 @@ def hover_pid(builder: ComponentBuilder, settings: HoverPidKeys) -> None:
         stroke = _stroke_of(builder)
         hover = _hover(builder, stroke)
         fields = _drive(builder, stroke, hover) | _loops(builder, settings, hover)
-    waypoints = _timetable(builder, settings)
+    followable = min(0.2 * hover.gravity, 0.4 * fields["level_bandwidth"] ** 2)  # m/s^2
+    waypoints = _timetable(builder, settings, followable)
     for (field, name), size in zip(settings.state, (3, 3, 4, 3), strict=True):
         fields[field] = builder.read(name, size, "state", field).place
     fields |= {

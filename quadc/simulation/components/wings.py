@@ -33,9 +33,10 @@ def wings_of(builder: ComponentBuilder) -> Wings:
     return wings
 
 
-def require_wing_forces(builder: ComponentBuilder) -> None:
+def require_wing_forces(builder: ComponentBuilder, or_any_force: bool = False) -> None:
     """Without them the wings would beat, and do nothing."""
-    if not any(one.plugin.name == WINGS for one in builder.member.components):
+    wanted = "force/" if or_any_force else WINGS
+    if not any(one.plugin.name.startswith(wanted) for one in builder.member.components):
         with builder.blaming():
             raise InputError(f"{builder.component.plugin.name} needs {WINGS} too")
 
@@ -68,6 +69,8 @@ def _mount(builder: ComponentBuilder) -> dict[str, Any]:
         "center": plant.places["center"],
         "tilts": lambda: plant.places["tilts"],
         "tilt_count": lambda: len(plant.tilts),
+        "faults": lambda: plant.places["faults"],
+        "fault_count": lambda: len(plant.faults),
     }
 
 
@@ -82,6 +85,7 @@ class SinusoidalStrokeKeys(ComponentKeys):
 
 def sinusoidal_stroke(builder: ComponentBuilder, settings: SinusoidalStrokeKeys) -> None:
     """A stroke of amplitude sin(2 pi frequency t), whose phase stays continuous."""
+    require_wing_forces(builder, or_any_force=True)
     frequencies = 0.0, wings_of(builder).max_frequency
     fields = {
         "output": _stroke(builder),
@@ -137,9 +141,13 @@ class WingsKeys(ComponentKeys):
 
 def wings(builder: ComponentBuilder, settings: WingsKeys) -> None:
     """The air's force on a pair of flapping wings, from quasi-steady blade elements."""
-    with builder.blaming("rate"):
-        if builder.period > 1:
-            raise InputError(f"{WINGS} runs at every step, so it takes no lower 'rate'")
+    with builder.blaming("until"):
+        if settings.until is not None:
+            raise InputError(f"the air does not stop, so {WINGS} has no 'until'. Stop the stroke.")
+    for one in builder.member.components:
+        if (one is builder.component or one.name == settings.stroke) and one.period(builder.dt) > 1:
+            message = f"a wingbeat needs every step, so {one.plugin.name} takes no lower 'rate'"
+            raise one.document.error(("rate",), message)
     parts = {"force": "N", "center_of_pressure": "m", "span": "", "chord": ""}
     fields = {
         "mount": _mount(builder),
