@@ -29,6 +29,7 @@ __all__ = [
     "World",
     "__version__",
     "compare_traces",
+    "connect",
     "frames",
     "identify",
     "label_policy",
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from quadc.learning.training import train
     from quadc.model import Mixer, Model, State
     from quadc.precision import study_precision
+    from quadc.service.client import connect
     from quadc.simulation import RealTime, Simulation
     from quadc.trace import Trace, compare_traces, load_trace
     from quadc.vehicle import Vehicle, load_vehicle
@@ -68,6 +70,7 @@ else:
         "learning.training": ("train",),
         "model": ("Mixer", "Model", "State"),
         "precision": ("study_precision",),
+        "service.client": ("connect",),
         "simulation": ("RealTime", "Simulation"),
         "trace": ("Trace", "compare_traces", "load_trace"),
         "vehicle": ("Vehicle", "load_vehicle"),

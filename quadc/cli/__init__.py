@@ -31,6 +31,8 @@ COMMANDS = {
     "train": "train a policy for a vehicle",
     "sweep": "fly many variations of a scenario",
     "sitl": "be the plant of PX4, ArduPilot or Betaflight",
+    "serve": "let other programs fly vehicles, over Zenoh",
+    "topic": "list or print what a service publishes",
     "import": "make a vehicle file from an SDF or a URDF",
     "identify": "fit a vehicle to flight logs",
     "validate": "score a vehicle against flight logs",

@@ -53,5 +53,17 @@ LINE_LENGTH = 64 << 20  # characters, at the top of a CSV file
 EXPANDED_BYTES = 1 << 30  # any file may expand to this,
 EXPANSION = 100  # and a large one to this many times its size
 
+# The network service. It has at most VEHICLES at a time, and as many in its trace.
+MESSAGE_BYTES = 1 << 18  # of a command or a request
+LINK_BYTES = 1 << 20  # of any message that Zenoh takes in
+WAITING_MESSAGES = 1024
+STEPS_AT_ONCE = 100_000
+SENSORS = 16  # of a vehicle
+SENSOR_HISTORY = 1.0  # s, of a sensor's delay and averaging
+CAMERAS = 8  # of a vehicle
+PIXELS = 1920 * 1080
+SERVED_COLUMNS = 200_000  # of its trace
+SERVED_ABOUT_BYTES = 16 << 20  # of its trace's vehicles and their changes
+
 # A sweep.
 RUNS = 1_000_000

@@ -76,7 +76,9 @@ class Assembly(Workspace):
         for builder in (one for one in builders if one.component.plugin.needs):
             builder.require(builder.component.plugin.needs, builder.component.plugin.name)
         for builder in builders:
+            first = self.memory.zeros(0)
             builder.component.plugin.connect(builder, builder.component.settings)
+            builder.words = slice(first, self.memory.zeros(0))
         for member, plant in pairs:
             if plant.command is None and plant.rotors:
                 wire = plant.take_command("cmd/rotor_speeds", _EXTERNAL, member.start)

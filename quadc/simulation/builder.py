@@ -75,7 +75,7 @@ class Workspace:
         self.memory: Memory = _BoundedMemory(scenario.document)
         self.wires.publish(Wire("time", Signal("s"), self.memory.record("run", run), "the clock"))
         self.plants = [
-            Plant(i, m.id, f"{m.id}/" if len(members) > 1 else "", m.model, self.memory, self.wires)
+            Plant(i, m.id, scenario.prefix_of(m), m.model, self.memory, self.wires)
             for i, m in enumerate(members)
         ]
         self.run: Any = {"step": 0}
@@ -128,6 +128,7 @@ class ComponentBuilder:
         self.stamp = self.memory.zeros(1)
         self.inputs: list[Input] = []
         self.outputs: dict[str, Wire] = {}
+        self.words = slice(0)  # those that its plugin reserved
         self.tasks: list[dict[str, Any]] = []
         self.function: Function | None = None
         self.when_all_have_published: Callable[[], None] = lambda: None

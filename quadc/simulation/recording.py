@@ -19,13 +19,18 @@ from quadc.trace.formats.writer import Writer
 _BLOCK_VALUES = 1 << 19
 
 
+def pattern_of(glob: str) -> re.Pattern[str]:
+    """A recorder's glob matches a signal, or a group of them."""
+    return re.compile(f"{translate(glob)}|{translate(glob + '/*')}")
+
+
 def chosen_wires(scenario: Scenario, wires: Wires) -> list[Wire]:
     """`time`, and what the recorder's globs match. A glob may leave out the vehicle's id."""
     recorder, several = scenario.recorder, len(scenario.members) > 1
     short = {name: name.partition("/")[2] if several else name for name in wires}
     chosen = {"time"}
     for index, glob in enumerate(recorder.settings.signals):
-        pattern = re.compile(f"{translate(glob)}|{translate(glob + '/*')}")
+        pattern = pattern_of(glob)
         matches = {name for name in wires if pattern.match(name) or pattern.match(short[name])}
         if not matches:
             known = dict.fromkeys([*short.values(), *wires])
@@ -89,6 +94,13 @@ class Recording:
             arrays[name] = np.concatenate([block[:, where] for block in blocks])
             column += signal.size
         return arrays
+
+    def take(self, run: Any, with_present: bool) -> Floats:
+        """The rows in memory, which then forgets them."""
+        self.drain(run)
+        present = self._present_row()
+        blocks, self._kept = [*self._kept.values(), present[: int(with_present)]], {}
+        return np.concatenate(blocks)
 
     def rows_in_memory(self, run: Any) -> int:
         return int(run["rows"] - run["block_start"]) + sum(map(len, self._kept.values()))

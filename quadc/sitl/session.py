@@ -1,6 +1,5 @@
 """Opens a bridge by name, serves until told to stop, and says what happened."""
 
-import signal
 import socket
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -14,7 +13,7 @@ from quadc.sitl.bridge import Bridge, Settings
 from quadc.sitl.px4 import PX4
 from quadc.support import arguments
 from quadc.support.errors import InputError
-from quadc.support.stopping import handling
+from quadc.support.stopping import on_requests_to_end
 
 BRIDGES: dict[str, type[Bridge]] = {"px4": PX4, "ardupilot": ArduPilot, "betaflight": Betaflight}
 
@@ -29,9 +28,8 @@ def open_bridge(autopilot: str, settings: Settings, say: Callable[[str], None]) 
 
 
 def stopping_on_signals(bridge: Bridge) -> AbstractContextManager[None]:
-    """Ctrl-C, SIGTERM and a closed terminal end the loop between steps, so no row is torn."""
-    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
-    return handling([signal.SIGINT, signal.SIGTERM, *hang_up], lambda *_: bridge.stop())
+    """The loop ends between steps, so no row is torn."""
+    return on_requests_to_end(bridge.stop)
 
 
 def opening(bridge: Bridge) -> dict[str, Any]:

@@ -26,12 +26,13 @@ def _install_command(package: str) -> str:
     return f"{python} -m ensurepip && {python} -m pip install {package}"
 
 
-def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+def import_extra(module: str, extra: str, purpose: str, published_as: str = "") -> ModuleType:
     """The module, or an error that gives the command which installs it."""
     package = module.partition(".")[0]
     try:
         return importlib.import_module(module)
     except ImportError as error:
         if (error.name or "").partition(".")[0] == package:
-            raise InputError(f"{purpose} {how_to_install(package, extra)}") from error
+            advice = how_to_install(published_as or package, extra)
+            raise InputError(f"{purpose} {advice}") from error
         raise InputError(f"{purpose} needs {package}, which failed to load: {error}") from error

@@ -4,7 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 
 @contextmanager
@@ -14,6 +14,12 @@ def handling(numbers: Iterable[int], handler: Callable[..., object]) -> Iterator
         for number in numbers if threading.current_thread() is threading.main_thread() else ():
             stack.callback(signal.signal, number, signal.signal(number, handler))
         yield
+
+
+def on_requests_to_end(stop: Callable[[], None]) -> AbstractContextManager[None]:
+    """Ctrl-C, SIGTERM and a closed terminal call `stop`, and raise nothing."""
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    return handling([signal.SIGINT, signal.SIGTERM, *hang_up], lambda *_: stop())
 
 
 class _Thread(threading.local):

@@ -25,7 +25,7 @@ from quadc.support.errors import InputError, shown, suggestion
 
 _ENTRY_POINTS = "quadc.plugins"
 
-_BUILT_IN: dict[str, Plugin] = {
+BUILT_IN: dict[str, Plugin] = {
     plugin.name: plugin
     for module in (
         sensors,
@@ -51,7 +51,7 @@ def _installed() -> dict[str, metadata.EntryPoint]:
 
 
 def plugin_names() -> list[str]:
-    return [*_BUILT_IN, *sorted(_installed().keys() - _BUILT_IN.keys())]
+    return [*BUILT_IN, *sorted(_installed().keys() - BUILT_IN.keys())]
 
 
 def code_named_by(item: object) -> str | None:
@@ -63,16 +63,16 @@ def code_named_by(item: object) -> str | None:
     name = str(keys.get("use")).strip()
     if name == STACK and names_code(keys.get("law")):
         return f"the law {keys['law']!r:.300}"
-    if name in _BUILT_IN:
-        is_callback = issubclass(_BUILT_IN[name].schema, CallbackKeys)
+    if name in BUILT_IN:
+        is_callback = issubclass(BUILT_IN[name].schema, CallbackKeys)
         return f"{keys.get('function')!r:.300}" if is_callback else None
     point = _installed().get(name)
     return f"the plugin {name} ({point.value})" if point else None
 
 
 def find_plugin(name: str) -> Plugin:
-    if name in _BUILT_IN:
-        return _BUILT_IN[name]
+    if name in BUILT_IN:
+        return BUILT_IN[name]
     if (point := _installed().get(name)) is None:
         whole = [known for known in plugin_names() if known.endswith(f"/{name}")]
         advice = suggestion(whole[0] if whole else name, plugin_names())

@@ -71,6 +71,10 @@ class Scenario:
         ]
         return [("release", self.source.note), *edited] if self.source.note else edited
 
+    def prefix_of(self, member: Member) -> str:
+        """What begins its signals' names, also while it flies apart from the file's others."""
+        return f"{member.id}/" if len(self.file.vehicles or ()) > 1 else ""
+
     def steps_in(self, seconds: float) -> int:
         return round(seconds / self.dt)
 

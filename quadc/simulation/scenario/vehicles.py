@@ -68,11 +68,16 @@ def overridden(vehicle: Vehicle, keys: Mapping[str, Any], document: Document) ->
         raise document.error(tuple(named[:1]), message) from None
 
 
-def changed_model(model: Model, keys: Mapping[str, Any], dt: float, document: Document) -> Model:
-    """The model of the vehicle with these keys, if a flight can go on in it."""
+def changed_model(
+    model: Model, keys: Mapping[str, Any], dt: float, document: Document, any_rotors: bool = False
+) -> Model:
+    """The model of the vehicle with these keys, if a flight can go on in it.
+
+    `any_rotors` allows another number of them, for which the flight must be laid out again.
+    """
     before, options = model.vehicle, model.options
     after = overridden(before, keys, document)
-    if len(after.rotors) != len(before.rotors):
+    if len(after.rotors) != len(before.rotors) and not any_rotors:
         counts = f"{len(before.rotors)} rotors to {len(after.rotors)}"
         raise document.error(("rotors",), f"a vehicle cannot change from {counts} in flight")
     for key in _FIXED_IN_FLIGHT:

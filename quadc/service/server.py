@@ -1,0 +1,183 @@
+"""Puts a served world on Zenoh. One thread takes every message in order, and steps the world."""
+
+import json
+import logging
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from pydantic_core import to_json
+
+from quadc.files import limits
+from quadc.service import network
+from quadc.service.cameras import Caster, Shot
+from quadc.service.vehicle import Reply, ServedVehicle
+from quadc.service.world import ServedWorld
+from quadc.support.errors import shown
+
+_LONGEST_WAIT = 0.05  # s, so that a request to stop is soon seen
+_MAX_CATCH_UP = 0.25  # s
+
+_log = logging.getLogger("quadc")
+
+
+def _encoded(message: Reply) -> bytes:
+    """JSON has no NaN, so that is null. An error may quote any text, so it is escaped."""
+    if message.get("ok") is False:
+        return json.dumps(message).encode()
+    return to_json(message, inf_nan_mode="null")
+
+
+class Server:
+    """Leaving its `with` closes the session and writes the trace, which `written` then names."""
+
+    def __init__(self, world: ServedWorld, endpoint: str, config: network.ConfigFile) -> None:
+        self.world, self._zenoh = world, network.library()
+        self._config, self.endpoint = network.serving_config(endpoint, config)
+        self.written: Path | None = None
+        self._is_stopping = False
+        self._inbox: SimpleQueue[Any] = SimpleQueue()
+        self._topics: dict[str, _Topics] = {}
+        self._published = -1  # the step of the last tick
+        world.on_tick, world.goes_on = self._publish, lambda: not self._is_stopping
+
+    def __enter__(self) -> "Server":
+        with ExitStack() as stack:
+            self._session = network.listening(self._config, self.endpoint)
+            stack.push(self._finish)
+            stack.callback(self._session.close)
+            self._caster = Caster(self.world.live.scenario)
+            stack.callback(self._caster.close)
+            stack.callback(self.stop)
+
+            # Zenoh's own thread calls these, so a client's commands and queries keep their order.
+            def handler() -> Any:
+                return self._zenoh.handlers.Callback(self._receive, indirect=False)
+
+            self._session.declare_subscriber("quadc/*/cmd/*", handler())
+            self._session.declare_queryable("quadc/**", handler())
+            self._follow_vehicles()
+            self._resources = stack.pop_all()
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        self._resources.__exit__(*failure)
+
+    def _finish(self, kind: object, *_: object) -> None:
+        self.written = self.world.live.close(has_failed=kind is not None)
+
+    def stop(self) -> None:
+        """From any thread, or a signal's handler."""
+        self._is_stopping = True
+
+    def serve(self) -> None:
+        """Until it is stopped."""
+        world = self.world
+        while world.lockstep and not self._is_stopping:
+            self._take(_LONGEST_WAIT)
+        period = world.period * world.live.dt
+        due = time.monotonic() + period
+        while not self._is_stopping:
+            # Even when it is late, messages get a share of the time.
+            last_call = max(due, time.monotonic() + period / 4)
+            while (now := time.monotonic()) < last_call and not self._is_stopping:
+                if (
+                    not self._take(min(max(due - now, 0), _LONGEST_WAIT))
+                    and time.monotonic() >= due
+                ):
+                    break
+            lost = max(time.monotonic() - due - _MAX_CATCH_UP, 0)
+            world.dropped += lost
+            due += lost + period
+            world.advance(world.period)
+
+    def _receive(self, message: Any) -> None:
+        """A full inbox slows the senders, and so loses nothing."""
+        while self._inbox.qsize() >= limits.WAITING_MESSAGES and not self._is_stopping:
+            time.sleep(0.001)
+        if not self._is_stopping:
+            self._inbox.put(message)
+
+    def _take(self, wait: float) -> bool:
+        """Handle one message, if one comes in that many seconds."""
+        try:
+            message = self._inbox.get(timeout=wait)
+        except Empty:
+            return False
+        key, payload = str(message.key_expr), bytes(message.payload or b"")
+        if isinstance(message, self._zenoh.Sample):
+            self.world.command(key, payload)
+            return True
+        with message:
+            reply = self._answer(key, payload, str(message.parameters))
+            if not key.endswith(("/step", "/state")):
+                self._follow_vehicles()
+            message.reply(key, _encoded(reply), encoding=self._zenoh.Encoding.APPLICATION_JSON)
+        return True
+
+    def _answer(self, key: str, payload: bytes, parameters: str) -> Reply:
+        if parameters.replace("_anyke", "").strip(";"):  # that one is Zenoh's own
+            words = f"a request's keys go in its payload, and not after '?': {shown(parameters)}"
+            return {"ok": False, "error": words}
+        try:
+            return self.world.answer(key, payload)
+        except Exception as error:  # a fault of quadc's must not end the others' flights
+            _log.warning("a request to %s failed: %r", shown(key), error)
+            return {"ok": False, "error": f"quadc failed to handle it: {error!r:.300}"}
+
+    def _follow_vehicles(self) -> None:
+        """Declare the topics of new vehicles and cameras, and drop those that have gone."""
+        vehicles = self.world.vehicles
+        self._topics = {id: topics for id, topics in self._topics.items() if id in vehicles}
+        for id, vehicle in vehicles.items():
+            if id not in self._topics:
+                self._topics[id] = _Topics(self._session, vehicle)
+            self._topics[id].follow_cameras()
+
+    def _publish(self) -> None:
+        live = self.world.live
+        before, self._published = self._published * live.dt, live.step
+        now, due = live.time, dict[float, bool]()
+        for topics in self._topics.values():
+            vehicle = topics.vehicle
+            topics.state.put(_encoded(vehicle.state()))
+            for key, camera, rate, publisher in topics.cameras:
+                if rate not in due:
+                    due[rate] = (now * rate + 1e-6) // 1 > (before * rate + 1e-6) // 1
+                if due[rate] and publisher.matching_status.matching:
+                    own = vehicle.live
+                    place = own.pose(), own.vehicle.ground_z, vehicle.frame
+                    self._caster.ask(key, Shot(camera, own.time, *place, publisher))
+
+
+class _Topics:
+    """A subscriber that cannot keep up loses messages, and is not waited for."""
+
+    def __init__(self, session: Any, vehicle: ServedVehicle) -> None:
+        self._session, self.vehicle = session, vehicle
+        self.state = self._declare(f"quadc/{vehicle.id}/state", "DATA_LOW", "APPLICATION_JSON")
+        self.cameras: list[tuple[str, Any, float, Any]] = []
+        self._followed: object = None
+
+    def _declare(self, key: str, priority: str, encoding: str) -> Any:
+        zenoh = network.library()
+        return self._session.declare_publisher(
+            key,
+            congestion_control=zenoh.CongestionControl.DROP,
+            priority=getattr(zenoh.Priority, priority),
+            encoding=getattr(zenoh.Encoding, encoding),
+        )
+
+    def follow_cameras(self) -> None:
+        if self._followed is self.vehicle.cameras:
+            return
+        known = {key: publisher for key, _, _, publisher in self.cameras}
+        self._followed, self.cameras = self.vehicle.cameras, []
+        for name, camera in self.vehicle.cameras.items():
+            key = f"quadc/{self.vehicle.id}/camera/{name}"
+            publisher = known.get(key) or self._declare(key, "BACKGROUND", "ZENOH_BYTES")
+            self.cameras.append(
+                (key, camera, camera.settings.rate or camera.plugin.rate, publisher)
+            )
