@@ -1,6 +1,7 @@
 """Reads a client's JSON, and has the keys of each request. `docs/service.md` describes them."""
 
 import json
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -8,7 +9,7 @@ from pydantic import BeforeValidator
 from quadc.files import limits
 from quadc.files.document import Document
 from quadc.files.nesting import depth_of
-from quadc.files.schema import ABSENT, Flag, Schema, known_word, one_of, whole_from
+from quadc.files.schema import ABSENT, Flag, Schema, known_word, one_of, validate, whole_from
 from quadc.service.conventions import FRAMES
 from quadc.simulation import Word
 from quadc.support.errors import InputError, shown
@@ -73,6 +74,12 @@ class Create(Reset):
 class Step(Schema):
     steps: Annotated[int, whole_from(0, limits.STEPS_AT_ONCE)] = 1
     states: Flag = False
+
+
+@lru_cache(maxsize=8)
+def step_in(payload: bytes) -> Step:
+    """A client in lockstep sends the same one again and again."""
+    return validate(Step, document_of(payload, "srv/step"))
 
 
 class PhysicalParams(Request):

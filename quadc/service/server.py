@@ -2,8 +2,10 @@
 
 import json
 import logging
+import math
 import time
-from contextlib import ExitStack
+from collections import deque
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -19,6 +21,7 @@ from quadc.support.errors import shown
 
 _LONGEST_WAIT = 0.05  # s, so that a request to stop is soon seen
 _MAX_CATCH_UP = 0.25  # s
+_FEW = limits.WAITING_MESSAGES // 4
 
 _log = logging.getLogger("quadc")
 
@@ -38,7 +41,8 @@ class Server:
         self._config, self.endpoint = network.serving_config(endpoint, config)
         self.written: Path | None = None
         self._is_stopping = False
-        self._inbox: SimpleQueue[Any] = SimpleQueue()
+        self._inbox: deque[Any] = deque()
+        self._bell: SimpleQueue[None] = SimpleQueue()
         self._topics: dict[str, _Topics] = {}
         self._published = -1  # the step of the last tick
         world.on_tick, world.goes_on = self._publish, lambda: not self._is_stopping
@@ -76,46 +80,50 @@ class Server:
         """Until it is stopped."""
         world = self.world
         while world.lockstep and not self._is_stopping:
-            self._take(_LONGEST_WAIT)
+            self._wait(_LONGEST_WAIT)
+            self._take_messages(math.inf)
         period = world.period * world.live.dt
         due = time.monotonic() + period
         while not self._is_stopping:
-            # Even when it is late, messages get a share of the time.
-            last_call = max(due, time.monotonic() + period / 4)
-            while (now := time.monotonic()) < last_call and not self._is_stopping:
-                if (
-                    not self._take(min(max(due - now, 0), _LONGEST_WAIT))
-                    and time.monotonic() >= due
-                ):
-                    break
-            lost = max(time.monotonic() - due - _MAX_CATCH_UP, 0)
-            world.dropped += lost
-            due += lost + period
-            world.advance(world.period)
+            self._wait(min(due - time.monotonic(), _LONGEST_WAIT))
+            # Even when the world is late, messages get a share of the time.
+            self._take_messages(max(due, time.monotonic() + period / 2))
+            if (late := time.monotonic() - due) >= 0:
+                lost = max(late - _MAX_CATCH_UP, 0)
+                world.dropped += lost
+                due += lost + period
+                world.advance(world.period)
 
     def _receive(self, message: Any) -> None:
-        """A full inbox slows the senders, and so loses nothing."""
-        while self._inbox.qsize() >= limits.WAITING_MESSAGES and not self._is_stopping:
+        """In Zenoh's thread. A full inbox slows the senders, and so loses nothing.
+
+        A command can wait for the next step, which saves waking the main thread for each.
+        """
+        while len(self._inbox) >= limits.WAITING_MESSAGES and not self._is_stopping:
             time.sleep(0.001)
         if not self._is_stopping:
-            self._inbox.put(message)
+            self._inbox.append(message)
+            is_urgent = type(message) is not self._zenoh.Sample or len(self._inbox) > _FEW
+            if is_urgent and self._bell.empty():
+                self._bell.put(None)
 
-    def _take(self, wait: float) -> bool:
-        """Handle one message, if one comes in that many seconds."""
-        try:
-            message = self._inbox.get(timeout=wait)
-        except Empty:
-            return False
-        key, payload = str(message.key_expr), bytes(message.payload or b"")
-        if isinstance(message, self._zenoh.Sample):
-            self.world.command(key, payload)
-            return True
-        with message:
-            reply = self._answer(key, payload, str(message.parameters))
-            if not key.endswith(("/step", "/state")):
-                self._follow_vehicles()
-            message.reply(key, _encoded(reply), encoding=self._zenoh.Encoding.APPLICATION_JSON)
-        return True
+    def _wait(self, seconds: float) -> None:
+        if seconds > 0 and not self._inbox:
+            with suppress(Empty):
+                self._bell.get(timeout=seconds)
+
+    def _take_messages(self, deadline: float) -> None:
+        while self._inbox and not self._is_stopping and time.monotonic() < deadline:
+            message = self._inbox.popleft()
+            key, payload = str(message.key_expr), bytes(message.payload or b"")
+            if type(message) is self._zenoh.Sample:
+                self.world.command(key, payload)
+                continue
+            with message:
+                reply = self._answer(key, payload, str(message.parameters))
+                if not key.endswith(("/step", "/state")):
+                    self._follow_vehicles()
+                message.reply(key, _encoded(reply), encoding=self._zenoh.Encoding.APPLICATION_JSON)
 
     def _answer(self, key: str, payload: bytes, parameters: str) -> Reply:
         if parameters.replace("_anyke", "").strip(";"):  # that one is Zenoh's own
@@ -142,7 +150,8 @@ class Server:
         now, due = live.time, dict[float, bool]()
         for topics in self._topics.values():
             vehicle = topics.vehicle
-            topics.state.put(_encoded(vehicle.state()))
+            if topics.state.matching_status.matching:
+                topics.state.put(_encoded(vehicle.state()))
             for key, camera, rate, publisher in topics.cameras:
                 if rate not in due:
                     due[rate] = (now * rate + 1e-6) // 1 > (before * rate + 1e-6) // 1
@@ -158,7 +167,7 @@ class _Topics:
     def __init__(self, session: Any, vehicle: ServedVehicle) -> None:
         self._session, self.vehicle = session, vehicle
         self.state = self._declare(f"quadc/{vehicle.id}/state", "DATA_LOW", "APPLICATION_JSON")
-        self.cameras: list[tuple[str, Any, float, Any]] = []
+        self.cameras: list[tuple[str, Any, Any, Any]] = []
         self._followed: object = None
 
     def _declare(self, key: str, priority: str, encoding: str) -> Any:

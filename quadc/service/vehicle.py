@@ -69,7 +69,7 @@ class ServedVehicle:
         reader = self._readers.get(frame.name)
         if reader is None or reader.words is not live.words:
             reader = self._readers[frame.name] = StateReader(live, frame)
-        state = {"id": self.id, "time": live.time, "frame": frame.name}
+        state: Reply = {"id": self.id, "time": live.time, "frame": frame.name}
         reader.read_into(state)
         state.setdefault("sensors", {})
         state["pulses"] = live.pulses().tolist()
@@ -100,7 +100,7 @@ class ServedVehicle:
         return {"frame": frame.name} | handler(self, keys, frame, document.source)
 
     def _reset(self, keys: Reply, frame: Frame, source: str) -> Reply:
-        start = Document({"start": start_from(keys["start"], frame)}, source) if keys else None
+        start = Document({key: start_from(value, frame) for key, value in keys.items()}, source)
         group = self._world.reset(self.live, start)
         self.frame = frame
         return {"state": self.state(), "with": [one.name for one in group if one is not self.live]}

@@ -74,12 +74,14 @@ class ServedWorld:
             return {"ok": False, "error": str(error)}
 
     def _served(self, key: str, payload: bytes) -> Reply:
+        if key == "srv/step":
+            return self._step(requests.step_in(payload))
         if "*" in key:
             raise InputError("a request goes to one key, with no wildcard")
         owner, _, rest = key.partition("/")
         if owner == "srv":
-            own = {"create": self._create, "step": self._step, "list": self._list}
-            return own[arguments.choice("service", rest, own)](requests.document_of(payload, key))
+            is_list = arguments.choice("service", rest, ("create", "list", "step")) == "list"
+            return (self._list if is_list else self._create)(requests.document_of(payload, key))
         if (vehicle := self.vehicles.get(owner)) is None:
             raise InputError(f"there is no vehicle {shown(owner)}")
         known = ["state", "srv/delete", *(f"srv/{name}" for name in vehicle.SERVICES)]
@@ -106,8 +108,7 @@ class ServedWorld:
         self._next_id = next(self._ids)
         return {"id": id}
 
-    def _step(self, document: Document) -> Reply:
-        request = validate(requests.Step, document)
+    def _step(self, request: requests.Step) -> Reply:
         if not self.lockstep:
             raise InputError("this world runs in real time. Start quadc serve with --lockstep.")
         if (taken := self.advance(request.steps)) < request.steps:

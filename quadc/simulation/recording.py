@@ -26,7 +26,7 @@ def pattern_of(glob: str) -> re.Pattern[str]:
 
 def chosen_wires(scenario: Scenario, wires: Wires) -> list[Wire]:
     """`time`, and what the recorder's globs match. A glob may leave out the vehicle's id."""
-    recorder, several = scenario.recorder, len(scenario.members) > 1
+    recorder, several = scenario.recorder, scenario.prefix_of(scenario.members[0])
     short = {name: name.partition("/")[2] if several else name for name in wires}
     chosen = {"time"}
     for index, glob in enumerate(recorder.settings.signals):

@@ -1,5 +1,6 @@
 """The docs' code and every example run, and the links lead somewhere."""
 
+import json
 import re
 import shlex
 import shutil
@@ -20,8 +21,8 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 # These are only parsed: they need a port, a real log or model, or another program, or take long.
 NOT_RUN = re.compile(
-    r"quadc (fly|sitl|sweep|precision(?!.*--quick))|\.ulg|\.mp4|--controller firmware|board\.npz"
-    r"|x500"
+    r"quadc (fly|sitl|serve|topic|sweep|precision(?!.*--quick))|\.ulg|\.mp4"
+    r"|--controller firmware|board\.npz|x500"
 )
 
 
@@ -52,6 +53,9 @@ class Reader:
 
     def python(self, text):
         self.program.append(text)
+
+    def json(self, text):
+        assert isinstance(json.loads(text), dict)
 
     def toml(self, text):
         """Installs the package whose entry points these are."""
@@ -127,7 +131,8 @@ def test_a_pages_code_runs(page, readers_files, tmp_path, monkeypatch, capsys):
         run(sys.executable, "-W", "error", "-c", "\n".join(reader.program))
 
 
-EXAMPLES = sorted({*ROOT.glob("examples/*.py")} - {ROOT / "examples/sb3_policy.py"})  # tested apart
+TESTED_APART = {ROOT / "examples/sb3_policy.py", *ROOT.glob("examples/service_*.py")}
+EXAMPLES = sorted({*ROOT.glob("examples/*.py")} - TESTED_APART)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=named)

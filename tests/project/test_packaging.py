@@ -221,6 +221,18 @@ USE_FUNCTION = """import quadc
 model = quadc.Model(quadc.load_vehicle("rp1"), "{1}")
 print(type(model.function("{0}")(model.pack(model.hover()), [0] * 4)))
 """
+USE_SERVICE = """
+import threading, quadc
+from quadc.service.server import Server
+from quadc.service.world import ServedWorld
+with Server(ServedWorld(lockstep=True), "tcp/127.0.0.1:0", None) as server:
+    thread = threading.Thread(target=server.serve)
+    thread.start()
+    with quadc.connect(server.endpoint) as client:
+        print(client.state(client.create()))
+    server.stop()
+    thread.join()
+"""
 # For each extra: Python's arguments that need it, and a part of what they then print.
 FEATURES = {
     "ardupilot": (["-m", "quadc", "view", "a.bin", "--out", "a.html"], "a.html"),
@@ -233,6 +245,7 @@ FEATURES = {
     "hdf5": (["-c", USE_HDF5], "position"),
     "onnx": (["-m", "quadc", "train", "rp1", "--out", "p.onnx"], "The policy flies"),
     "px4": (["-m", "quadc", "sitl", "px4", "--port", "0", "--duration", "0"], "Listening"),
+    "serve": (["-c", USE_SERVICE], "'id': 1"),
     "ulog": (["-m", "quadc", "validate", "rp1", "a.ulg"], "a.ulg"),
 }
 

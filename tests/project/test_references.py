@@ -7,6 +7,7 @@ import pytest
 
 import quadc
 from quadc.cli import main
+from quadc.service.client import Client
 from quadc.simulation.components.conditioner import Output
 from quadc.simulation.plugins.registry import find_plugin, plugin_names
 from quadc.simulation.scenario.schema import ScenarioFile, StartEntry
@@ -90,6 +91,12 @@ def test_the_classes_members(samples):
         assert_signatures(entries, samples[name])
     assert public(samples["Vehicle"].rotors[0]) == set(RotorEntry.model_fields)
     assert public(samples["Vehicle"].envelope) == set(EnvelopeEntry.model_fields)
+
+
+def test_the_clients_members():
+    entries = listed_under("Client")
+    assert names_of(entries) == public(Client)
+    assert_signatures(entries, object.__new__(Client))
 
 
 def test_the_worlds_classes_show_their_arguments(samples):

@@ -76,7 +76,7 @@ def with_pulse_band(member: Member, dt: float) -> Member:
 
 
 def changed(member: Member, keys: Mapping[str, Any], dt: float, document: Document) -> Member:
-    """As if its file had these keys. The number of rotors may differ."""
+    """As if its file had these keys, with any number of rotors. `restarted` renews its start."""
     model = later = changed_model(member.model, keys, dt, document, any_rotors=True)
     changes = []
     for change, _, home in member.changes:
@@ -85,18 +85,13 @@ def changed(member: Member, keys: Mapping[str, Any], dt: float, document: Docume
     start = member.keys.start
     if "rotors" in keys:  # the speeds were those of the other rotors
         start = start.model_copy(update={"rotor_speeds": None})
-    return replace(
-        member,
-        keys=member.keys.model_copy(update={"start": start}),
-        model=model,
-        start=start_state(model, start, Document({}, f"{document.source}: after a reset")),
-        changes=changes,
-    )
+    own = member.keys.model_copy(update={"start": start})
+    return replace(member, keys=own, model=model, changes=changes)
 
 
 def restarted(member: Member, document: Document) -> Member:
-    """With the `start` that the document holds."""
-    start = validate(VehicleKeys, document).start
+    """With the `start` that the document holds, or else its own."""
+    start = validate(VehicleKeys, document).start if document.data else member.keys.start
     state = start_state(member.model, start, document)
     if member.keys.fixed and (state.velocity.any() or state.body_rates.any()):
         raise document.error((), "a fixed vehicle cannot start in motion")

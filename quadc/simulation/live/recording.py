@@ -7,8 +7,9 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -45,7 +46,7 @@ class LiveRecording:
         self._scenario, self._path = scenario, path
         self._signals = {("", "time"): Signal("s")}
         open_writer(path, {"time": Signal("s")}, 1, scenario.source.inputs).discard()
-        self._spool = tempfile.TemporaryFile(dir=path.absolute().parent)  # noqa: SIM115
+        self._folder = path.absolute().parent
         self._period = scenario.recorder.period(scenario.dt)
         self._globs = list(map(pattern_of, scenario.recorder.settings.signals))
         self._firsts, self._width = {("", "time"): 0}, 1  # each signal's first column
@@ -57,6 +58,10 @@ class LiveRecording:
         self._events: list[Event] = []
         self._counts: Counter[str] = Counter()
         self._described = 0  # bytes
+
+    @cached_property
+    def _spool(self) -> IO[bytes]:
+        return tempfile.TemporaryFile(dir=self._folder)
 
     def check_room(self, entries: int = 0) -> None:
         """Refuse a request that the trace might not be able to hold."""

@@ -1,8 +1,8 @@
 """One vehicle of a live world: its command, and where its signals are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from operator import le
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class LiveVehicle:
         self.words = parts.memory.words
         self._record = parts.memory.view("plant", parts.plant_records[index])
         self._crash = self._record["crash"]
+        self._band = self.words[self.plant.places["band"] :]
         self._line: tuple[Vehicle, Floats, Floats] | None = None
 
         # A fault stands between the wire that is written and the one that is obeyed.
@@ -108,8 +109,8 @@ class LiveVehicle:
         first = self.plant.places["applied"]
         return (self.words[first : first + self.plant.rotors] - self._line[2]) / self._line[1]
 
-    def checked_command(self, name: str, given: Any) -> Floats:
-        """Values for a key of `COMMANDS`, if the vehicle can obey them."""
+    def check_command(self, name: str, values: Sequence[float]) -> None:
+        """Refuse numbers for a key of `COMMANDS` that the vehicle cannot obey."""
         if self.obeyed is None:
             raise InputError(f"{self.vehicle.name} has no rotors, so it takes no {name}")
         if self._written is None:
@@ -119,11 +120,15 @@ class LiveVehicle:
         kind, limits = COMMANDS[name][0], self.plant.model.limits
         if kind != self.plant.kind and not self._takes_any_kind:
             raise InputError(f"the scenario uses {self.obeyed.name}, so it takes no other command")
+        if kind == self.plant.kind and len(values) == self.obeyed.signal.size:
+            band = self._band[: 2 * len(values)].tolist()  # the runner's, which is quick to read
+            if all(map(le, band[::2], values)) and all(map(le, values, band[1::2])):
+                return
         if refusal := limits.refusal(kind):
             raise InputError(refusal)
-        return limits.checked(name, given, kind, (), True)
+        limits.checked(name, values, kind, (), True)
 
-    def latch(self, name: str, values: Floats) -> None:
+    def latch(self, name: str, values: Sequence[float]) -> None:
         """A checked command. A wrench needs four rotors, so it fits in the speeds' place."""
         plant, (kind, unit) = self.plant, COMMANDS[name]
         assert self._written
@@ -140,12 +145,12 @@ class LiveVehicle:
         if self._written.stamp:
             self.words[self._written.stamp] += 1
 
-    def latched(self) -> tuple[str, Floats] | None:
+    def latched(self) -> tuple[str, list[float]] | None:
         """The command that was last sent, or that it began with."""
         if self._written is None:
             return None
         name = self._written.name.removeprefix(self.plant.prefix)
-        return name, self.words[self._written.where].copy()
+        return name, self.words[self._written.where].tolist()
 
     def keep_command_in_band(self) -> None:
         """After a change of rotors."""

@@ -79,11 +79,13 @@ class LiveWorld:
         if self._recording:
             self._recording.leave(vehicle, self.time)
 
-    def reset(self, vehicle: LiveVehicle, start: Document | None) -> list[LiveVehicle]:
+    def reset(self, vehicle: LiveVehicle, start: Document) -> list[LiveVehicle]:
         """Start it again, with any that share its signals. Returns them all."""
         group = self._flights[vehicle.flight]
-        own = members.restarted(vehicle.member, start) if start else vehicle.member
-        starting = [own if one is vehicle else one.member for one in group]
+        usual = Document({}, start.source)
+        starting = [
+            members.restarted(one.member, start if one is vehicle else usual) for one in group
+        ]
         flight = self._flight_of(starting)
         self._retire(vehicle.flight)
         self._flights[flight] = group
@@ -92,9 +94,9 @@ class LiveWorld:
             self._tell(one, "reset", "reset")
         return group
 
-    def send(self, vehicle: LiveVehicle, name: str, given: Any) -> None:
+    def send(self, vehicle: LiveVehicle, name: str, values: Sequence[float]) -> None:
         """Latch a command, which is a key of `COMMANDS`."""
-        values = vehicle.checked_command(name, given)
+        vehicle.check_command(name, values)
         if self._recording and COMMANDS[name][0] != vehicle.plant.kind:
             self._recording.take(self._flights[vehicle.flight])  # under the earlier name
         vehicle.latch(name, values)
