@@ -18,17 +18,18 @@ _ROUNDS, _TRIPS, _SECONDS = 7, 1000, 5
 
 _PULSES = json.dumps([1452] * 4)
 
-# The floor: a server that only replies, with a message as long as a state.
+# The floor: a server that only replies, with as many numbers as a state has.
 _ECHO = """
 import json, sys
 from quadc.service import network
+reply = json.dumps({"ok": True, "numbers": [[n / 7] * 3 for n in range(20)]})
 config, endpoint = network.serving_config("tcp/127.0.0.1:0", None)
 with network.listening(config, endpoint) as session:
     queries = session.declare_queryable("quadc/**")
     print(json.dumps({"endpoint": endpoint}), flush=True)
     for query in queries:
         with query:
-            query.reply(query.key_expr, json.dumps({"ok": True, "text": 1400 * "x"}))
+            query.reply(query.key_expr, reply)
 """
 
 

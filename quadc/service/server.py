@@ -1,8 +1,10 @@
 """Puts a served world on Zenoh. One thread takes every message in order, and steps the world."""
 
+import ctypes
 import json
 import logging
 import math
+import threading
 import time
 from collections import deque
 from contextlib import ExitStack, suppress
@@ -31,6 +33,15 @@ def _encoded(message: Reply) -> bytes:
     if message.get("ok") is False:
         return json.dumps(message).encode()
     return to_json(message, inf_nan_mode="null")
+
+
+_thread = threading.local()
+
+
+def _keep_thread_state() -> None:
+    """Or Python would make and free it, with a mapping of memory, at each call from Zenoh."""
+    if not vars(_thread):
+        _thread.state = ctypes.pythonapi.PyGILState_Ensure()
 
 
 class Server:
@@ -99,6 +110,7 @@ class Server:
 
         A command can wait for the next step, which saves waking the main thread for each.
         """
+        _keep_thread_state()
         while len(self._inbox) >= limits.WAITING_MESSAGES and not self._is_stopping:
             time.sleep(0.001)
         if not self._is_stopping:
