@@ -7,9 +7,9 @@ import math
 import threading
 import time
 from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Any
 
 from pydantic_core import to_json
@@ -53,7 +53,9 @@ class Server:
         self.written: Path | None = None
         self._is_stopping = False
         self._inbox: deque[Any] = deque()
-        self._bell: SimpleQueue[None] = SimpleQueue()
+        # Released to wake the main thread. A SimpleQueue can miss a short timeout, and hang.
+        self._bell = threading.Lock()
+        self._outbox: deque[Future[None]] = deque()
         self._topics: dict[str, _Topics] = {}
         self._published = -1  # the step of the last tick
         world.on_tick, world.goes_on = self._publish, lambda: not self._is_stopping
@@ -65,6 +67,7 @@ class Server:
             stack.callback(self._session.close)
             self._caster = Caster(self.world.live.scenario)
             stack.callback(self._caster.close)
+            self._replier = stack.enter_context(ThreadPoolExecutor(1, "quadc replies"))
             stack.callback(self.stop)
 
             # Zenoh's own thread calls these, so a client's commands and queries keep their order.
@@ -115,27 +118,38 @@ class Server:
             time.sleep(0.001)
         if not self._is_stopping:
             self._inbox.append(message)
-            is_urgent = type(message) is not self._zenoh.Sample or len(self._inbox) > _FEW
-            if is_urgent and self._bell.empty():
-                self._bell.put(None)
+            if type(message) is not self._zenoh.Sample or len(self._inbox) > _FEW:
+                with suppress(RuntimeError):  # it has rung already
+                    self._bell.release()
 
     def _wait(self, seconds: float) -> None:
-        if seconds > 0 and not self._inbox:
-            with suppress(Empty):
-                self._bell.get(timeout=seconds)
+        if seconds > 0 and not self._can_take():
+            self._bell.acquire(timeout=seconds)
 
     def _take_messages(self, deadline: float) -> None:
-        while self._inbox and not self._is_stopping and time.monotonic() < deadline:
+        while self._can_take() and not self._is_stopping and time.monotonic() < deadline:
             message = self._inbox.popleft()
             key, payload = str(message.key_expr), bytes(message.payload or b"")
             if type(message) is self._zenoh.Sample:
                 self.world.command(key, payload)
                 continue
-            with message:
-                reply = self._answer(key, payload, str(message.parameters))
-                if not key.endswith(("/step", "/state")):
-                    self._follow_vehicles()
-                message.reply(key, _encoded(reply), encoding=self._zenoh.Encoding.APPLICATION_JSON)
+            reply = _encoded(self._answer(key, payload, str(message.parameters)))
+            if not key.endswith(("/step", "/state")):
+                self._follow_vehicles()
+            if self.world.lockstep:
+                self._reply(message, reply)
+            else:  # Zenoh waits for a client that reads no replies, and the clock must not
+                self._outbox.append(self._replier.submit(self._reply, message, reply))
+
+    def _reply(self, query: Any, reply: bytes) -> None:
+        with query:
+            query.reply(query.key_expr, reply, encoding=self._zenoh.Encoding.APPLICATION_JSON)
+
+    def _can_take(self) -> bool:
+        """Whether a message waits, and there is room for its reply."""
+        while self._outbox and self._outbox[0].done():
+            self._outbox.popleft()
+        return bool(self._inbox) and len(self._outbox) < _FEW
 
     def _answer(self, key: str, payload: bytes, parameters: str) -> Reply:
         if parameters.replace("_anyke", "").strip(";"):  # that one is Zenoh's own
@@ -143,6 +157,8 @@ class Server:
             return {"ok": False, "error": words}
         try:
             return self.world.answer(key, payload)
+        except OSError:  # the trace's disk is full
+            raise
         except Exception as error:  # a fault of quadc's must not end the others' flights
             _log.warning("a request to %s failed: %r", shown(key), error)
             return {"ok": False, "error": f"quadc failed to handle it: {error!r:.300}"}

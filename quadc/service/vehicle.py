@@ -58,9 +58,7 @@ class ServedVehicle:
 
     def __init__(self, id: int | str, live: LiveVehicle, world: LiveWorld, frame: Frame) -> None:
         self.id, self.live, self.frame, self._world = id, live, frame, world
-        self.cameras: dict[str, Component] = _STEREO | {
-            one.settings.name or one.plugin.default_name: one for one in live.cameras
-        }
+        self.cameras = _STEREO | {camera.name: camera for camera in live.cameras}
         self._rejected, self._rejection = 0, ""
         self._readers: dict[str, StateReader] = {}
 

@@ -206,6 +206,39 @@ def test_a_rebuilt_vehicle_keeps_the_scenarios_forces_changes_and_faults(direct)
     assert ask("1/srv/physical_params")["mass"] == 1
 
 
+def test_a_flapper_flies_by_its_own_components(direct, tmp_path):
+    ask, simulation = direct("flapper", out=tmp_path / "a.npz"), quadc.Simulation("flapper")
+    ask.send(1, "pulses", [])
+    ask("1/srv/physical_params", mass=0.0125)
+    simulation.change(mass=0.0125)
+    state, trace = ask.step(3000), simulation.run(3000 * simulation.dt)
+    assert state["position"] == trace["position"][-1].tolist()
+    assert state["position"][2] > 0.1
+    assert (state["pulses"], state["rejected"]) == ([], 1)
+    for words in (state["rejection"], ask.refusal("1/srv/rotors"), ask.refusal("srv/create")):
+        assert "rotors" in words
+        assert simulation.vehicle().name in words
+    assert quadc.load_trace(ask.world.live.close()) == trace
+
+
+@pytest.mark.parametrize("vehicle", ["flapper", "rp1"])
+def test_actuators_go_on_through_a_change_of_sensors(direct, vehicle):
+    stroke = {"use": "controller/schedule", "signal": "stroke/target", "at": {0: [20, 1]}}
+    swing = {"use": "actuator/sinusoid", "amplitude": 0.2, "frequency": 3}
+    components = {
+        "flapper": [stroke, "actuator/sinusoidal_stroke", "force/wings"],
+        "rp1": [swing | {"tilt": {"rotors": [0], "about": [0, 1, 0]}}],
+    }[vehicle]
+    keys = {"vehicle": vehicle, "start": "rest" if vehicle == "flapper" else "hover", "fixed": True}
+    keys["components"] = ["sensor/wrench", *components]
+    ask, simulation = direct(keys), quadc.Simulation(keys)
+    ask.step(133)
+    ask("1/srv/sensors", sensors=["sensor/imu", "sensor/wrench"])
+    simulation.step(140)
+    force = ask.step(7)["sensors"]["wrench"]["force"]
+    assert force == simulation.signals["wrench/force"].tolist()
+
+
 def test_other_rotors_take_over_from_the_bodys_state(direct):
     ask = direct()
     ask.create(vehicle="rp1", start=ALOFT | {"velocity": [1, 2, 0], "body_rates": [0.1, 0, 0.3]})

@@ -21,6 +21,7 @@ from tests.support import ROOT, run, slow, wait_until
 
 ALOFT = {"state": "hover", "height": 2}
 PATIENCE = 120  # s
+BLOCK = zenoh.CongestionControl.BLOCK
 
 
 def reply_to(session, key, payload=None):
@@ -68,9 +69,6 @@ def test_commands_and_steps_keep_their_order_when_no_reply_is_awaited(served, di
         for command in 3 * pulses:  # more than the inbox holds, with no query to wake it
             session.put("quadc/1/cmd/pulses", json.dumps(command[1:]), congestion_control=BLOCK)
         assert reply_to(session, "quadc/1/state")["rejected"] == 3 * len(pulses)
-
-
-BLOCK = zenoh.CongestionControl.BLOCK
 
 
 def test_states_come_at_the_rate_and_at_the_end_of_a_step(served):
@@ -143,8 +141,6 @@ import sys, time
 from quadc.service import network
 session = network.connected(sys.argv[1], None)
 states = session.declare_subscriber("quadc/*/state")  # which it never reads
-for _ in range(50):
-    session.get("quadc/srv/list", lambda reply: None)
 session.get("quadc/srv/list").recv()
 print(flush=True)
 time.sleep(600)
@@ -176,7 +172,7 @@ def test_a_world_in_real_time_moves_by_itself_and_is_saved_on_a_signal(serving, 
             wait_until(lambda: client.state(id)["position"][2] > 0.05)
             state = client.state(id)
         process.send_signal(number)
-        closing = json.loads(process.communicate()[0])
+        closing = json.loads(process.communicate(timeout=PATIENCE)[0])
     trace = quadc.load_trace(closing["out"])
     assert (process.returncode, trace["time"][-1]) == (0, closing["time"])
     assert trace["position"][round(1000 * state["time"])].tolist() == state["position"]

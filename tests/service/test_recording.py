@@ -1,6 +1,7 @@
 """The trace of a world whose vehicles come, go and change."""
 
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,6 +91,25 @@ def test_every_state_of_every_life_is_kept(direct, tmp_path, ending):
     assert (quad.look_at(0.1).paint, six.look_at(0.15).paint) == (SKINS["pink"], SKINS["snow"])
     quadc.write_replay(trace, tmp_path / "a.html")
     assert SKINS["snow"][0] in (tmp_path / "a.html").read_text("utf-8")
+
+
+def test_a_name_that_comes_back_in_another_form_gets_its_own_signal(direct, tmp_path):
+    joint = {"use": "actuator/sinusoid", "amplitude": 1, "frequency": 1}
+    ask = direct({"components": [joint, "sensor/encoder"]}, out=tmp_path / "a.npz")
+    ask.step(5)
+    ask("1/srv/sensors", sensors=[{"use": "sensor/encoder", "joint": "sinusoid"}])
+    ask.step(5)
+    trace = closed(ask)
+    assert (trace["encoder/speed"].shape, trace["encoder-2/speed"].shape) == ((11, 4), (11, 1))
+
+
+def test_a_full_disk_ends_the_service_with_its_name(direct, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda dir: Path("/dev/full").open("r+b"))  # noqa: SIM115
+    ask = direct({"seed": 1}, out=tmp_path / "a.npz")
+    with pytest.raises(OSError, match="No space"):
+        ask.step(1000)
+    with pytest.raises(quadc.InputError, match=r"cannot write .*a\.npz: No space"):
+        ask.world.live.close()
 
 
 def test_rows_do_not_stay_in_memory(direct, tmp_path):

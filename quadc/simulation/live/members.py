@@ -17,7 +17,7 @@ from quadc.simulation.scenario.scenario import Member, Scenario
 from quadc.simulation.scenario.schema import VehicleKeys
 from quadc.simulation.scenario.vehicles import changed_model, start_state, vehicle_in
 from quadc.support.errors import InputError, shown, suggestion
-from quadc.vehicle import bundled_vehicles
+from quadc.vehicle import bundled_vehicles, with_rotors
 
 CAMERA = "sensor/camera"
 
@@ -48,9 +48,7 @@ def new_member(scenario: Scenario, id: str, document: Document) -> Member:
     else:
         vehicle = scenario.members[0].model.vehicle
     with blamed_on(document, ()):
-        if not vehicle.rotors:
-            raise InputError(f"{vehicle.name} has no rotors, so no command could fly it")
-        model = Model(vehicle, keys.scalar, world=scenario.world)
+        model = Model(with_rotors(vehicle, "a created vehicle"), keys.scalar, world=scenario.world)
         model.limits.checked_dt(scenario.dt)
     member = Member(id, keys, model, start_state(model, keys.start, document), [], [], document)
     return with_pulse_band(member, scenario.dt)

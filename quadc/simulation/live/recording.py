@@ -6,6 +6,7 @@ import struct
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -58,6 +59,8 @@ class LiveRecording:
         self._events: list[Event] = []
         self._counts: Counter[str] = Counter()
         self._described = 0  # bytes
+        self._failure: OSError | None = None
+        self._is_group: dict[tuple[str, str], bool] = {}  # for each first word of a name
 
     @cached_property
     def _spool(self) -> IO[bytes]:
@@ -116,10 +119,13 @@ class LiveRecording:
         self._write(_HEADER.pack(_END, step))
 
     def _write(self, data: bytes) -> None:
+        """A full disk is no request's fault, so it is not an InputError until `finish`."""
         try:
-            self._spool.write(data)
+            if not self._failure:
+                self._spool.write(data)
         except OSError as error:
-            raise InputError(f"cannot write {self._path}: {error.strerror}") from None
+            self._failure = error
+            raise
 
     def _is_due(self, steps: NDArray[Any]) -> NDArray[np.bool_]:
         """The first step at or after each multiple of the period."""
@@ -134,7 +140,7 @@ class LiveRecording:
         if kinds not in known:
             sources, targets = [0], [0]
             for vehicle, name, signal, first in self._recorded(vehicles):
-                key = self._present[vehicle]["id"], name
+                key = self._free_key(self._present[vehicle]["id"], name, signal)
                 if key not in self._firsts:
                     self._signals[key], self._firsts[key] = signal, self._width
                     self._width += signal.size
@@ -143,6 +149,18 @@ class LiveRecording:
             layout = self._layouts.setdefault(tuple(targets), len(self._layouts))
             known[kinds] = layout, np.array(sources)
         return known[kinds]
+
+    def _free_key(self, id: str, name: str, signal: Signal) -> tuple[str, str]:
+        """A later sensor may have an earlier name in another form. It is then NAME-2, and so on."""
+        first, slash, rest = name.partition("/")
+        word, number = first, 1
+        while (
+            self._is_group.setdefault((id, word), bool(slash)) != bool(slash)
+            or self._signals.get((id, word + slash + rest), signal) != signal
+        ):
+            number += 1
+            word = f"{first}-{number}"
+        return id, word + slash + rest
 
     def _recorded(
         self, vehicles: Sequence[LiveVehicle]
@@ -162,6 +180,17 @@ class LiveRecording:
 
     def finish(self, last: int, has_failed: bool) -> Path:
         """Write the file, up to and including that step, and say where it is."""
+        try:
+            if self._failure:
+                raise self._failure
+            return self._written(last, has_failed)
+        except OSError as error:
+            raise InputError(f"cannot write {self._path}: {error.strerror}") from None
+        finally:
+            with suppress(OSError):
+                self._spool.close()
+
+    def _written(self, last: int, has_failed: bool) -> Path:
         scenario, is_fleet = self._scenario, len(self._entries) > 1
         signals = {
             f"{id}/{name}" if id and is_fleet else name: signal
@@ -187,7 +216,6 @@ class LiveRecording:
             writer.finish(about, is_result=bool(last and self._entries) and not has_failed)
         finally:
             writer.discard()
-            self._spool.close()
         if writer.diversion:
             _log.warning("%s", writer.diversion)
         return writer.kept_in if writer.diversion and writer.kept_in else self._path

@@ -39,11 +39,11 @@ class LiveVehicle:
         self.words = parts.memory.words
         self._record = parts.memory.view("plant", parts.plant_records[index])
         self._crash = self._record["crash"]
-        self._band = self.words[self.plant.places["band"] :]
+        self._band = self.words[self.plant.places.get("band", 0) :]
         self._line: tuple[Vehicle, Floats, Floats] | None = None
 
         # A fault stands between the wire that is written and the one that is obeyed.
-        self.obeyed: Wire | None = self.plant.command if self.plant.rotors else None
+        self.obeyed: Wire | None = self.plant.command
         self._written = parts.external.get(self.obeyed.name) if self.obeyed else None
         is_read = any(one.wire is self.obeyed for each in parts.builders for one in each.inputs)
         self._takes_any_kind = self._written is self.obeyed and not is_read

@@ -186,7 +186,9 @@ class LiveWorld:
         if vehicle.flight.ending:
             raise InputError(f"it has stopped until it is reset: {vehicle.flight.ending}")
         for builder in vehicle.flight.parts.builders:
-            if builder.function or builder.component.plugin.kind == "controller":
+            plugin = builder.component.plugin
+            is_designed = plugin.kind == "controller" and plugin.name != "controller/schedule"
+            if builder.function or is_designed:
                 raise InputError(f"a vehicle with {builder.component.label} cannot {words}")
 
     def _check_room(self, entries: int = 0) -> None:
