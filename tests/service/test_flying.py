@@ -223,7 +223,7 @@ def test_a_flapper_flies_by_its_own_components(direct, tmp_path):
 
 @pytest.mark.parametrize("vehicle", ["flapper", "rp1"])
 def test_actuators_go_on_through_a_change_of_sensors(direct, vehicle):
-    stroke = {"use": "controller/schedule", "signal": "stroke/target", "at": {0: [20, 1]}}
+    stroke = {"use": "controller/schedule", "signal": "stroke/target", "at": {0: 20}}
     swing = {"use": "actuator/sinusoid", "amplitude": 0.2, "frequency": 3}
     components = {
         "flapper": [stroke, "actuator/sinusoidal_stroke", "force/wings"],
