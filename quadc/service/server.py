@@ -4,6 +4,8 @@ import ctypes
 import json
 import logging
 import math
+import os
+import select
 import threading
 import time
 from collections import deque
@@ -23,6 +25,7 @@ from quadc.support.errors import shown
 
 _LONGEST_WAIT = 0.05  # s, so that a request to stop is soon seen
 _MAX_CATCH_UP = 0.25  # s
+_LINGER = 0.001  # s
 _FEW = limits.WAITING_MESSAGES // 4
 
 _log = logging.getLogger("quadc")
@@ -95,7 +98,9 @@ class Server:
         world = self.world
         while world.lockstep and not self._is_stopping:
             self._wait(_LONGEST_WAIT)
-            self._take_messages(math.inf)
+            while self._inbox and not self._is_stopping:
+                self._take_messages(math.inf)
+                self._linger()
         period = world.period * world.live.dt
         due = time.monotonic() + period
         while not self._is_stopping:
@@ -125,6 +130,13 @@ class Server:
     def _wait(self, seconds: float) -> None:
         if seconds > 0 and not self._can_take():
             self._bell.acquire(timeout=seconds)
+
+    def _linger(self) -> None:
+        """In lockstep the next request is close behind, and a core that sleeps is slow to wake."""
+        end = time.monotonic() + _LINGER
+        while not self._inbox and time.monotonic() < end:
+            select.select([], [], [], 0)  # gives up the GIL, without sleeping
+            os.sched_yield()
 
     def _take_messages(self, deadline: float) -> None:
         while self._can_take() and not self._is_stopping and time.monotonic() < deadline:

@@ -157,6 +157,7 @@ def test_links_and_paths_lead_somewhere(page):
 
     folders = "quadc|precision|firmware|buildtools|tests|examples|benchmarks"
     paths = re.findall(rf"`((?:{folders})/[a-z_0-9/]*(?:\.\w+)?)`", text)
+    paths = [path for path in paths if not path.startswith("quadc/srv/")]  # those are Zenoh keys
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
