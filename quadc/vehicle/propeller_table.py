@@ -1,7 +1,7 @@
 """From a propeller's coefficients against advance ratio to the keys that reproduce them."""
 
 import math
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ def table_keys(table: Table, radius: Any) -> dict[str, Any]:
     }
 
 
-@cache
+@lru_cache(maxsize=64)
 def _fitted(table: Table) -> tuple[float, float, dict[str, float]]:
     """C_T and C_P in still air, and the keys of their shape, by least squares."""
     advance, thrust, power = np.array(table).T

@@ -55,7 +55,7 @@ painters.push(() => {
   const followed = poses[state.focus],
     enlargement = scene.enlargement(followed);
   const facts = [
-    ...heightOf(followed.flight),
+    ...(followed.isPresent ? heightOf(followed.flight) : []),
     `grid ${+scene.gridStep.toPrecision(1)} m`,
     ...(enlargement > 1.05 ? [`vehicle ${+enlargement.toPrecision(2)}× size`] : []),
   ];
