@@ -13,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 EXTENSION_SOURCES := setup.py pyproject.toml $(wildcard buildtools/*.py) \
 	$(shell find quadc/core quadc/engine quadc/binding -name '*.[ch]' -o -name '*.cpp' -o -name '*.px[di]' -o -name '*.in')
-SANITIZED_TESTS := $(addprefix tests/,batch compiler control core model simulation)
+SANITIZED_TESTS := $(addprefix tests/,batch compiler control core model simulation wings)
 C_SOURCES := $(shell find quadc firmware benchmarks tests examples -name '*.[ch]' -o -name '*.cpp')
 
 .PHONY: run test test-slow sanitize lint format bench firmware firmware-check clean

@@ -47,6 +47,7 @@ class Client(Uncopyable):
             raise InputError(f"timeout must be above 0 and at most 1e6 s, got {self._timeout:g}")
         self._session = network.connected(endpoint, config)
         self._wake = 0.0  # when the last `advance` was to end, in real time
+        self._owed = 0.0  # what `advance` has left over in lockstep, in steps
         try:
             self._world = self.request("srv/list")
         except BaseException:
@@ -88,7 +89,9 @@ class Client(Uncopyable):
         if not 0 <= (seconds := arguments.number("seconds", seconds)) <= 1e6:
             raise InputError(f"seconds must be from 0 to 1e6, got {seconds:g}")
         if self._world["lockstep"]:
-            self.request("srv/step", steps=round(seconds / self._world["dt"]))
+            steps = max(round(due := self._owed + seconds / self._world["dt"]), 0)
+            self.request("srv/step", steps=steps)
+            self._owed = due - steps
             return
         now = time.monotonic()
         self._wake = (self._wake if now < self._wake + seconds else now) + seconds
@@ -114,7 +117,7 @@ class Client(Uncopyable):
 
     def _key(self, key: str) -> Any:
         try:
-            return self._zenoh.KeyExpr(f"quadc/{key}")
+            return self._zenoh.KeyExpr(f"quadc/{key.removeprefix('quadc/')}")
         except self._zenoh.ZError:
             raise InputError(f"{shown(key)} is not a valid Zenoh key") from None
 

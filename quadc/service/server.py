@@ -78,6 +78,7 @@ class Server:
                 return self._zenoh.handlers.Callback(self._receive, indirect=False)
 
             self._session.declare_subscriber("quadc/*/cmd/*", handler())
+            self._session.declare_subscriber("quadc/*/srv/*", handler())  # to count a mistake
             self._session.declare_queryable("quadc/**", handler())
             self._follow_vehicles()
             self._resources = stack.pop_all()

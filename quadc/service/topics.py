@@ -16,11 +16,11 @@ _POLL = 0.002  # s
 def _expression(key: str) -> Any:
     zenoh = network.library()
     try:
-        return zenoh.KeyExpr(key)
+        if (expression := zenoh.KeyExpr(key)).intersects("quadc/**"):
+            return expression
     except zenoh.ZError:
-        raise InputError(
-            f"{shown(key)} is no Zenoh key, such as quadc/1/state or quadc/**"
-        ) from None
+        pass
+    raise InputError(f"{shown(key)} is no Zenoh key of quadc's, such as quadc/1/state or quadc/**")
 
 
 def listed(key: str, endpoint: str, config: network.ConfigFile) -> list[str]:

@@ -35,10 +35,28 @@ def start_from(given: Any, frame: Frame) -> Any:
 
 def sensors_from(items: list[Any], frame: Frame) -> list[Any]:
     """Items of a scenario's `components`."""
+    for index, item in enumerate(items) if frame is not FRAMES["enu"] else ():
+        _check_intervals(item, f"sensors[{index}]")
     return [
         _with_noises(frame.keys_into(item, MOUNTING, f"sensors[{index}]."), frame.into)
         for index, item in enumerate(items)
     ]
+
+
+def _check_intervals(sensor: Any, where: str) -> None:
+    """One interval serves all of an output's axes, so it cannot follow those that change sign."""
+    for name in sensor.keys() & SIGNALS.keys() if isinstance(sensor, Mapping) else ():
+        for key in ("bias", "limits") if isinstance(sensor[name], Mapping) else ():
+            ends = sensor[name].get(key)
+            if isinstance(ends, list) and len(ends) == 2 and not _are_opposite(*ends):
+                raise InputError(
+                    f"{where}.{name}.{key} is for quadc's own axes unless it is symmetric about "
+                    "0. Send this request with the frame enu."
+                )
+
+
+def _are_opposite(low: Any, high: Any) -> bool:
+    return isinstance(high, int | float) and bool(low == -high)
 
 
 def _with_noises(sensor: Any, convert: Callable[[str, Any, str], Any]) -> Any:
@@ -56,8 +74,11 @@ def _with_noises(sensor: Any, convert: Callable[[str, Any, str], Any]) -> Any:
 class ServedVehicle:
     """`frame` is that of its states, its wrench, and any request that names none."""
 
-    def __init__(self, id: int | str, live: LiveVehicle, world: LiveWorld, frame: Frame) -> None:
+    def __init__(
+        self, id: int | str, live: LiveVehicle, world: LiveWorld, frame: Frame, state_rate: float
+    ) -> None:
         self.id, self.live, self.frame, self._world = id, live, frame, world
+        self._state_rate = state_rate
         self.cameras = _STEREO | {camera.name: camera for camera in live.cameras}
         self._rejected, self._rejection = 0, ""
         self._readers: dict[str, StateReader] = {}
@@ -75,6 +96,9 @@ class ServedVehicle:
         state["rejected"], state["rejection"] = self._rejected, self._rejection or None
         return state
 
+    def reject(self, reason: str) -> None:
+        self._rejected, self._rejection = self._rejected + 1, reason
+
     def command(self, kind: str, payload: bytes) -> None:
         """Latch it whole, or count it as rejected."""
         try:
@@ -87,7 +111,7 @@ class ServedVehicle:
                 values[1:] = self.frame.into("turn", values[1:], f"{name}'s torque")
             self._world.send(self.live, name, values)
         except InputError as error:
-            self._rejected, self._rejection = self._rejected + 1, str(error)
+            self.reject(str(error))
 
     def serve(self, service: str, document: Document) -> Reply:
         """Set what the request gives, and read back what is in force."""
@@ -171,13 +195,17 @@ class ServedVehicle:
             name: {k: v for k, v in self._settings_of(one).items() if k not in ("use", "name")}
             for name, one in cameras.items()
         }
+        for settings in listed.values():
+            settings["rate"] = min(settings["rate"], self._state_rate)
         return {"cameras": {name: frame.keys_out(one, MOUNTING) for name, one in listed.items()}}
 
     def _checked_camera(self, known: Reply, own: Reply, name: str, where: str) -> Component:
         for key in own.keys() & {"use", "name", "until"}:
             raise InputError(f"{where}: unknown key '{key}'")
         camera = read_camera(known | own | {"name": name}, where)
-        camera.period(self._world.dt)
+        if "rate" in own and camera.settings.rate > self._state_rate * (1 + 1e-9):
+            most = f"{self._state_rate:g} Hz"
+            raise InputError(f"{where}: rate must be at most that of the states, which is {most}")
         if (pixels := camera.settings.width * camera.settings.height) > limits.PIXELS:
             raise InputError(
                 f"{where}: a picture may have {limits.PIXELS:,} pixels, got {pixels:,}"

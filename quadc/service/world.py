@@ -40,6 +40,7 @@ class ServedWorld:
             raise InputError(f"rate must be from 0.01 to 1e6 Hz, got {rate:g}")
 
         self.lockstep, self.period = lockstep, max(1, round(1 / rate / loaded.dt))  # in steps
+        self.rate = 1 / (self.period * loaded.dt)
         self.dropped = 0.0  # s of the wall clock that it could not keep up with
         self.on_tick: Callable[[], None] = lambda: None
         self.goes_on: Callable[[], bool] = lambda: True
@@ -47,7 +48,7 @@ class ServedWorld:
         self.vehicles: dict[str, ServedVehicle] = {}
         for live in self.live.first:
             id = live.member.id or 1
-            self.vehicles[str(id)] = ServedVehicle(id, live, self.live, FRAMES["enu"])
+            self.vehicles[str(id)] = ServedVehicle(id, live, self.live, FRAMES["enu"], self.rate)
         names = {live.name for live in self.live.first}
         self._ids = (number for number in count(1) if f"v{number}" not in names)
         self._next_id = next(self._ids)
@@ -63,8 +64,15 @@ class ServedWorld:
     def command(self, key: str, payload: bytes) -> None:
         """`key` is quadc/ID/cmd/KIND. A command for no vehicle has no one to count it."""
         parts = key.split("/")
-        if len(parts) == 4 and parts[2] == "cmd" and (vehicle := self.vehicles.get(parts[1])):
-            vehicle.command(parts[3], payload)
+        if "*" in key:
+            for id, each in self.vehicles.items():
+                if "*" in parts[:2][-1] or id == parts[1]:
+                    each.reject("a command goes to one key, with no wildcard")
+        elif len(parts) == 4 and (vehicle := self.vehicles.get(parts[1])):
+            if parts[2] == "cmd":
+                vehicle.command(parts[3], payload)
+            else:
+                vehicle.reject(f"{key:.100} takes a query, and this was published")
 
     def answer(self, key: str, payload: bytes) -> Reply:
         """The reply to a query."""
@@ -104,7 +112,7 @@ class ServedWorld:
         keys["start"] = start_from(document.data.get("start", "rest"), frame)
         sensors = sensors_from(_SENSORS if request.sensors is None else request.sensors, frame)
         live = self.live.create(f"v{id}", Document(keys, document.source), sensors, request.skin)
-        self.vehicles[str(id)] = ServedVehicle(id, live, self.live, frame)
+        self.vehicles[str(id)] = ServedVehicle(id, live, self.live, frame, self.rate)
         self._next_id = next(self._ids)
         return {"id": id}
 
@@ -123,7 +131,7 @@ class ServedWorld:
         return {
             "time": self.live.time,
             "dt": self.live.dt,
-            "rate": 1 / (self.period * self.live.dt),
+            "rate": self.rate,
             "lockstep": self.lockstep,
             "dropped": self.dropped,
             "vehicles": [vehicle.id for vehicle in self.vehicles.values()],

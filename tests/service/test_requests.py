@@ -9,7 +9,9 @@ from scipy.spatial.transform import Rotation
 
 import quadc
 from quadc.files import limits
+from quadc.vehicle import file_keys
 
+RP1 = file_keys(quadc.load_vehicle("rp1"))
 IDEAL = [{"use": f"sensor/{name}", "ideal": True} for name in ("imu", "magnetometer", "gps")]
 SERVICES = ("physical_params", "rotors", "sensors", "camera", "skin")
 
@@ -59,7 +61,7 @@ def test_a_state_and_a_wrench_in_another_frame(direct, frame):
 @pytest.mark.parametrize(("frame", "of_file"), [("ned", "unity"), ("unity", "frd"), ("ned", "flu")])
 def test_settings_in_another_frame_than_the_vehicles_file(direct, frame, of_file):
     (world, body), ask = AXES[frame], direct()
-    ask.create(vehicle={"base": "rp1", "frame": of_file, "inertia": "estimate"})
+    ask.create(vehicle=RP1 | {"frame": of_file, "inertia": "estimate"})
     inertia = 1e-3 * np.array([[3, 0.1, 0.2], [0.1, 4, 0.3], [0.2, 0.3, 5]])
     point, axis = np.array([0.01, 0.02, 0.03]), np.array([0, 0.6, 0.8])
     given = {"inertia": (body @ inertia @ body.T).tolist(), "center_of_mass": [*body @ point]}
@@ -233,3 +235,42 @@ def test_fuzzed_requests_are_answered_and_a_refusal_changes_nothing(direct, rng)
         assert outcomes[-1] or everything(ask) == before, payload
         ask.step(1)
     assert 0 < sum(outcomes) < len(outcomes) / 2
+
+
+def test_writing_back_the_sensors_that_were_read_disturbs_none(direct):
+    touched, untouched = direct(), direct()
+    for ask in (touched, untouched):
+        ask.create(frame="ned")
+        ask.send(1, "pulses", [1800, 1800, 1790, 1790])
+        ask.step(505)
+    touched("1/srv/sensors", sensors=touched("1/srv/sensors")["sensors"])
+    assert touched.step(50) == untouched.step(50)
+
+
+def test_what_would_not_act_as_it_reads_is_refused(direct):
+    ask = direct()
+    ask.create(start="hover")
+    ask.send(1, "wrench", [10, 0, 0, 0])
+    rotors = ask("1/srv/rotors")["rotors"]
+    biased = [{"use": "sensor/imu", "gyro": {"bias": [0.1, 0.1]}}]
+    assert "cannot control" in ask.refusal("1/srv/rotors", rotors=rotors[:3])
+    assert "symmetric" in ask.refusal("1/srv/sensors", sensors=biased, frame="ned")
+    assert "srv/camera" in ask.refusal("1/srv/sensors", sensors=["sensor/camera"])
+    assert "100 Hz" in ask.refusal("1/srv/camera", cameras={"front_left": {"rate": 500}})
+    assert "'base'" in ask.refusal("srv/create", vehicle={"base": "rp1", "frame": "unity"})
+    assert ask("1/srv/rotors")["rotors"] == rotors
+    slow = direct(rate=10)
+    assert slow(f"{slow.create()}/srv/camera")["cameras"]["front_left"]["rate"] == 10
+
+
+def test_a_client_carries_parts_of_a_step_and_its_stray_messages_are_counted(served):
+    with quadc.connect(served().endpoint) as client:
+        client.create()
+        for _ in range(40):
+            client.advance(1 / 400)
+        client.send("*", "pulses", [1500] * 4)
+        client._session.put("quadc/1/srv/skin", "{}")
+        state = client.request("quadc/1/state")
+    assert state["time"] == pytest.approx(0.1)
+    assert "takes a query" in state["rejection"]
+    assert state["rejected"] == 2

@@ -66,7 +66,10 @@ def hand_over(old: Flight, old_layout: Floats, new: Flight, new_layout: Floats) 
     target.run["step"], target.run["time"] = source.step, source.run["time"]
     for task in target.memory.view("task", int(target.run["tasks"]), int(target.run["task_count"])):
         _join_at(task, source.step)
-    settings = {one: one.component.keys() for one in (*source.builders, *target.builders)}
+    settings = {
+        one: one.component.keys() | {"name": one.name, "rate": one.period}  # given or by default
+        for one in (*source.builders, *target.builders)
+    }
     for earlier, later in product(source.builders, target.builders):
         kept, fresh = was[earlier.words].view(np.int64), new_layout[later.words].view(np.int64)
         if settings[earlier] == settings[later] and len(kept) == len(fresh):

@@ -56,6 +56,12 @@ def new_member(scenario: Scenario, id: str, document: Document) -> Member:
 
 def _check_names_no_file(given: Any, document: Document) -> None:
     keys, names = given if isinstance(given, Mapping) else {"base": given}, bundled_vehicles()
+    if "base" in keys and "frame" in keys:
+        message = (
+            "a vehicle's 'frame' would also turn the numbers of its 'base'. Give a frame beside "
+            "'vehicle', and use srv/physical_params and srv/rotors; or send every key."
+        )
+        raise document.error((), message)
     for key in ("base", "fitted_from"):
         if key in keys and not (isinstance(keys[key], str) and keys[key] in names):
             raise document.error(
@@ -110,6 +116,8 @@ def with_sensors(member: Member, items: Sequence[Any], source: str) -> Member:
     for index, item in enumerate(items):
         keys = item if isinstance(item, Mapping) else {"use": item}
         own, name = Document(keys, f"{source}: sensors[{index}]"), keys.get("use")
+        if name == CAMERA:
+            raise own.error((), "a camera is added by srv/camera")
         if name not in known:
             raise own.error((), f"{shown(name)} is no built-in sensor. {suggestion(name, known)}")
         sensors.append(_built_in(own))

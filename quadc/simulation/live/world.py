@@ -111,6 +111,8 @@ class LiveWorld:
             self._check_can_be_rebuilt(vehicle, "get another number of rotors")
             self._check_room(entries=1)
             model = changed_model(vehicle.plant.model, keys, self.dt, document, any_rotors=True)
+            if refusal := model.limits.refusal(vehicle.plant.kind):
+                raise document.error((), refusal)
             start = with_other_rotors(vehicle.flight.flight, model)
             self._rebuild(vehicle, member, replace(member, model=model, start=start))
             self._tell(vehicle, "rotors", f"rebuilt with {len(rotors)} rotors")
@@ -162,8 +164,7 @@ class LiveWorld:
         self._flights[flight] = [vehicle]
         vehicle.join(member, flight, 0)
         is_alike = vehicle.plant.rotors == rotors
-        mixes = not vehicle.plant.model.limits.refusal("wrench")
-        if command and (is_alike or (command[0] == "cmd/wrench" and mixes)):
+        if command and (is_alike or command[0] == "cmd/wrench"):
             vehicle.latch(*command)
         if self._recording and not is_alike:
             self._recording.leave(vehicle, self.time)
