@@ -1,22 +1,19 @@
 """The flapper's controller: its settings, and gains that follow from the vehicle.
 `core/components/hover_pid.h` runs it."""
 
-import cmath
 import math
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from quadc import frames
-from quadc.files import limits
-from quadc.files.commas import SplitList
-from quadc.files.schema import ABSENT, NotNegative, Positive, to_number
+from quadc.files.schema import ABSENT, Positive
 from quadc.simulation.builder import ComponentBuilder
 from quadc.simulation.components.actuators import FollowerKeys, ServoKeys
 from quadc.simulation.components.conditioner import Output
 from quadc.simulation.components.optimal import BodyStateKeys
 from quadc.simulation.components.stroke_model import StrokeModel
+from quadc.simulation.components.waypoints import WaypointKeys, timetable
 from quadc.simulation.components.wings import (
     CrankKeys,
     SinusoidalStrokeKeys,
@@ -26,8 +23,6 @@ from quadc.simulation.components.wings import (
 from quadc.simulation.plant import XYZ
 from quadc.simulation.scenario.component import Component
 from quadc.simulation.scenario.plugin import built_in
-from quadc.simulation.scenario.schema import ComponentKeys
-from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
 from quadc.trace.about import Signal
 from quadc.vehicle import AcuteAngle, mean_load, tensor
@@ -37,29 +32,7 @@ _MOST_LEAD = 5.0
 _LOWEST_FREQUENCY = 0.4  # of a hover's, that the means still cover a stroke of
 
 
-def _to_waypoints(rows: Any) -> tuple[tuple[float, ...], ...]:
-    def is_waypoint(row: Any) -> bool:
-        return isinstance(row, list | tuple) and len(row) in (3, 4)
-
-    if not isinstance(rows, list | tuple) or not all(map(is_waypoint, rows)):
-        raise ValueError("must be a list of [x, y, z] or [x, y, z, yaw]")
-    for row in rows:
-        if isinstance(row, SplitList) and len(row.joined) == 3:
-            raise row.error()
-    points = tuple(tuple(map(to_number, row)) for row in rows)
-    if any(abs(number) > 1e6 for point in points for number in point):
-        raise ValueError("must hold numbers of at most 1e6")
-    return points
-
-
-class HoverPidKeys(ComponentKeys):
-    waypoints: Annotated[tuple[tuple[float, ...], ...], BeforeValidator(_to_waypoints)] = Field(
-        default=(), description="each [x, y, z] or [x, y, z, yaw]; with none it holds its start"
-    )
-    speed: Annotated[Positive, Field(ge=1e-3)] = Field(default=1.0, description="m/s, at most")
-    hold: Annotated[NotNegative, Field(le=limits.SECONDS)] = Field(
-        default=1.0, description="s at each waypoint"
-    )
+class HoverPidKeys(WaypointKeys):
     max_tilt: AcuteAngle = Field(default=0.7, description="rad, of each servo")
     attitude_bandwidth: Positive = Field(default=ABSENT, description="rad/s")
     position_bandwidth: Positive = Field(default=ABSENT, description="rad/s")
@@ -187,48 +160,6 @@ def _loops(builder: ComponentBuilder, settings: HoverPidKeys, hover: StrokeModel
     }
 
 
-def _is_on_a_surface(builder: ComponentBuilder, point: Floats) -> bool:
-    """The ground, or the top of a box."""
-    for box in builder.workspace.scenario.world.boxes:
-        (x, y, z), (length, width, height) = point - box.center, box.size
-        within = complex(x, y) * cmath.exp(-1j * box.yaw)
-        is_over = abs(within.real) <= length / 2 and abs(within.imag) <= width / 2
-        if is_over and abs(z - height / 2) < 1e-6:
-            return True
-    return bool(point[2] < builder.plant.model.constants["ground_z"] + 1e-6)
-
-
-def _timetable(
-    builder: ComponentBuilder, settings: HoverPidKeys, acceleration: float
-) -> list[dict[str, Any]]:
-    """The start and each waypoint. A leg of least jerk, d long in the time T, peaks at a speed of
-    1.875 d / T and an acceleration of 5.77 d / T^2."""
-    start = builder.member.start
-    position, yaw = start.position, float(frames.to_euler_state(start)[5])
-    rows, time = [], 0.0
-    for index, point in enumerate([(*position, yaw), *(settings.waypoints or [position])]):
-        if point[2] < builder.plant.model.constants["ground_z"]:
-            with builder.blaming("waypoints", index - 1):
-                raise InputError(f"the waypoint {list(point)} is below the ground")
-        goal = np.array(point[:3])
-        turn = math.remainder(point[3] - yaw, 2 * math.pi) if len(point) > 3 else 0.0
-        distance = math.dist(goal, position)
-        is_landed, lands = (_is_on_a_surface(builder, place) for place in (position, goal))
-        if is_landed and lands and (distance > 1e-6 or turn):
-            with builder.blaming("waypoints", index - 1):
-                raise InputError(f"it must take off before it can go to {list(point)}")
-        span = max(
-            1.875 * max(distance / settings.speed, abs(turn) / math.sqrt(2 * acceleration)),
-            math.sqrt(5.77 * distance / acceleration),
-            builder.dt,
-        )
-        position, yaw = goal, yaw + turn
-        row = {"position": goal, "yaw": yaw, "departure": time, "arrival": time + span}
-        rows.append(row | {"is_on_ground": lands})
-        time += (span + settings.hold) * (index > 0)
-    return rows
-
-
 def _history(builder: ComponentBuilder, hover: StrokeModel) -> dict[str, int]:
     """A conditioner that only averages, over a window that the core sets."""
     memory = builder.memory
@@ -245,7 +176,7 @@ def hover_pid(builder: ComponentBuilder, settings: HoverPidKeys) -> None:
         hover = _hover(builder, stroke)
         fields = _drive(builder, stroke, hover) | _loops(builder, settings, hover)
     followable = min(0.2 * hover.gravity, 0.4 * fields["level_bandwidth"] ** 2)  # m/s^2
-    waypoints = _timetable(builder, settings, followable)
+    waypoints = timetable(builder, settings, followable)
     for (field, name), size in zip(settings.state, (3, 3, 4, 3), strict=True):
         fields[field] = builder.read(name, size, "state", field).place
     fields |= {
