@@ -1,5 +1,9 @@
 """Flights under `controller/hover_pid`."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -104,3 +108,11 @@ def test_a_sweep_varies_the_wings(tmp_path):
     short, usual = (tmp_path / "table.csv").read_text().splitlines()[1:]
     assert "cannot hover: its wings would need 56.3 Hz" in short
     assert ",finished," in usual
+
+
+def test_a_flapper_flies_the_same_where_steps_are_always_compiled(tmp_path):
+    words = [sys.executable, "-m", "quadc", "run", "flapper", "--duration", "1", "--out", "a.npz"]
+    subprocess.run(words, check=True, cwd=tmp_path, env=os.environ | {"QUADC_COMPILE": "always"})
+    assert np.array_equal(
+        quadc.load_trace(tmp_path / "a.npz")["position"], course().run(1)["position"]
+    )

@@ -64,7 +64,8 @@ cdef Kernel kernel_for(Engine engine, int rotors, unsigned effects, int kind):
     cdef Kernel kernel = KERNELS.get(key)
     if kernel is None:
         kernel = Kernel(*key)
-        if new_review is not None and type(engine.scalar) is not Instrument:
+        # A flapper's time goes to its wings, so its body keeps the general step.
+        if new_review is not None and rotors and type(engine.scalar) is not Instrument:
             kernel.review, kernel.due = new_review(), 0
         kernel = KERNELS.setdefault(key, kernel)
     return kernel

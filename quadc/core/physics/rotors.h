@@ -48,8 +48,11 @@ QC_INLINE qc_wrench total_thrust_wrench(qc_shape shape, const qc_model *m,
                                         const real *air, const real *x, const real *advance,
                                         vec3 up) {
   const real scale = sags(shape) ? thrust_scale(shape, m, x) : REAL(1);
-  qc_wrench total = {v3_zero(), v3_zero()};
-  if (shape.rotors > 0) total = thrust_wrench(shape, m, e, anchor, 0, air, x, advance, up, scale);
+#if QC_LEAST_ROTORS == 0
+  const qc_wrench none = {v3_zero(), v3_zero()};
+  if (shape.rotors == 0) return none;
+#endif
+  qc_wrench total = thrust_wrench(shape, m, e, anchor, 0, air, x, advance, up, scale);
   for (int i = 1; i < shape.rotors; i++) {
     add_wrench(&total, thrust_wrench(shape, m, e, anchor, i, air, x, advance, up, scale));
   }

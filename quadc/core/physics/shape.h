@@ -6,8 +6,12 @@
 
 #include "../math/compiler.h"
 
-#ifndef QC_MAX_ROTORS
+// An export sets its own most. Only the general build may meet a flapper, which has none.
+#ifdef QC_MAX_ROTORS
+#define QC_LEAST_ROTORS 1
+#else
 #define QC_MAX_ROTORS 16
+#define QC_LEAST_ROTORS 0
 #endif
 
 #define QC_MAX_DT 0.01  // s
@@ -83,9 +87,9 @@ typedef struct {
   unsigned effects;
 } qc_shape;
 
-// Tells the compiler that the loops over rotors stay within their arrays. A flapper has no rotors.
+// Tells the compiler that the loops over rotors stay within their arrays.
 QC_INLINE void assume_possible(qc_shape shape) {
-  QC_ASSUME(shape.rotors >= 0 && shape.rotors <= QC_MAX_ROTORS);
+  QC_ASSUME(shape.rotors >= QC_LEAST_ROTORS && shape.rotors <= QC_MAX_ROTORS);
   (void)shape;
 }
 
