@@ -40,6 +40,27 @@ def _stack_news(time: float, news: int, plant: Plant) -> Iterator[Event]:
         yield event("stack", STATES[state], STATES[state])
 
 
+class EventList:
+    """Keeps the first events of each kind, and counts them all."""
+
+    def __init__(self) -> None:
+        self.kept: list[Event] = []
+        self.counts: Counter[str] = Counter()
+
+    def add(self, event: Event) -> None:
+        self.counts[event.kind] += 1
+        if self.counts[event.kind] <= limits.EVENTS:
+            self.kept.append(event)
+
+    def unlisted(self, time: float) -> list[Event]:
+        """One event for each kind that has more than were kept."""
+        return [
+            Event(time, kind, "unlisted", f"{count - limits.EVENTS} more {kind} events")
+            for kind, count in self.counts.items()
+            if count > limits.EVENTS
+        ]
+
+
 class Journal:
     """A guard that acts on several steps in a row gets one event, which counts them."""
 
@@ -52,8 +73,7 @@ class Journal:
             STATE_KEPT: ("not_finite", "kept the last finite state"),
             INSTABILITY_PASSED: ("unstable", "let an unstable step pass"),
         }
-        self._events: list[Event] = []
-        self._counts: Counter[str] = Counter()
+        self._list = EventList()
         self._acting_since: dict[tuple[int, int], int] = {}
         self._notes_read = 0
         self.foreseen: Sequence[Event] = ()  # listed once their time has come
@@ -61,15 +81,10 @@ class Journal:
     @property
     def kinds(self) -> Container[str]:
         """Of the events so far."""
-        return self._counts.keys()
+        return self._list.counts.keys()
 
     def add_now(self, kind: str, cause: str, detail: str, vehicle: str = "") -> None:
-        self._add(Event(self._present_step() * self._dt, kind, cause, detail, vehicle))
-
-    def _add(self, event: Event) -> None:
-        self._counts[event.kind] += 1
-        if self._counts[event.kind] <= limits.EVENTS:
-            self._events.append(event)
+        self._list.add(Event(self._present_step() * self._dt, kind, cause, detail, vehicle))
 
     def read_notes(self, first: int, notes: Sequence[tuple[int, int, int]]) -> None:
         """Each is a step, a plant and its new bits. Those that were read before are skipped."""
@@ -77,17 +92,17 @@ class Journal:
             self._notes_read += 1
             if index < 0:
                 for event in _stack_news(step * self._dt, bits, self._plants[-1 - index]):
-                    self._add(event)
+                    self._list.add(event)
                 continue
             plant = self._plants[index]
             before, plant.noted_bits = plant.noted_bits, bits
             for event in onsets(step * self._dt, before, bits, plant.model.vehicle, plant.id):
-                self._add(event)
+                self._list.add(event)
             for guard in self._guards:
                 if bits & guard:
                     self._acting_since.setdefault((index, guard), step)
                 elif (since := self._acting_since.pop((index, guard), None)) is not None:
-                    self._add(self._guard_event(index, guard, since, step))
+                    self._list.add(self._guard_event(index, guard, since, step))
 
     def _guard_event(self, index: int, guard: int, since: int, end: int) -> Event:
         cause, words = self._guards[guard]
@@ -99,10 +114,6 @@ class Journal:
         """All so far, in order of time."""
         step = self._present_step()
         acting = [self._guard_event(*key, at, step + 1) for key, at in self._acting_since.items()]
-        unlisted = [
-            Event(step * self._dt, kind, "unlisted", f"{count - limits.EVENTS} more {kind} events")
-            for kind, count in self._counts.items()
-            if count > limits.EVENTS
-        ]
         due = [event for event in self.foreseen if event.time <= step * self._dt]
-        return sorted(due + self._events + acting + unlisted, key=lambda event: event.time)
+        unlisted = self._list.unlisted(step * self._dt)
+        return sorted(due + self._list.kept + acting + unlisted, key=lambda event: event.time)

@@ -103,6 +103,17 @@ class Plant:
                     Wire(self.prefix + name, signal, place, "the vehicle", observer)
                 )
 
+    def command_signal(self, name: str) -> Signal:
+        """The form of one of `COMMANDS`."""
+        kind, unit = COMMANDS[name]
+        return Signal(unit, AXES if kind == "wrench" else numbered(self.rotors))
+
+    def per_command_unit(self, start_model: Model) -> float:
+        """From the command's unit to the stored one, which is fixed at the flight's start."""
+        prepared = start_model.constants.prepared
+        unit = {"speed": prepared.scales[0], "pulse": prepared.pulse_unit}.get(self.kind, 1.0)
+        return float(1 / unit)
+
     def take_command(self, name: str, writer: str, start: State, stamp: int = 0) -> Wire:
         """Publish the signal that the vehicle is to obey. Speeds begin as those of `start`."""
         if name not in COMMANDS:
@@ -112,9 +123,8 @@ class Plant:
                 f"a vehicle obeys one command, but {self.command.writer} writes "
                 f"'{self.command.name}', and {writer} writes '{self.prefix + name}'"
             )
-        self.kind, unit = COMMANDS[name]
+        self.kind, signal = COMMANDS[name][0], self.command_signal(name)
         self.check_takes_command(self.model)
-        signal = Signal(unit, AXES if self.kind == "wrench" else numbered(self.rotors))
         lowest = np.maximum(self.band(self.model, signal.size)[:, 0], 0)
         place = self._memory.numbers(start.rotor_speeds if self.kind == "speed" else lowest)
         self.command = self._wires.publish(
@@ -182,7 +192,6 @@ class Plant:
         self.places |= {name: memory.raw(array) for name, array in arrays.items()}
 
         surroundings = model.options.effects | fields.WIND * any(world.wind)
-        unit = {"speed": prepared.scales[0], "pulse": prepared.pulse_unit}.get(self.kind, 1.0)
         self.places["tilts"] = memory.records("tilt", self.tilts)
         self.places["faults"] = memory.records("fault", self.faults)
         record: dict[str, Any] = {name: at for name, at in self.places.items() if name != "wing"}
@@ -197,7 +206,7 @@ class Plant:
             "may_stall": model.scalar != "float64",
             "delay": self._delay,
             "kind": _native.KINDS[self.kind],
-            "per_unit": 1 / unit,
+            "per_unit": self.per_command_unit(model),
             "pushes": memory.records("push", self.pushes),
             "push_count": len(self.pushes),
             "tilt_count": len(self.tilts),

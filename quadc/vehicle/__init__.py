@@ -21,6 +21,7 @@ from quadc.vehicle.vehicle import (
     with_rotors,
 )
 from quadc.vehicle.wings import (
+    MIRRORS,
     SIDES,
     AcuteAngle,
     Wings,

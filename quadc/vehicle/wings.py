@@ -22,6 +22,7 @@ from quadc.support.arguments import Floats
 from quadc.vehicle.rotor import Pair, Triple
 
 SIDES = ("left", "right")
+MIRRORS = np.array([(1, 1, 1), (1, -1, 1)])  # from the left wing to each side
 STEPS_A_STROKE = 20  # the fewest that resolve a wingbeat's force
 
 _STRIPS = 20

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from quadc.support.arguments import Floats
-from quadc.vehicle import SIDES, Vehicle, chords_at
+from quadc.vehicle import MIRRORS, SIDES, Vehicle, chords_at
 
 PARTS = ("span", "chord", "center_of_pressure", "force")
 OUTLINE_POINTS = 10
@@ -32,7 +32,7 @@ class WingShape:
         shares = np.linspace(1, 0, OUTLINE_POINTS - 3)
         trailing = np.column_stack([wings.length * shares, chords_at(wings, shares)])
         outline = np.vstack([(0, 0), (wings.length, 0), trailing, (0, 0)])
-        hinges = np.array([(1, 1, 1), (1, -1, 1)]) * wings.hinge - center
+        hinges = MIRRORS * wings.hinge - center
         return cls(hinges, outline, center, vehicle.mass * 9.80665)
 
     @property

@@ -11,7 +11,7 @@ from quadc.files.schema import ABSENT, Positive
 from quadc.simulation.builder import ComponentBuilder
 from quadc.simulation.components.actuators import FollowerKeys, ServoKeys
 from quadc.simulation.components.conditioner import Output
-from quadc.simulation.components.optimal import BodyStateKeys
+from quadc.simulation.components.optimal import BodyStateKeys, state_inputs
 from quadc.simulation.components.stroke_model import StrokeModel
 from quadc.simulation.components.waypoints import WaypointKeys, timetable
 from quadc.simulation.components.wings import (
@@ -177,8 +177,7 @@ def hover_pid(builder: ComponentBuilder, settings: HoverPidKeys) -> None:
         fields = _drive(builder, stroke, hover) | _loops(builder, settings, hover)
     followable = min(0.2 * hover.gravity, 0.4 * fields["level_bandwidth"] ** 2)  # m/s^2
     waypoints = timetable(builder, settings, followable)
-    for (field, name), size in zip(settings.state, (3, 3, 4, 3), strict=True):
-        fields[field] = builder.read(name, size, "state", field).place
+    fields |= {field: one.place for field, one in state_inputs(builder, settings.state).items()}
     fields |= {
         "waypoints": builder.memory.records("waypoint", waypoints),
         "waypoint_count": len(waypoints),

@@ -54,12 +54,9 @@ class _Keys(ComponentKeys):
     )
 
 
-def _state_inputs(builder: ComponentBuilder, settings: _Keys) -> dict[str, Input]:
-    sizes = 3, 3, 4, 3, builder.plant.rotors
-    return {
-        field: builder.read(name, size, "state", field)
-        for (field, name), size in zip(settings.state, sizes, strict=True)
-    }
+def state_inputs(builder: ComponentBuilder, state: BodyStateKeys) -> dict[str, Input]:
+    sizes = {"attitude": 4, "rotor_speeds": builder.plant.rotors}
+    return {field: builder.read(name, sizes.get(field, 3), "state", field) for field, name in state}
 
 
 class LqrKeys(_Keys):
@@ -87,7 +84,7 @@ def regulator(builder: ComponentBuilder, settings: LqrKeys) -> None:
         "gain": memory.numbers(made.gain),
         "reach": made.reach,
     }
-    inputs = _state_inputs(builder, settings)
+    inputs = state_inputs(builder, settings.state)
     builder.run_in_core("regulator", fields | {name: each.place for name, each in inputs.items()})
 
 
@@ -123,7 +120,7 @@ class _Predictive:
             except SettingError as error:
                 raise builder.component.document.error((error.key,), str(error)) from None
         self._planner = mpc.Planner(model, period, settings.horizon, settings.nodes, weights)
-        self._names = [each.name for each in _state_inputs(builder, settings).values()]
+        self._names = [each.name for each in state_inputs(builder, settings.state).values()]
         builder.read("energy_used")
         start = builder.member.start
         self._preview.start(start.position, start.velocity, frames.to_euler_state(start)[5])

@@ -8,9 +8,8 @@ import numpy as np
 from quadc.simulation.components.actuators import TiltKeys
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
-from quadc.vehicle import SIDES, Vehicle, Wings, frequency_for, mean_load
+from quadc.vehicle import MIRRORS, SIDES, Vehicle, Wings, frequency_for, mean_load
 
-_MIRRORS = np.array([(1, 1, 1), (1, -1, 1)])  # from the left wing to each
 _STILL = np.zeros(6)
 
 
@@ -38,7 +37,7 @@ class StrokeModel:
 
     def _loads(self, motion: Floats) -> Iterator[tuple[str, Floats, Floats, Floats]]:
         """Each wing's side, the arm to its hinge, its force, and its moment about the hinge."""
-        for side, mirror in zip(SIDES, _MIRRORS, strict=True):
+        for side, mirror in zip(SIDES, MIRRORS, strict=True):
             arm, axial = mirror * self.wings.hinge - self.vehicle.center_of_mass, mirror[1] * mirror
             at_hinge = motion[:3] + np.cross(motion[3:], arm)
             mirrored = *(mirror * at_hinge), *(axial * motion[3:])

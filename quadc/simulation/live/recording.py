@@ -4,7 +4,6 @@ import json
 import logging
 import struct
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadc.files import limits
+from quadc.simulation.journal import EventList
 from quadc.simulation.live.flight import LiveFlight
 from quadc.simulation.live.vehicle import LiveVehicle
 from quadc.simulation.recording import pattern_of
@@ -56,8 +56,7 @@ class LiveRecording:
         self._known = WeakKeyDictionary()
         self._entries: dict[str, About] = {}
         self._present: dict[LiveVehicle, About] = {}
-        self._events: list[Event] = []
-        self._counts: Counter[str] = Counter()
+        self._events = EventList()
         self._described = 0  # bytes
         self._failure: OSError | None = None
         self._is_group: dict[tuple[str, str], bool] = {}  # for each first word of a name
@@ -97,9 +96,7 @@ class LiveRecording:
         self._described += len(json.dumps(item))
 
     def tell(self, vehicle: LiveVehicle, event: Event) -> None:
-        self._counts[event.kind] += 1
-        if self._counts[event.kind] <= limits.EVENTS:
-            self._events.append(replace(event, vehicle=self._present[vehicle]["id"]))
+        self._events.add(replace(event, vehicle=self._present[vehicle]["id"]))
 
     def take(self, vehicles: Sequence[LiveVehicle], last: int | None = None) -> None:
         """The new rows of these vehicles' one flight. With its `last` step, its events too."""
@@ -209,7 +206,7 @@ class LiveRecording:
                 vehicles=self._entries.values(),
                 signals=signals,
                 events=self._listed_events(last * scenario.dt),
-                outcome="failed" if has_failed else outcome_of(self._counts),
+                outcome="failed" if has_failed else outcome_of(self._events.counts),
                 seed=scenario.file.seed,
                 not_repeatable="clients flew it through quadc serve",
             )
@@ -221,12 +218,7 @@ class LiveRecording:
         return writer.kept_in if writer.diversion and writer.kept_in else self._path
 
     def _listed_events(self, time: float) -> list[Event]:
-        unlisted = [
-            Event(time, kind, "unlisted", f"{count - limits.EVENTS} more {kind} events")
-            for kind, count in self._counts.items()
-            if count > limits.EVENTS
-        ]
-        return sorted(self._events + unlisted, key=lambda event: event.time)
+        return sorted(self._events.kept + self._events.unlisted(time), key=lambda event: event.time)
 
     def _blocks(self, last: int) -> Iterator[Floats]:
         """The trace's rows, a round at a time. Of two rows for one step, the later holds."""

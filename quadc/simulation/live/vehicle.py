@@ -16,9 +16,7 @@ from quadc.simulation.scenario.scenario import Member
 from quadc.simulation.signals import Wire
 from quadc.support.arguments import Floats
 from quadc.support.errors import InputError
-from quadc.trace.about import Signal, numbered
 from quadc.vehicle import Vehicle
-from quadc.vehicle.limits import AXES
 
 
 class LiveVehicle:
@@ -130,16 +128,16 @@ class LiveVehicle:
 
     def latch(self, name: str, values: Sequence[float]) -> None:
         """A checked command. A wrench needs four rotors, so it fits in the speeds' place."""
-        plant, (kind, unit) = self.plant, COMMANDS[name]
+        plant, kind = self.plant, COMMANDS[name][0]
         assert self._written
         if kind != plant.kind:
-            signal = Signal(unit, AXES if kind == "wrench" else numbered(plant.rotors))
+            signal = plant.command_signal(name)
             wire = replace(self._written, name=plant.prefix + name, signal=signal)
             plant.kind, plant.command, self.obeyed, self._written = kind, wire, wire, wire
             plant.become(plant.model)
-            units = self.flight.flight.scenario.members[plant.index].model.constants.prepared
-            size = {"speed": units.scales[0], "pulse": units.pulse_unit}.get(kind, 1.0)
-            self._record["kind"], self._record["per_unit"] = KINDS[kind], 1 / size
+            start_model = self.flight.flight.scenario.members[plant.index].model
+            self._record["kind"] = KINDS[kind]
+            self._record["per_unit"] = plant.per_command_unit(start_model)
             self._record["command_size"] = signal.size
         self.words[self._written.where] = values
         if self._written.stamp:
